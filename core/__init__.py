@@ -1,0 +1,1 @@
+"""Winnow's library. It never imports Streamlit."""

@@ -1,0 +1,95 @@
+"""YAML text to a validated contract."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import yaml
+from pydantic import ValidationError
+
+from ..errors import ContractError
+from .model import Contract
+
+MOST_VALUES = 1_000_000  # aliases can make a short file stand for billions
+
+ContractLike = Contract | Path | str | Mapping[str, Any]
+
+
+def as_contract(given: ContractLike) -> Contract:
+    """A contract from its path, or from a mapping shaped like the YAML."""
+    if isinstance(given, Contract):
+        return given
+    if isinstance(given, Mapping):
+        return parse_contract(yaml.safe_dump(dict(given), sort_keys=False, allow_unicode=True))
+    path = Path(given)
+    try:
+        text = path.read_text(encoding="utf-8-sig")
+    except UnicodeDecodeError:
+        raise ContractError(f"The contract {path} is not UTF-8 text. Save it as UTF-8.") from None
+    except OSError as error:
+        raise ContractError(f"Cannot read the contract {path}: {error.strerror}. Check its path.") from None
+    return parse_contract(text, path.parent, f"The contract {path}")
+
+
+def parse_contract(text: str, folder: Path = Path(), label: str = "The contract") -> Contract:
+    try:
+        contract = Contract.model_validate(read_yaml(text, label))
+    except ValidationError as error:
+        raise ContractError(f"{label} is not valid. {_explained(error)}") from None
+    contract._text, contract._folder = text, folder.absolute()
+    return contract
+
+
+def read_yaml(text: str, label: str = "The contract") -> Any:
+    """Mappings, lists and texts: a value means what its author typed, so NO, 007 and on stay texts."""
+    remaining = iter(range(MOST_VALUES))
+
+    def plain(node: yaml.Node, in_list: bool = False) -> Any:
+        if next(remaining, None) is None:
+            raise ContractError(f"{label} has more than {MOST_VALUES:,} values. Move long lists to `references`.")
+        if isinstance(node, yaml.SequenceNode):
+            return [plain(item, in_list=True) for item in node.value]
+        if isinstance(node, yaml.MappingNode):
+            return mapping(node)
+        left_blank = not in_list and not getattr(node, "style", None) and node.value in ("", "~", "null")
+        return None if left_blank else node.value
+
+    def mapping(node: yaml.MappingNode) -> dict[str, Any]:
+        merged: dict[str, Any] = {}
+        own: dict[str, Any] = {}
+        for key, value in node.value:
+            where = f"line {key.start_mark.line + 1}"
+            if not isinstance(key, yaml.ScalarNode):
+                raise ContractError(f"{label} has a key on {where} that is not a name. Put it in quotes.")
+            if key.value == "<<" and isinstance(value, yaml.MappingNode):
+                merged |= mapping(value)
+            elif key.value in own:
+                raise ContractError(f"{label} gives '{key.value}' twice, again on {where}. Merge the two.")
+            else:
+                own[key.value] = plain(value)
+        return merged | own
+
+    try:
+        root = yaml.compose(text, Loader=yaml.BaseLoader)
+        return None if root is None else plain(root)
+    except yaml.MarkedYAMLError as error:
+        line = error.problem_mark.line + 1 if error.problem_mark else 1
+        raise ContractError(f"{label} is not valid YAML at line {line}: {error.problem}. Correct that line.") from None
+    except (yaml.YAMLError, RecursionError):
+        raise ContractError(f"{label} is not valid YAML. Check that it is the right file.") from None
+
+
+def _explained(error: ValidationError) -> str:
+    problem = error.errors()[0]
+    place = ".".join(str(part + 1) if isinstance(part, int) else part for part in problem["loc"])
+    if problem["type"] == "value_error":
+        message = str(problem["ctx"]["error"])
+    elif problem["type"] == "missing":
+        message = "this key is needed"
+    elif problem["type"] in ("model_type", "dict_type"):
+        message = "expected keys with values, like {name: value}"
+    elif problem["type"] == "tuple_type":
+        message = "expected a list, like [a, b]"
+    else:
+        message = f"{problem['msg'].replace('Input should', 'it should')}, not {problem['input']!r}"
+    return f"At {place}: {message}." if place else f"{message[0].upper()}{message[1:]}."

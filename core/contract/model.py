@@ -1,0 +1,100 @@
+"""A dataset's contract: its rules and settings."""
+
+from pathlib import Path
+from typing import Literal, Self
+from zoneinfo import ZoneInfo
+
+from pydantic import Field, PrivateAttr, field_validator, model_validator
+
+from .base import Duration, OneOrMany, Section, name_key
+from .columns import ColumnRules, ColumnType, TableRule
+from .monitors import CalendarSettings, MonitorSetting
+from .outliers import OutlierRule
+from .reading import ReadSettings
+
+Load = Literal["append", "snapshot", "upsert"]
+
+
+class Freshness(Section):
+    column: str
+    max_age: Duration
+    why: str | None = None
+
+
+class Contract(Section):
+    dataset: str | None = None
+    owner: OneOrMany[str] = ()
+    load: Load | None = None
+    key: OneOrMany[str] = ()
+    calendar: CalendarSettings | None = None
+    timezone: str = "UTC"
+    expect_every: Duration | None = None
+    freshness: Freshness | None = None
+    min_rows: int = Field(1, ge=0)
+    read: ReadSettings = Field(default_factory=ReadSettings)
+    columns: dict[str, ColumnRules] = Field(default_factory=dict)
+    rules: tuple[TableRule, ...] = ()
+    outliers: tuple[OutlierRule, ...] = ()
+    monitors: tuple[MonitorSetting, ...] = ()
+
+    _text: str = PrivateAttr("")
+    _folder: Path = PrivateAttr(Path())
+
+    @property
+    def text(self) -> str:
+        """The YAML as its author wrote it."""
+        return self._text
+
+    @property
+    def folder(self) -> Path:
+        """Where its relative paths start."""
+        return self._folder
+
+    @property
+    def zone(self) -> ZoneInfo:
+        return ZoneInfo(self.timezone)
+
+    @property
+    def sensitive(self) -> frozenset[str]:
+        return frozenset(name for name, rules in self.columns.items() if rules.sensitive)
+
+    @property
+    def named_columns(self) -> dict[str, ColumnType | None]:
+        """Every column that must be there, in the contract's spelling, with its stated or implied kind."""
+        named: dict[str, ColumnType | None] = {name: rules.kind for name, rules in self.columns.items()}
+        others = [*self.key, *(name for rule in self.rules for name in rule.unique)]
+        for name in others:
+            if not any(name_key(name) == name_key(known) for known in named):
+                named[name] = None
+        if self.freshness:
+            wanted = self.freshness.column
+            name = next((known for known in named if name_key(known) == name_key(wanted)), wanted)
+            named[name] = named.get(name) or "timestamp"
+        return named
+
+    def spelling(self, name: str) -> str:
+        """A column's name as the contract first spells it."""
+        return next((known for known in self.named_columns if name_key(known) == name_key(name)), name)
+
+    @field_validator("timezone")
+    @classmethod
+    def _known_zone(cls, name: str) -> str:
+        try:
+            ZoneInfo(name)
+        except (KeyError, ValueError, OSError):
+            raise ValueError(f"'{name}' is not a time zone; write one like Europe/Paris or UTC") from None
+        return name
+
+    @model_validator(mode="after")
+    def _settings_agree(self) -> Self:
+        if self.load == "upsert" and not self.key:
+            raise ValueError("load: upsert needs a key, such as key: [id], to tell which row replaces which")
+        seen: dict[str, str] = {}
+        for name in self.columns:
+            if (twin := seen.setdefault(name_key(name), name)) != name:
+                raise ValueError(f"columns '{twin}' and '{name}' are the same column; keep one")
+        if self.freshness:
+            kind = self.named_columns[self.spelling(self.freshness.column)]
+            if kind not in ("date", "timestamp"):
+                raise ValueError(f"freshness needs a date or timestamp, but {self.freshness.column} is {kind}")
+        return self

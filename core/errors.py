@@ -1,0 +1,29 @@
+"""Errors that a user can act on. Each message names the thing, the cause and the next step."""
+
+
+class WinnowError(Exception):
+    """Winnow could not do the job, and stored nothing for it."""
+
+
+class ContractError(WinnowError):
+    """A contract cannot be read, or its rules cannot run."""
+
+
+class SourceError(WinnowError):
+    """A source cannot be read as a table."""
+
+
+class StoreError(WinnowError):
+    """The workspace cannot be read or written."""
+
+
+class BatchConflictError(WinnowError):
+    """Other content is already stored for the batch's time."""
+
+
+class StaleCardError(WinnowError):
+    """The card is no longer as the reviewer saw it."""
+
+
+class NotAllowedError(WinnowError):
+    """The user's role does not permit the action."""

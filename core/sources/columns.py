@@ -1,0 +1,21 @@
+"""How one column of one batch is read."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+Kind = Literal["text", "integer", "decimal", "float", "boolean", "date", "timestamp"]
+NUMBERS = ("integer", "decimal", "float")
+TIMES = ("date", "timestamp")
+
+
+@dataclass(frozen=True)
+class Column:
+    """Plain data, stored with the batch, so that its rows always read the same way."""
+
+    name: str  # in the contract's spelling, else the dataset's earlier one, else the source's
+    source: str  # the raw column
+    source_type: str  # its DuckDB type: VARCHAR for every column of a text file
+    kind: Kind
+    sql_type: str  # the DuckDB type that holds its values exactly
+    declared: bool = False  # the contract states or implies the kind; otherwise it was inferred
+    convention: dict[str, str | bool | list[str]] = field(default_factory=dict)  # such as its decimal mark

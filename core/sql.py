@@ -1,0 +1,48 @@
+"""Quoting, and the in-memory DuckDB in which rows are examined."""
+
+from collections.abc import Iterable
+from itertools import count
+from typing import Any
+
+import duckdb
+
+Connection = duckdb.DuckDBPyConnection
+
+# Winnow's own columns, beside a dataset's. A source may not use this prefix.
+RESERVED_PREFIX = "_winnow_"
+ROW = "_winnow_row"  # the source's data rows, counted from 1
+BATCH = "_winnow_batch"
+HELD = "_winnow_held"
+
+_serial = count()
+
+
+def ident(name: str) -> str:
+    return '"' + name.replace('"', '""') + '"'
+
+
+def literal(value: object) -> str:
+    """A text constant. Cast it where another type is meant."""
+    return "'" + str(value).replace("'", "''").replace("\0", "' || chr(0) || '") + "'"
+
+
+def literals(values: Iterable[object]) -> str:
+    return ", ".join(map(literal, values))
+
+
+def fresh_name(stem: str) -> str:
+    """A name for a temporary table or view that nothing else in this process uses."""
+    return f"{RESERVED_PREFIX}{stem}_{next(_serial)}"
+
+
+def connect(timezone: str = "UTC") -> Connection:
+    """An in-memory database whose clock is the contract's, never the machine's."""
+    con = duckdb.connect(config={"autoinstall_known_extensions": False, "python_enable_replacements": False})
+    con.execute(f"SET enable_progress_bar = false; SET TimeZone = {literal(timezone)}")
+    return con
+
+
+def scalar(con: Connection, query: str, parameters: Any = None) -> Any:
+    """The first value of the first row, or None when there is no row."""
+    rows = con.execute(query, parameters).fetchall()
+    return rows[0][0] if rows else None
