@@ -3,14 +3,14 @@
 from datetime import date
 from typing import Any
 
-from pydantic import model_validator
+from pydantic import Field, model_validator
 
 from .base import OneOrMany, Section
 
 
 class CalendarSettings(Section):
     country: str | None = None
-    events: dict[str, OneOrMany[date]] = {}
+    events: dict[str, OneOrMany[date]] = Field(default_factory=dict)
 
     @model_validator(mode="before")
     @classmethod
