@@ -1,0 +1,51 @@
+"""Plays batches through the monitors, with the history in memory."""
+
+import json
+from dataclasses import replace
+from datetime import datetime
+
+from core.batch import Batch, Flag, NoHistory, PastBatch
+from core.contract import as_contract
+from core.monitors import HISTORY_DEPTH, missing_batches, watch
+from core.sources import Column
+from core.sql import ROW, connect
+
+KINDS = {"VARCHAR": "text", "DOUBLE": "float", "BOOLEAN": "boolean", "DATE": "date"}
+
+
+def kind_of(sql_type):
+    if "INT" in sql_type:
+        return "integer"
+    return KINDS.get(sql_type) or ("timestamp" if sql_type.startswith("TIMESTAMP") else "decimal")
+
+
+class Feed:
+    def __init__(self, clock=None, **contract):
+        self.contract, self.clock = as_contract(contract), clock
+        self.con = connect(self.contract.timezone)
+        self.history = NoHistory([])
+
+    def send(self, time, frame, late=False, blocked=False, passing="true"):
+        """The batch's findings, after those for any gap before it."""
+        time = datetime.fromisoformat(str(time)).replace(tzinfo=self.contract.zone)
+        self.con.register("frame", frame.assign(**{ROW: range(1, len(frame) + 1)}))
+        self.con.execute("CREATE OR REPLACE TABLE arrived AS FROM frame")
+        self.con.execute(f"CREATE OR REPLACE VIEW passing AS FROM arrived WHERE {passing}")
+        types = [row[:2] for row in self.con.execute("DESCRIBE arrived").fetchall() if row[0] != ROW]
+        columns = tuple(Column(name, name, sql, kind_of(sql), sql) for name, sql in types)
+        batch = Batch(self.con, self.contract, time, len(frame), columns, "arrived", "", "passing", self.clock, late)
+        past = self.history.batches
+        gaps = missing_batches(self.contract, past, time, arriving=True)
+        self.seen = watch(batch, self.history)
+        flags = [Flag(f.rule, f.cause, f.columns, f.variant, f.severity, f.metrics, None) for f in self.seen.findings]
+        profile = json.loads(json.dumps(self.seen.profile, allow_nan=False))
+        past.append(PastBatch(len(past) + 1, time, len(frame), late, blocked, profile, tuple(flags)))
+        if len(past) > HISTORY_DEPTH:
+            past[-HISTORY_DEPTH - 1] = replace(past[-HISTORY_DEPTH - 1], profile=None)
+        return gaps + self.seen.findings
+
+    def decide(self, verdict):
+        """Gives the verdict on every open finding."""
+        for index, batch in enumerate(self.history.batches):
+            flags = tuple(replace(flag, verdict=flag.verdict or verdict) for flag in batch.flags)
+            self.history.batches[index] = replace(batch, flags=flags)
