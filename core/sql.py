@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from itertools import count
+from pathlib import Path
 from typing import Any
 
 import duckdb
@@ -42,7 +43,18 @@ def connect(timezone: str = "UTC") -> Connection:
     return con
 
 
+def confine(con: Connection, folders: Iterable[Path] = (), files: Iterable[Path] = ()) -> None:
+    """From here on the connection reaches only these paths: the second guard round a contract's SQL."""
+    con.execute(f"""SET allowed_directories = [{literals(folders)}]; SET allowed_paths = [{literals(files)}];
+        SET enable_external_access = false""")
+
+
 def scalar(con: Connection, query: str, parameters: Any = None) -> Any:
     """The first value of the first row, or None when there is no row."""
     rows = con.execute(query, parameters).fetchall()
     return rows[0][0] if rows else None
+
+
+def cause_of(error: duckdb.Error) -> str:
+    """DuckDB's complaint, without its kind, its advice or the query."""
+    return str(error).splitlines()[0].split(": ", 1)[-1].split(" - ")[0].split(". ")[0].rstrip(".")

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from datetime import date
+from datetime import date, timedelta
 
 
 def counted(count: int, noun: str, plural: str | None = None) -> str:
@@ -26,6 +26,14 @@ def percent(share: float) -> str:
 def day(moment: date) -> str:
     """`4 March`."""
     return f"{moment.day} {moment:%B}"
+
+
+def duration(length: timedelta) -> str:
+    """`3 hours`, `1.5 days`."""
+    seconds = length.total_seconds()
+    units = (("day", 86400), ("hour", 3600), ("minute", 60))
+    unit, size = next(((unit, size) for unit, size in units if seconds >= size), ("second", 1))
+    return f"{number(round(seconds / size, 1))} {unit}{'' if round(seconds / size, 1) == 1 else 's'}"
 
 
 def listed(items: Sequence[str], most: int = 5, word: str = "and") -> str:

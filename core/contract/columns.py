@@ -1,5 +1,7 @@
 """The `columns:` and `rules:` sections: the written rules of Tier 1."""
 
+import operator
+import re
 from datetime import datetime
 from decimal import Decimal, InvalidOperation
 from typing import Literal, Self
@@ -9,8 +11,10 @@ from pydantic import field_validator, model_validator
 from .base import OneOrMany, Section, clean_text
 
 ColumnType = Literal["text", "integer", "decimal", "float", "boolean", "date", "timestamp"]
-BOUNDS = ("min", "greater_than", "max", "less_than")
+_PASSES = {"min": operator.ge, "greater_than": operator.gt, "max": operator.le, "less_than": operator.lt}
+BOUNDS = tuple(_PASSES)
 _NUMBERS = ("integer", "decimal", "float")
+_NUMBER_OR_TRUTH = re.compile(r"-?(0|[1-9]\d*)(\.\d+)?|true|false", re.IGNORECASE)
 
 
 def parse_bound(text: str) -> Decimal | datetime:
@@ -70,7 +74,8 @@ class ColumnRules(Section):
             if isinstance(parse_bound(limits[0]), Decimal):
                 return "decimal"
             return "timestamp" if any(":" in limit for limit in limits) else "date"
-        return "text" if self.pattern is not None or self.standard else None
+        has_words = any(not _NUMBER_OR_TRUTH.fullmatch(value) for value in self.allowed or ())
+        return "text" if self.pattern is not None or self.standard or has_words else None
 
     @field_validator(*BOUNDS)
     @classmethod
@@ -96,7 +101,17 @@ class ColumnRules(Section):
             if self.kind not in fitting:
                 raise ValueError(f"{key}: {limit} contradicts the column's type, {self.kind}")
         self._range_has_room()
+        if self.kind in _NUMBERS:
+            self._allowed_numbers_fit()
         return self
+
+    def _allowed_numbers_fit(self) -> None:
+        for value in self.allowed or ():
+            if not re.fullmatch(r"[+-]?\d+" if self.kind == "integer" else r"[+-]?\d*\.?\d+", value):
+                raise ValueError(f"the allowed value '{value}' contradicts the column's type, {self.kind}")
+            for key, limit in self.bounds.items():
+                if not _PASSES[key](Decimal(value), Decimal(limit)):
+                    raise ValueError(f"the allowed value {value} contradicts {key}: {limit}")
 
     def _range_has_room(self) -> None:
         limits = {key: _comparable(limit) for key, limit in self.bounds.items()}

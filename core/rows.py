@@ -1,0 +1,126 @@
+"""Raw rows as rules see them: each cell typed and as text, with any accepted fixes in place."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+
+from .contract import name_key
+from .sources import MALFORMED, Column, off_format_sql, plain_sql, repair_sql, text_sql, typed_sql
+from .sql import BATCH, RESERVED_PREFIX, ROW, Connection, fresh_name, ident, literal
+
+
+def _beside(column: Column, aspect: str) -> str:
+    return ident(f"{RESERVED_PREFIX}{aspect}_{column.name}")
+
+
+def value_of(column: Column) -> str:
+    return ident(column.name)
+
+
+def text_of(column: Column) -> str:
+    return _beside(column, "text")
+
+
+def off_format(column: Column) -> str:
+    return _beside(column, "off")
+
+
+def repair_of(column: Column) -> str:
+    return _beside(column, "repair")
+
+
+def unreadable(column: Column) -> str:
+    """True where a cell has a value that the column's type cannot hold."""
+    if column.kind == "text":
+        return "false"
+    return f"({text_of(column)} IS NOT NULL AND {value_of(column)} IS NULL)"
+
+
+def key_of(column: Column) -> str:
+    """A value as text that is the same whatever type its batch gave it: 7, 7.0 and 7.00 are one key."""
+    value = value_of(column)
+    if column.kind == "text":
+        return text_of(column)
+    if column.kind in ("decimal", "float"):
+        return rf"regexp_replace({value}::VARCHAR, '\.0*$|(\.\d*[1-9])0+$', '\1')"
+    if column.kind == "timestamp":
+        return f"epoch_us({value}::TIMESTAMPTZ)::VARCHAR"
+    return f"{value}::VARCHAR"
+
+
+def joined(texts: Sequence[str]) -> str:
+    """Several texts as one, in which missing equals missing and no two different lists collide."""
+    return "concat(" + ", ".join(f"coalesce(strlen({text}) || ':' || {text}, '-')" for text in texts) + ")"
+
+
+def whole_row(columns: Sequence[Column]) -> str:
+    """One text that two rows share only when all their cells are equal."""
+    ordered = sorted(columns, key=lambda column: column.name)
+    return joined([f"coalesce({key_of(column)}, {text_of(column)})" for column in ordered])
+
+
+@dataclass(frozen=True)
+class Rows:
+    """A view with BATCH, ROW, the source's extras, and for each column the aspects named above."""
+
+    con: Connection
+    relation: str
+    columns: tuple[Column, ...]
+    extras: tuple[str, ...] = ()
+
+    def named(self, names: Sequence[str]) -> tuple[Column, ...]:
+        """The columns of these names, or none at all if one is not there."""
+        by_key = {name_key(column.name): column for column in self.columns}
+        found = tuple(by_key[key] for key in map(name_key, names) if key in by_key)
+        return found if len(found) == len(names) else ()
+
+    @property
+    def well_formed(self) -> str:
+        """The relation without its malformed rows, on which no other rule runs."""
+        if MALFORMED not in self.extras:
+            return self.relation
+        return f"(FROM {self.relation} WHERE {MALFORMED} IS NULL)"
+
+    def among(self, chosen: str) -> "Rows":
+        """Just the rows listed in `chosen`, a relation with BATCH and ROW."""
+        view = fresh_name("rows")
+        self.con.execute(f"CREATE TEMP VIEW {view} AS FROM {self.relation} SEMI JOIN {chosen} USING ({BATCH}, {ROW})")
+        return Rows(self.con, view, self.columns, self.extras)
+
+
+def read_rows(
+    con: Connection,
+    raw: str,
+    columns: Sequence[Column],
+    extras: Sequence[str] = (),
+    edits: str = "",
+    edited: Collection[str] = (),
+) -> Rows:
+    """`raw` has BATCH, ROW and the source's columns. `edits` has BATCH, ROW, name and value, for the `edited` names."""
+    cells, joins = [BATCH, ROW, *extras], []
+    for column in columns:
+        aspects = {
+            value_of(column): typed_sql(column),
+            text_of(column): text_sql(column),
+            off_format(column): off_format_sql(column),
+            repair_of(column): repair_sql(column),
+        }
+        if column.name in edited:
+            new, changed = _beside(column, "new"), _beside(column, "changed")
+            joins.append(
+                f"LEFT JOIN (SELECT {BATCH}, {ROW}, value AS {new}, true AS {changed} FROM {edits} "
+                f"WHERE name = {literal(column.name)}) USING ({BATCH}, {ROW})"
+            )
+            fixed = (plain_sql(column.kind, column.sql_type, new), new, "false", "NULL")
+            aspects = {
+                alias: f"CASE WHEN {changed} THEN {after} ELSE {before} END"
+                for (alias, before), after in zip(aspects.items(), fixed, strict=True)
+            }
+        cells += [f"{expression} AS {alias}" for alias, expression in aspects.items()]
+    view = fresh_name("rows")
+    con.execute(f"CREATE TEMP VIEW {view} AS SELECT {', '.join(cells)} FROM {raw} {' '.join(joins)}")
+    return Rows(con, view, tuple(columns), tuple(extras))
+
+
+def unstored(relation: str) -> str:
+    """A source's rows before they have a batch's id."""
+    return f"(SELECT 0::BIGINT AS {BATCH}, * FROM {relation})"

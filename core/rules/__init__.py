@@ -1,0 +1,24 @@
+"""Tier 1: a small class for each kind of written rule, which yields SQL and a sentence."""
+
+from .base import Rule
+from .compiling import Parents, Rulebook, compile_rules, unique_rules, validate_rules
+from .evaluating import Failures, evaluate
+from .table import batch_findings, column_findings
+from .unique import Unique, candidate_table, repeated, repeats_sql
+
+__all__ = [
+    "Failures",
+    "Parents",
+    "Rule",
+    "Rulebook",
+    "Unique",
+    "batch_findings",
+    "candidate_table",
+    "column_findings",
+    "compile_rules",
+    "evaluate",
+    "repeated",
+    "repeats_sql",
+    "unique_rules",
+    "validate_rules",
+]

@@ -1,0 +1,74 @@
+"""Runs row rules in one pass, and gives each rule's failures."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from ..findings import Finding, anomaly_table
+from ..rows import Rows
+from ..sources import MALFORMED
+from ..sql import BATCH, ROW, Connection, fresh_name, scalar
+from .base import Rule
+from .values import MalformedRow
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+
+@dataclass(frozen=True)
+class Failures:
+    con: Connection
+    rule: Rule
+    count: int
+    query: str  # batch, row, value, action, fix, detail, confidence
+
+    @classmethod
+    def of(cls, con: Connection, rule: Rule, query: str) -> Failures:
+        table = fresh_name("failures")
+        count = scalar(con, f"CREATE TEMP TABLE {table} AS {query}")
+        return cls(con, rule, count, f"FROM {table}")
+
+    def anomalies(self, batch: int) -> pa.Table:
+        found = self.con.sql(f"FROM ({self.query}) WHERE batch = {batch} ORDER BY row").to_arrow_table()
+        fields = {name: found[name] for name in ("value", "action", "fix", "detail", "confidence")}
+        return self.rule.with_fixes(anomaly_table(found["row"], column=self.rule.cell, **fields))
+
+    def finding(self, batch: int = 0) -> Finding:
+        anomalies = self.anomalies(batch)
+        finding = self.rule.finding(len(anomalies))
+        finding.anomalies = anomalies
+        return finding
+
+
+def evaluate(rows: Rows, rules: Sequence[Rule]) -> list[Failures]:
+    """The failures of each rule that has any. All the rules share one scan."""
+    if not rules:
+        return []
+    guard = f"{MALFORMED} IS NULL AND " if MALFORMED in rows.extras else ""
+    tests = [f"({'' if isinstance(rule, MalformedRow) else guard}{rule.failing()})" for rule in rules]
+    flags = ", ".join(f"{test} AS _winnow_fails_{n}" for n, test in enumerate(tests))
+    kept = ", ".join(
+        f"_winnow_fails_{n} AS fails_{n}, CASE WHEN _winnow_fails_{n} THEN {rule.shown()} END AS value_{n}, "
+        f"CASE WHEN _winnow_fails_{n} THEN ({rule.fix_sql()})::VARCHAR END AS fix_{n}"
+        for n, rule in enumerate(rules)
+    )
+    table = fresh_name("failing")
+    rows.con.execute(f"""CREATE TEMP TABLE {table} AS SELECT {BATCH} AS batch, {ROW} AS row, {kept}
+        FROM (SELECT *, {flags} FROM {rows.relation})
+        WHERE {" OR ".join(f"_winnow_fails_{n}" for n in range(len(rules)))}""")
+    totals = ", ".join(f"count_if(fails_{n})" for n in range(len(rules)))
+    counts = rows.con.execute(f"SELECT {totals} FROM {table}").fetchall()[0]
+    return [
+        Failures(
+            rows.con,
+            rule,
+            count,
+            f"""SELECT batch, row, value_{n} AS value, CASE WHEN fix_{n} NOTNULL THEN 'set' END AS action,
+                fix_{n} AS fix, CASE WHEN fix_{n} NOTNULL THEN 'it can be read in only one way' END AS detail,
+                CASE WHEN fix_{n} NOTNULL THEN 0.95 END AS confidence FROM {table} WHERE fails_{n}""",
+        )
+        for n, (rule, count) in enumerate(zip(rules, counts, strict=True))
+        if count
+    ]

@@ -1,0 +1,110 @@
+"""Rules that look a cell up in a set of values."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cache
+from typing import TYPE_CHECKING
+
+from ..rows import key_of, text_of, unreadable, value_of
+from ..sources import plain_sql
+from ..sql import literal, literals
+from ..words import listed
+from .base import ColumnRule
+from .nearest import with_nearest
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+
+@dataclass(frozen=True)
+class Allowed(ColumnRule):
+    name = "allowed"
+
+    identifier: bool = False  # a near spelling of an identifier is another identifier
+
+    @property
+    def values(self) -> Sequence[str]:
+        assert self.stated and self.stated.allowed
+        return self.stated.allowed
+
+    @property
+    def synonyms(self) -> Mapping[str, str]:
+        return {}
+
+    def failing(self) -> str:
+        column = self.column
+        unlisted = f"{text_of(column)} NOT IN ({literals(self.values)})"
+        if column.kind == "text":
+            return unlisted
+        typed = ", ".join(plain_sql(column.kind, column.sql_type, literal(value)) for value in self.values)
+        return f"{unlisted} AND ({value_of(column)} IN ({typed})) IS NOT TRUE AND NOT {unreadable(column)}"
+
+    def with_fixes(self, anomalies: pa.Table) -> pa.Table:
+        return with_nearest(anomalies, self.values, self.synonyms, spelling=not self.identifier)
+
+    def title(self) -> str:
+        return f"{self.column.name} has values that are not allowed"
+
+    def reason(self) -> str:
+        return f"{self.column.name} is {{value}}, which is not {listed(self.values, 8, 'or')}"
+
+
+class Standard(Allowed):
+    name = "standard"
+
+    @property
+    def values(self) -> Sequence[str]:
+        return _standard(self.setting)[0]
+
+    @property
+    def synonyms(self) -> Mapping[str, str]:
+        return _standard(self.setting)[1]
+
+    @property
+    def _noun(self) -> str:
+        return "ISO 4217 currency code" if self.setting == "iso4217" else "ISO 3166 country code"
+
+    def title(self) -> str:
+        return f"{self.column.name} is not always an {self._noun}"
+
+    def reason(self) -> str:
+        return f"{self.column.name} is {{value}}, which is not an {self._noun}"
+
+
+@cache
+def _standard(name: str) -> tuple[list[str], dict[str, str]]:
+    """A standard's codes, and the names that stand for one."""
+    import pycountry
+
+    if name == "iso4217":
+        return [one.alpha_3 for one in pycountry.currencies], {one.name: one.alpha_3 for one in pycountry.currencies}
+    codes = [code for one in pycountry.countries for code in (one.alpha_2, one.alpha_3)]
+    return codes, {one.name: one.alpha_2 for one in pycountry.countries}
+
+
+@dataclass(frozen=True)
+class References(ColumnRule):
+    name = "references"
+    cause = "broken_relation"
+
+    parents: str = ""  # a relation with one column, `key`, and no NULL in it
+
+    def failing(self) -> str:
+        spellings = dict.fromkeys((key_of(self.column), text_of(self.column)))
+        orphan = " AND ".join(f"{spelling} NOT IN (SELECT key FROM {self.parents})" for spelling in spellings)
+        return f"{value_of(self.column)} IS NOT NULL AND {orphan}"
+
+    @property
+    def _parent(self) -> str:
+        assert self.stated and self.stated.references
+        reference = self.stated.references
+        # A database address may hold a user's name; its table says enough.
+        return reference.dataset or reference.table or str(reference.source)
+
+    def title(self) -> str:
+        return f"{self.column.name} has values that {self._parent} does not list"
+
+    def reason(self) -> str:
+        return f"{self.column.name} is {{value}}, which {self._parent} does not list"
