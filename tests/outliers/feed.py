@@ -1,0 +1,83 @@
+"""Batches from DataFrames, and a history of them kept in memory."""
+
+import json
+from dataclasses import dataclass, field
+from datetime import UTC, datetime, timedelta
+
+import pandas as pd
+
+from core.batch import Batch, Lesson, NoHistory, PastBatch
+from core.contract import parse_contract
+from core.outliers import find_outliers
+from core.sources import NUMBERS, Column
+from core.sql import BATCH, HELD, ROW, connect
+
+START = datetime(2025, 1, 6, tzinfo=UTC)
+KINDS = {"i": "integer", "f": "float", "b": "boolean", "M": "timestamp"}
+
+
+def batch_of(frame, contract="", con=None):
+    con = con or connect()
+    con.register("given", frame.assign(**{ROW: range(1, len(frame) + 1)}))
+    con.execute("CREATE OR REPLACE TABLE typed AS FROM given")
+    types = {name: kind for name, kind, *_ in con.execute("DESCRIBE typed").fetchall()}
+    columns = [
+        Column(name, name, types[name], KINDS.get(frame[name].dtype.kind, "text"), types[name]) for name in frame
+    ]
+    return Batch(con, parse_contract(contract), START, len(frame), tuple(columns), "typed", "unused", "typed")
+
+
+def anomalies(findings):
+    """Every anomaly, with its finding's rule and its reason filled in."""
+    return [
+        one | {"rule": finding.rule, "cause": finding.cause, "reason": finding.reason.format(**one)}
+        for finding in findings
+        for one in finding.anomalies.to_pylist()
+    ]
+
+
+def first_scan(frame, contract=""):
+    return anomalies(find_outliers(batch_of(frame, contract), NoHistory()))
+
+
+@dataclass
+class Feed:
+    """A dataset that is scanned a batch at a time, with nobody deciding its cards."""
+
+    contract: str = ""
+    batches: list = field(default_factory=list)
+    lessons: list = field(default_factory=list)
+    fitted: dict = field(default_factory=dict)
+    frames: list = field(default_factory=list)
+    findings: list = field(default_factory=list)
+    con: object = field(default_factory=connect)
+
+    def rows(self, limit):
+        recent, total = [], 0
+        for frame in reversed(self.frames):
+            if total < limit:
+                recent.insert(0, frame)
+                total += len(frame)
+        return pd.concat(recent, ignore_index=True) if recent else pd.DataFrame()
+
+    def add(self, frame, held=()):
+        """Puts a batch in the history without scanning it."""
+        count = len(self.batches)
+        numbers = {name: float for name in frame if KINDS.get(frame[name].dtype.kind) in NUMBERS}
+        frame = frame.astype(numbers).assign(**{ROW: range(1, len(frame) + 1), BATCH: count + 1})
+        self.frames.append(frame.assign(**{HELD: frame[ROW].isin(held)}))
+        self.batches.append(PastBatch(count + 1, START + timedelta(count), len(frame), False, False, None))
+
+    def scan(self, frame):
+        before = self.fitted.get("outliers")
+        self.findings = find_outliers(batch_of(frame, self.contract, self.con), self)
+        if self.fitted.get("outliers") is not before:
+            self.fitted = json.loads(json.dumps(self.fitted, allow_nan=False))
+        found = anomalies(self.findings)
+        self.add(frame, {one["row"] for one in found})
+        return found
+
+    def reject(self, found):
+        self.lessons += [
+            Lesson("reject", one["rule"], one["column"], one["value"], one["segment"], None) for one in found
+        ]
