@@ -1,0 +1,122 @@
+"""A batch's text as numbered values, so that each distinct value is examined once."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from ..batch import Batch
+from ..sources import Column
+from ..sql import ROW, ident
+from .shapes import shape_of
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+BLANK = -1  # the code of a missing cell; as an index, it picks the extra last entry of a table made for codes
+WHOLE_ROWS, WHOLE_CELLS = 250_000, 3_200_000  # a batch up to this size is learned from whole
+SAMPLE_ROWS, SAMPLE_CELLS = 20_000, 1_000_000
+
+
+@dataclass(frozen=True)
+class Past:
+    """What a column held in earlier batches."""
+
+    rows: int = 0
+    blanks: int = 0
+    values: dict[str, int] = field(default_factory=dict)  # the commonest, with their counts
+    shapes: dict[str, int] = field(default_factory=dict)
+    usual_shapes: Sequence[str] = ()  # those that came again and again
+
+
+@dataclass(eq=False)
+class Field:
+    """One column: `values[codes[n]]` is the text of row n."""
+
+    column: Column
+    codes: np.ndarray
+    distinct: pa.Array
+    learned: int  # the leading rows that count as evidence; the rest are only judged
+    past: Past = field(default_factory=Past)
+    governed: bool = False  # a written rule says which values it may hold
+
+    @property
+    def name(self) -> str:
+        return self.column.name
+
+    @cached_property
+    def values(self) -> list[str]:
+        return list(self.distinct.to_pylist())
+
+    @cached_property
+    def counts(self) -> np.ndarray:
+        return np.bincount(self.codes[: self.learned] + 1, minlength=len(self.distinct) + 1)[1:]
+
+    @cached_property
+    def tally(self) -> Counter[str]:
+        """Each value's count, in this batch and before it."""
+        tally = Counter(dict(zip(self.values, self.counts.tolist(), strict=True)))
+        tally.update(self.past.values)
+        return tally
+
+    @cached_property
+    def shapes(self) -> list[str]:
+        return list(map(shape_of, self.values))
+
+    @cached_property
+    def shape_tally(self) -> Counter[str]:
+        tally = Counter(self.past.shapes)
+        for shape, count in zip(self.shapes, self.counts.tolist(), strict=True):
+            tally[shape] += count
+        return tally
+
+    @cached_property
+    def filled(self) -> int:
+        """How many values the evidence has, in this batch and before it."""
+        return int(self.counts.sum()) + self.past.rows - self.past.blanks
+
+    def text(self, position: int) -> str | None:
+        code = self.codes[position]
+        return None if code == BLANK else self.values[code]
+
+
+@dataclass(frozen=True)
+class Table:
+    rows: np.ndarray  # each row's number in the source
+    fields: list[Field]
+    learned: int
+
+
+def learning_rows(batch: Batch) -> pa.Table:
+    """The batch's text in source order: all of it, or a sample chosen the same way each time."""
+    width, chosen = max(1, len(batch.columns)), "true"
+    if batch.rows > min(WHOLE_ROWS, WHOLE_CELLS // width):
+        share = min(SAMPLE_ROWS, SAMPLE_CELLS // width) / batch.rows
+        chosen = f"hash({ROW}) < {int(share * 2**64)}::UBIGINT"
+    return text_rows(batch, chosen)
+
+
+def text_rows(batch: Batch, where: str) -> pa.Table:
+    names = ", ".join([ROW, *(ident(column.name) for column in batch.columns)])
+    rows = batch.con.sql(f"SELECT {names} FROM {batch.text} WHERE {where}").to_arrow_table()
+    numbers = rows[0].to_numpy()
+    return rows if (numbers[1:] > numbers[:-1]).all() else rows.take(np.argsort(numbers))
+
+
+def encode(batch: Batch, rows: pa.Table, learned: int | None = None, past: dict[str, Past] | None = None) -> Table:
+    learned = len(rows) if learned is None else learned
+    fields = []
+    for column, cells in zip(batch.columns, rows.columns[1:], strict=True):
+        coded = cells.cast("large_string").combine_chunks().dictionary_encode()
+        codes = (coded.indices.fill_null(BLANK) if coded.null_count else coded.indices).to_numpy()
+        rules = batch.contract.columns.get(column.name)
+        governed = bool(
+            rules and (rules.allowed or rules.pattern or rules.standard or rules.references or rules.format)
+        )
+        fields.append(Field(column, codes, coded.dictionary, learned, (past or {}).get(column.name, Past()), governed))
+    return Table(rows[0].to_numpy(), fields, learned)

@@ -1,0 +1,70 @@
+"""The one rule that best describes a text column: a standard, a list of values, or a pattern."""
+
+import re
+from collections import Counter, defaultdict
+
+from ..cells.shapes import PROSE, outline, pattern_of, shape_of
+from ..sql import ident, literal, literals
+from ..words import counted
+from .suggestion import Draft
+
+FEWEST_VALUES = 20
+MOST_ALLOWED = 15
+COVERAGE = 0.99
+EMAIL = r"[^@ ]+@[^@ ]+\.[^@ ]+"
+
+
+def text_rule(name: str, values: Counter[str]) -> Draft | None:
+    """`values` counts the cells that do not look wrong."""
+    if values.total() < FEWEST_VALUES:
+        return None
+    cell = ident(name)
+    return _standard(cell, values) or _allowed(cell, values) or _pattern(cell, values)
+
+
+def _standard(cell: str, values: Counter[str]) -> Draft | None:
+    if not all(len(value) <= 3 and value.isupper() for value, _ in values.most_common(3)):
+        return None
+    import pycountry
+
+    standards = (
+        ("iso4217", "currency", {currency.alpha_3 for currency in pycountry.currencies}, 1),
+        ("iso3166", "country", {country.alpha_2 for country in pycountry.countries}, 4),  # many pairs are one by chance
+    )
+    for standard, noun, codes, fewest in standards:
+        known = values.keys() & codes
+        if len(known) >= fewest and sum(values[code] for code in known) >= COVERAGE * values.total():
+            evidence = f"Holds {counted(len(known), f'ISO {noun} code')}."
+            return Draft("standard", standard, evidence, f"count_if({cell} NOT IN ({literals(sorted(codes))}))", True)
+    return None
+
+
+def _allowed(cell: str, values: Counter[str]) -> Draft | None:
+    # Values seen just once tell how often a new one is to be expected.
+    once = sum(count == 1 for count in values.values())
+    closed = once <= values.total() / 500 and values.total() >= 10 * len(values)
+    if not closed or not 2 <= len(values) - once <= MOST_ALLOWED or max(map(len, values)) > 60:
+        return None
+    if all(re.search(r"\d{3}", value) for value in values):
+        return None  # periods and identifiers, of which more will come
+    allowed = [value for value, count in values.most_common() if count > 1]
+    evidence = f"These fill {counted(values.total() - once, 'row')}."
+    return Draft("allowed", allowed, evidence, f"count_if({cell} NOT IN ({literals(allowed)}))", True)
+
+
+def _pattern(cell: str, values: Counter[str]) -> Draft | None:
+    needed = COVERAGE * values.total()
+    if sum(count for value, count in values.items() if "@" in value and re.fullmatch(EMAIL, value)) >= needed:
+        pattern, evidence = EMAIL, "Holds email addresses."
+    else:
+        outlines: dict[str, Counter[str]] = defaultdict(Counter)
+        for value, count in values.items():
+            outlines[outline(shape := shape_of(value))][shape] += count
+        form, shapes = max(outlines.items(), key=lambda item: item[1].total())
+        is_code = "9" in form or (form == "A" and len(shapes) == 1)
+        if shapes.total() < needed or not is_code or form == PROSE or not form.isprintable():
+            return None
+        usual, count = shapes.most_common(1)[0]
+        pattern = pattern_of([usual] if count >= needed else shapes)
+        evidence = f"{counted(count if count >= needed else shapes.total(), 'value')} have this form."
+    return Draft("pattern", pattern, evidence, f"count_if(NOT regexp_full_match({cell}, {literal(pattern)}))", True)
