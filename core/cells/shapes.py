@@ -8,6 +8,8 @@ from itertools import groupby
 
 LONGEST = 60  # longer values are prose, and all have the shape PROSE
 PROSE = "\N{HORIZONTAL ELLIPSIS}"
+PLAIN_NUMBER = "9"
+EMAIL = r"[^@ ]+@[^@ ]+\.[^@ ]+"
 _CLASSES = bytes.maketrans(
     (string.digits + string.ascii_uppercase + string.ascii_lowercase).encode(), b"9" * 10 + b"A" * 26 + b"a" * 26
 )
@@ -21,6 +23,12 @@ def shape_of(value: str) -> str:
 @lru_cache(maxsize=20_000)
 def outline(shape: str) -> str:
     return "".join([mark for mark, _ in groupby(shape)])
+
+
+@lru_cache(maxsize=20_000)
+def form_of(shape: str) -> str:
+    """The outline, with every plain number alike."""
+    return PLAIN_NUMBER if re.fullmatch(r"-?9+(\.9+)?", shape) else outline(shape)
 
 
 def pattern_of(shapes: Collection[str]) -> str:

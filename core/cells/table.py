@@ -11,9 +11,9 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from ..batch import Batch
-from ..sources import Column
-from ..sql import ROW, ident
-from .shapes import shape_of
+from ..sources import Column, typed_sql
+from ..sql import ROW, Connection, ident
+from .shapes import PLAIN_NUMBER, form_of, shape_of
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -31,13 +31,18 @@ class Past:
     blanks: int = 0
     values: dict[str, int] = field(default_factory=dict)  # the commonest, with their counts
     shapes: dict[str, int] = field(default_factory=dict)
-    usual_shapes: Sequence[str] = ()  # those that came again and again
+    usual_shapes: Sequence[str] = ()  # those that came again and again, even on cards
+    always_filled: bool = False
+
+    def has_long_had(self, value: str) -> bool:
+        return self.values.get(value, 0) >= 3
 
 
 @dataclass(eq=False)
 class Field:
     """One column: `values[codes[n]]` is the text of row n."""
 
+    con: Connection
     column: Column
     codes: np.ndarray
     distinct: pa.Array
@@ -52,6 +57,22 @@ class Field:
     @cached_property
     def values(self) -> list[str]:
         return list(self.distinct.to_pylist())
+
+    @property
+    def from_text(self) -> bool:
+        """Whether the source could hold any text here, and not just values of one type."""
+        return self.column.source_type == "VARCHAR"
+
+    @cached_property
+    def plain(self) -> Sequence[str | None]:
+        """Each value as a fix would spell it; None for one that the column's type cannot hold."""
+        if self.column.kind == "text" or not self.from_text:
+            return self.values
+        if self.column.kind == "integer" and not self.column.convention and self.form_tally.keys() == {PLAIN_NUMBER}:
+            return self.values
+        cells = f"(SELECT unnest(?::VARCHAR[]) AS {ident(self.column.source)})"
+        read = self.con.execute(f"SELECT ({typed_sql(self.column)})::VARCHAR FROM {cells}", [self.values]).fetchall()
+        return [text for (text,) in read]
 
     @cached_property
     def counts(self) -> np.ndarray:
@@ -76,9 +97,29 @@ class Field:
         return tally
 
     @cached_property
+    def form_tally(self) -> Counter[str]:
+        tally: Counter[str] = Counter()
+        for shape, count in self.shape_tally.items():
+            tally[form_of(shape)] += count
+        return tally
+
+    @cached_property
     def filled(self) -> int:
         """How many values the evidence has, in this batch and before it."""
-        return int(self.counts.sum()) + self.past.rows - self.past.blanks
+        return int(self.counts.sum()) + sum(self.past.shapes.values())
+
+    @cached_property
+    def places(self) -> dict[str, int]:
+        return {value: code for code, value in enumerate(self.values)}
+
+    @cached_property
+    def _by_value(self) -> tuple[np.ndarray, np.ndarray]:
+        order = np.argsort(self.codes, kind="stable")
+        return order, np.searchsorted(self.codes[order], np.arange(len(self.distinct) + 1))
+
+    def rows_with(self, value: str) -> np.ndarray:
+        order, starts = self._by_value
+        return order[starts[self.places[value]] : starts[self.places[value] + 1]]
 
     def text(self, position: int) -> str | None:
         code = self.codes[position]
@@ -90,15 +131,17 @@ class Table:
     rows: np.ndarray  # each row's number in the source
     fields: list[Field]
     learned: int
+    is_whole: bool  # it has all the batch's rows, and not a sample
+    keyless: bool  # the contract says nothing of what is unique
 
 
-def learning_rows(batch: Batch) -> pa.Table:
-    """The batch's text in source order: all of it, or a sample chosen the same way each time."""
-    width, chosen = max(1, len(batch.columns)), "true"
-    if batch.rows > min(WHOLE_ROWS, WHOLE_CELLS // width):
-        share = min(SAMPLE_ROWS, SAMPLE_CELLS // width) / batch.rows
-        chosen = f"hash({ROW}) < {int(share * 2**64)}::UBIGINT"
-    return text_rows(batch, chosen)
+def learning_condition(batch: Batch) -> str:
+    """The rows to learn from: all of them, or a sample chosen the same way each time."""
+    width = max(1, len(batch.columns))
+    if batch.rows <= min(WHOLE_ROWS, WHOLE_CELLS // width):
+        return "true"
+    share = min(SAMPLE_ROWS, SAMPLE_CELLS // width) / batch.rows
+    return f"hash({ROW}) < {int(share * 2**64)}::UBIGINT"
 
 
 def text_rows(batch: Batch, where: str) -> pa.Table:
@@ -118,5 +161,9 @@ def encode(batch: Batch, rows: pa.Table, learned: int | None = None, past: dict[
         governed = bool(
             rules and (rules.allowed or rules.pattern or rules.standard or rules.references or rules.format)
         )
-        fields.append(Field(column, codes, coded.dictionary, learned, (past or {}).get(column.name, Past()), governed))
-    return Table(rows[0].to_numpy(), fields, learned)
+        known = (past or {}).get(column.name, Past())
+        fields.append(Field(batch.con, column, codes, coded.dictionary, learned, known, governed))
+    contract = batch.contract
+    keyed = contract.key or any(one.unique for one in contract.columns.values())
+    keyed = keyed or any(rule.unique for rule in contract.rules)
+    return Table(rows[0].to_numpy(), fields, learned, learned == batch.rows, not keyed)

@@ -8,7 +8,8 @@ import numpy as np
 
 from ..batch import Batch
 from ..cells.examine import examine
-from ..cells.table import BLANK, encode, learning_rows
+from ..cells.memory import Memory
+from ..cells.table import BLANK, encode, learning_condition, text_rows
 from ..cells.verdicts import RIGHT, Marks
 from ..sources import NUMBERS, Column
 from ..sql import ROW, ident
@@ -26,8 +27,8 @@ def suggest_rules(batch: Batch) -> list[Suggestion]:
     """Rules in the order of their columns, each with its evidence and the rows that it would flag."""
     if not batch.rows:
         return []
-    table = encode(batch, learning_rows(batch))
-    suggestions = [one for marks in examine(table) for one in _column_rules(batch, marks, table.rows)]
+    table = encode(batch, text_rows(batch, learning_condition(batch)))
+    suggestions = [one for marks in examine(table, Memory()).sheet for one in _column_rules(batch, marks, table.rows)]
     required = {one.column for one in suggestions if one.key == "required"}
     if key := next((one for one in suggestions if one.key == "unique" and one.column in required), None):
         failing = sum(one.would_flag for one in suggestions if one.column == key.column and one.key in _KEY_RULES)

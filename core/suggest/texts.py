@@ -3,7 +3,7 @@
 import re
 from collections import Counter, defaultdict
 
-from ..cells.shapes import PROSE, outline, pattern_of, shape_of
+from ..cells.shapes import EMAIL, PROSE, outline, pattern_of, shape_of
 from ..sql import ident, literal, literals
 from ..words import counted
 from .suggestion import Draft
@@ -11,7 +11,6 @@ from .suggestion import Draft
 FEWEST_VALUES = 20
 MOST_ALLOWED = 15
 COVERAGE = 0.99
-EMAIL = r"[^@ ]+@[^@ ]+\.[^@ ]+"
 
 
 def text_rule(name: str, values: Counter[str]) -> Draft | None:

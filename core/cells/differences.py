@@ -1,0 +1,48 @@
+"""How a value differs from the one that its group agrees on."""
+
+import math
+import re
+
+from rapidfuzz.distance import OSA
+
+from .shapes import form_of, shape_of
+from .spelling import LONGEST, is_identifier
+from .table import Field
+
+
+def is_damaged(field: Field, text: str, usual: str) -> bool:
+    """Whether it looks like a bad copy, and not like another value. Other digits make another value."""
+    if not field.from_text or re.sub(r"\d", "", text) == re.sub(r"\d", "", usual):
+        return False
+    if len(text) == len(usual) and text.casefold() != usual.casefold():
+        changes = [(new, old) for new, old in zip(text, usual, strict=True) if new != old]
+        if len({new for new, _ in changes}) == 1 and 2 * len(changes) <= len(usual):
+            return not is_identifier(usual) or field.form_tally[form_of(shape_of(text))] <= 0.02 * field.filled
+    if is_identifier(usual):
+        return False
+    reach = 1 if len(usual) < 10 else 2
+    return OSA.distance(text[:LONGEST].casefold(), usual[:LONGEST].casefold(), score_cutoff=reach) <= reach
+
+
+def is_honest_neighbour(field: Field, text: str, usual: str, dissent: int, error: float) -> bool:
+    """Whether it is what the next invoice, the next minute or a discount would give."""
+    if field.column.kind == "timestamp":
+        return text[:10] == usual[:10]
+    if field.column.kind in ("decimal", "float"):
+        return error > 0.005 and 0.3 < _ratio(text, usual) < 3
+    serials = [re.sub(r"\D", "", value) for value in (text, usual)]
+    if not all(4 <= len(serial) <= 18 for serial in serials) or not is_identifier(text):
+        return False
+    return field.tally[text] <= dissent and abs(int(serials[0]) - int(serials[1])) <= 20
+
+
+def is_power_of_ten_apart(text: str, usual: str) -> bool:
+    ratio = _ratio(text, usual)
+    return 0 < ratio < math.inf and ratio != 1 and math.isclose(ratio, 10.0 ** round(math.log10(ratio)))
+
+
+def _ratio(text: str, usual: str) -> float:
+    try:
+        return float(text) / float(usual)
+    except (ValueError, ZeroDivisionError):
+        return math.nan

@@ -1,0 +1,133 @@
+"""Tables in which several sources report on the same things, and disagree.
+
+A plain majority favours whichever mistake was copied most. So each source's vote is weighed by its record: the share
+of its cells that match the outcome, where a blank or malformed cell is a miss. Outcome and weights settle together.
+"""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from .settled import Settled
+from .table import BLANK
+from .verdicts import RIGHT, Fault, Verdict, corrected
+
+FEWEST_SOURCES, MOST_SOURCES = 3, 200
+FEWEST_THINGS = 20
+ROUNDS = 15
+LEAST_WEIGHT = 0.05
+SURE = 0.8  # the winner's share of the weight, below which no fix is offered
+
+
+@dataclass(frozen=True)
+class Reports:
+    thing: int
+    source: int
+    facts: list[int]
+
+
+def find_reports(columns: list[Settled], alike: Sequence[tuple[int, int, float]]) -> Reports | None:
+    """A key that nearly decides several many-valued columns, and a column that explains the rows that differ."""
+    facts, disputed = defaultdict(list), defaultdict(list)
+    for key, other, strength in alike:
+        if strength >= 0.3 and np.count_nonzero(columns[other].counts) >= FEWEST_THINGS:
+            facts[key].append(other)
+            if strength < 0.85:
+                disputed[key].append(other)
+    for thing in sorted(disputed, key=lambda key: (-len(facts[key]), len(disputed[key]))):
+        things = np.count_nonzero(columns[thing].counts)
+        if len(disputed[thing]) < 2 or not FEWEST_THINGS <= things <= len(columns[thing].codes) / FEWEST_SOURCES:
+            continue
+        for source, column in enumerate(columns):
+            if source != thing and _reports_once_each(column, columns[thing]):
+                reports = Reports(thing, source, facts[thing])
+                if sum(_depends_on_source(columns, reports, fact) for fact in disputed[thing]) >= 2:
+                    return reports
+    return None
+
+
+def _reports_once_each(source: Settled, thing: Settled) -> bool:
+    if source.field.column.kind != "text" or not FEWEST_SOURCES <= np.count_nonzero(source.counts) <= MOST_SOURCES:
+        return False
+    if sum(rows for form, rows in source.field.form_tally.items() if form.startswith("9")) > 0.5 * source.field.filled:
+        return False  # periods, over which things do change
+    pairs = thing.codes.astype(np.int64) * (len(source.counts) + 1) + source.codes
+    return len(np.unique(pairs)) >= 0.98 * len(pairs)
+
+
+def _depends_on_source(columns: list[Settled], reports: Reports, fact: int) -> bool:
+    claims = _Claims(columns, reports, fact)
+    right = claims.matches(np.ones(claims.sources.max(initial=0) + 1))
+    made, hits = np.bincount(claims.sources), np.bincount(claims.sources, right)
+    rate, active = right.mean(), made > 0
+    spread = ((hits - rate * made)[active] ** 2 / made[active]).sum() / max(1e-9, rate * (1 - rate))
+    return bool(rate >= 0.5 and spread >= 10 + 3 * active.sum())
+
+
+class _Claims:
+    """The usable cells of one column. A claim is a thing with a value, and several sources may make it."""
+
+    def __init__(self, columns: list[Settled], reports: Reports, fact: int) -> None:
+        things, sources, column = columns[reports.thing].codes, columns[reports.source].codes, columns[fact]
+        usable = (things != BLANK) & (sources != BLANK) & (column.codes != BLANK)
+        width = len(column.counts)
+        claims, self.made = np.unique(
+            things[usable].astype(np.int64) * width + column.codes[usable], return_inverse=True
+        )
+        self.things, self.values = claims // width, claims % width
+        self.sources, self.unblemished = sources[usable], (column.marks.cells == RIGHT)[usable]
+
+    def winners(self, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Each thing's best claim, and that claim's share of the weight."""
+        support = np.bincount(self.made, weights[self.sources])
+        order = np.lexsort((-support, self.things))
+        best = order[np.r_[True, np.diff(self.things[order]) != 0]]
+        return best, support[best] / np.bincount(self.things, support)[self.things[best]]
+
+    def matches(self, weights: np.ndarray) -> np.ndarray:
+        return np.isin(self.made, self.winners(weights)[0])
+
+
+def mark_outvoted(columns: list[Settled], reports: Reports) -> None:
+    claims = {fact: _Claims(columns, reports, fact) for fact in reports.facts}
+    cells = columns[reports.source].counts * len(claims)
+    weights = np.ones(len(cells))
+    for _ in range(ROUNDS):
+        hits = sum(
+            np.bincount(one.sources, one.matches(weights) & one.unblemished, len(cells)) for one in claims.values()
+        )
+        weights = np.maximum(LEAST_WEIGHT, np.log((hits + 1) / (cells - hits + 1)))
+    for fact, made in claims.items():
+        if not columns[fact].field.governed:
+            _mark(columns[fact], columns[reports.thing], made, weights)
+
+
+def _mark(column: Settled, thing: Settled, claims: _Claims, weights: np.ndarray) -> None:
+    best, shares = claims.winners(weights)
+    backers = np.bincount(claims.made)
+    order = np.argsort(thing.codes, kind="stable")
+    starts = np.searchsorted(thing.codes[order], np.arange(len(thing.counts) + 1))
+    for claim, share in zip(best.tolist(), shares.tolist(), strict=True):
+        rows = order[starts[claims.things[claim]] : starts[claims.things[claim] + 1]]
+        value = int(claims.values[claim])
+        if share < SURE or backers[claim] < 2:
+            _withdraw_fixes(column, rows)
+            continue
+        detail = (
+            f"{backers[claim]:,} of {len(rows):,} sources for this {thing.field.name} say {column.shown(value)}, "
+            f"and they carry {share:.0%} of the trust"
+        )
+        wrong = rows[column.codes[rows] != value]
+        blank = column.field.codes[wrong] == BLANK
+        for fault, positions in ((Fault.unexpected_blank, wrong[blank]), (Fault.outvoted, wrong[~blank])):
+            if len(positions):
+                column.marks.mark(positions, corrected(fault, column.fix(value), detail, min(0.99, share)))
+
+
+def _withdraw_fixes(column: Settled, rows: np.ndarray) -> None:
+    """Tidying a report would vouch for it, though the sources are split."""
+    for position in rows.tolist():
+        if (verdict := column.marks.at(position)) and verdict.fix:
+            column.marks.mark(position, Verdict(verdict.fault, f"{verdict.detail}, and the sources disagree on it"))
