@@ -42,7 +42,12 @@ class Batch:
 
 
 def sample_frame(
-    con: Connection, relation: str, columns: Sequence[Column], share: float, as_text: bool = False
+    con: Connection,
+    relation: str,
+    columns: Sequence[Column],
+    share: float,
+    as_text: bool = False,
+    also: Sequence[str] = (),
 ) -> pd.DataFrame:
     """A share of a relation's rows, with ROW. Numbers come as floats, and times as the contract's wall clock."""
     casts = {} if as_text else {"integer": "DOUBLE", "decimal": "DOUBLE", "float": "DOUBLE", "timestamp": "TIMESTAMP"}
@@ -51,7 +56,7 @@ def sample_frame(
         for column in columns
     ]
     chosen = "true" if share >= 1 else f"hash({ROW}) < {int(share * 2**64)}::UBIGINT"
-    return con.execute(f"SELECT {', '.join([ROW, *cells])} FROM {relation} WHERE {chosen} ORDER BY {ROW}").df()
+    return con.execute(f"SELECT {', '.join([ROW, *cells, *also])} FROM {relation} WHERE {chosen} ORDER BY {ROW}").df()
 
 
 @dataclass(frozen=True)

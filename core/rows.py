@@ -1,7 +1,7 @@
 """Raw rows as rules see them: each cell typed and as text, with any accepted fixes in place."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from .contract import name_key
 from .sources import MALFORMED, Column, off_format_sql, plain_sql, repair_sql, text_sql, typed_sql
@@ -54,7 +54,7 @@ def joined(texts: Sequence[str]) -> str:
 
 def whole_row(columns: Sequence[Column]) -> str:
     """One text that two rows share only when all their cells are equal."""
-    ordered = sorted(columns, key=lambda column: column.name)
+    ordered = sorted(columns, key=lambda column: name_key(column.name))
     return joined([f"coalesce({key_of(column)}, {text_of(column)})" for column in ordered])
 
 
@@ -80,11 +80,12 @@ class Rows:
             return self.relation
         return f"(FROM {self.relation} WHERE {MALFORMED} IS NULL)"
 
-    def among(self, chosen: str) -> "Rows":
-        """Just the rows listed in `chosen`, a relation with BATCH and ROW."""
-        view = fresh_name("rows")
-        self.con.execute(f"CREATE TEMP VIEW {view} AS FROM {self.relation} SEMI JOIN {chosen} USING ({BATCH}, {ROW})")
-        return Rows(self.con, view, self.columns, self.extras)
+    def among(self, listed: str) -> "Rows":
+        """Just the rows in `listed`, a relation with BATCH and ROW."""
+        return replace(self, relation=f"(FROM {self.relation} SEMI JOIN {listed} USING ({BATCH}, {ROW}))")
+
+    def without(self, listed: str) -> "Rows":
+        return replace(self, relation=f"(FROM {self.relation} ANTI JOIN {listed} USING ({BATCH}, {ROW}))")
 
 
 def read_rows(

@@ -39,7 +39,7 @@ def fresh_name(stem: str) -> str:
 def connect(timezone: str = "UTC") -> Connection:
     """An in-memory database whose clock is the contract's, never the machine's."""
     con = duckdb.connect(config={"autoinstall_known_extensions": False, "python_enable_replacements": False})
-    con.execute(f"SET enable_progress_bar = false; SET TimeZone = {literal(timezone)}")
+    con.execute(f"SET enable_progress_bar = false; SET GLOBAL TimeZone = {literal(timezone)}")
     return con
 
 

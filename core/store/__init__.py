@@ -1,0 +1,1 @@
+"""Rows in Parquet, knowledge in DuckDB."""

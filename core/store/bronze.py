@@ -1,0 +1,77 @@
+"""Bronze: one Parquet file for each batch, never changed once it is stored."""
+
+import glob
+import os
+import shutil
+import uuid
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from ..sources import parquet_relation
+from ..sql import BATCH, Connection, literal, literals
+from .batches import StoredBatch
+from .database import Store, folder_name
+
+_STAGED = ".staged"
+_FILE = "_winnow_file"
+
+
+@dataclass(frozen=True)
+class Staged:
+    """A batch's rows on disk, before the store knows of them."""
+
+    path: Path
+    file: str  # where it will be, relative to the workspace
+    numbered: bool
+
+    @property
+    def relation(self) -> str:
+        return _relation(self.path, self.numbered)
+
+    def publish(self) -> None:
+        with self.path.open("rb+") as written:
+            os.fsync(written.fileno())
+        self.path.replace(self.path.with_suffix(".parquet"))
+
+
+@contextmanager
+def staged(store: Store, dataset: str, con: Connection, relation: str, copy_of: Path | None) -> Iterator[Staged]:
+    """Call with the dataset's lock held: any other staged file is then one that a killed scan left."""
+    file = f"bronze/{folder_name(dataset)}/{uuid.uuid4().hex}.parquet"
+    path = (store.folder / file).with_suffix(_STAGED)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    for leftover in path.parent.glob(f"*{_STAGED}"):
+        leftover.unlink()
+    try:
+        if copy_of:
+            shutil.copyfile(copy_of, path)
+        else:
+            con.execute(f"COPY (FROM {relation}) TO {literal(path)} (FORMAT parquet)")
+        yield Staged(path, file, numbered=not copy_of)
+    finally:
+        path.unlink(missing_ok=True)
+
+
+def _relation(path: Path, numbered: bool) -> str:
+    if not numbered:
+        return parquet_relation(path)
+    return f"read_parquet({literal(glob.escape(str(path)))}, hive_partitioning = false)"
+
+
+def bronze_relation(folder: Path, batches: Sequence[StoredBatch]) -> str:
+    """The raw rows of batches that share a reading, with BATCH and ROW."""
+    numbered = [one for one in batches if one.numbered] if len(batches) > 1 else []
+    parts = [
+        f"SELECT {one.id}::BIGINT AS {BATCH}, * FROM {_relation(folder / one.file, one.numbered)}"
+        for one in batches
+        if not (numbered and one.numbered)
+    ]
+    if numbered:
+        paths = literals(glob.escape(str(folder / one.file)) for one in numbered)
+        ids = ", ".join(f"({literal(Path(one.file).name)}, {one.id}::BIGINT)" for one in numbered)
+        parts.append(f"""SELECT {BATCH}, raw.* EXCLUDE ({_FILE})
+            FROM read_parquet([{paths}], filename = '{_FILE}', hive_partitioning = false) raw
+            JOIN (VALUES {ids}) ids({_FILE}, {BATCH}) ON parse_filename(raw.{_FILE}) = ids.{_FILE}""")
+    return f"({' UNION ALL BY NAME '.join(parts)})"

@@ -1,0 +1,165 @@
+"""The workspace's DuckDB file, opened briefly under a file lock so that many processes can share it."""
+
+import hashlib
+import threading
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+import duckdb
+from filelock import FileLock
+
+from ..errors import StoreError
+from ..sql import Connection, cause_of, fresh_name, scalar
+
+FORMAT = 1
+_SETTINGS: dict[str, Any] = {
+    "autoinstall_known_extensions": False,
+    "python_enable_replacements": False,
+    "storage_compatibility_version": "v1.4.0",
+}
+
+
+class Store:
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self.file = folder / "store.duckdb"
+        self._thread = threading.local()
+
+    @contextmanager
+    def session(self) -> Iterator[Connection]:
+        """A connection for reading. Sessions nest, and a workspace that does not exist yet reads as empty."""
+        if (db := getattr(self._thread, "db", None)) is not None:
+            yield db
+        elif self.file.exists():
+            with self._locked() as db:
+                yield db
+        else:
+            with duckdb.connect(config=_SETTINGS) as db:
+                _create_tables(db)
+                yield db
+
+    @contextmanager
+    def transaction(self) -> Iterator[Connection]:
+        """All or nothing. Each transaction is one revision of the workspace."""
+        with self._locked() as db:
+            db.execute("BEGIN; UPDATE meta SET revision = revision + 1")
+            try:
+                yield db
+            except BaseException:
+                db.execute("ROLLBACK")
+                raise
+            db.execute("COMMIT")
+
+    @contextmanager
+    def dataset_lock(self, dataset: str) -> Iterator[None]:
+        """Held throughout a scan. Take it before a session, never inside one."""
+        with self.explained(), self._lock(folder_name(dataset)):
+            yield
+
+    @contextmanager
+    def explained(self) -> Iterator[None]:
+        try:
+            yield
+        except (OSError, duckdb.IOException, duckdb.TransactionException) as error:
+            cause = cause_of(error) if isinstance(error, duckdb.Error) else error.strerror
+            raise StoreError(
+                f"Cannot use the workspace {self.folder}: {cause}. Check its free space and its permissions."
+            ) from error
+
+    @contextmanager
+    def _locked(self) -> Iterator[Connection]:
+        if (db := getattr(self._thread, "db", None)) is not None:
+            yield db
+            return
+        with self.explained(), self._lock("store"), self._open() as db:
+            self._thread.db = db
+            try:
+                yield db
+            finally:
+                self._thread.db = None
+
+    @contextmanager
+    def _lock(self, name: str) -> Iterator[None]:
+        with FileLock(self.folder / "locks" / f"{name}.lock").acquire(poll_interval=0.005):
+            yield
+
+    def _open(self) -> Connection:
+        if not self.file.exists():
+            self._create()
+        db = duckdb.connect(self.file, config=_SETTINGS)
+        found = scalar(db, "SET enable_progress_bar = false; SELECT format FROM meta")
+        if found > FORMAT:
+            db.close()
+            raise StoreError(
+                f"The workspace {self.folder} has store format {found}, and this release reads up to {FORMAT}. "
+                "Upgrade Winnow to open it."
+            )
+        return db
+
+    def _create(self) -> None:
+        unfinished = self.file.with_suffix(".new")
+        for leftover in self.folder.glob(f"{unfinished.name}*"):
+            leftover.unlink()
+        with duckdb.connect(unfinished, config=_SETTINGS) as db:
+            _create_tables(db)
+        unfinished.replace(self.file)
+
+
+def _create_tables(db: Connection) -> None:
+    scripts = sorted(Path(__file__).with_name("schema").glob("*.sql"))
+    tables = "\n".join(script.read_text(encoding="utf-8") for script in scripts)
+    db.execute(f"BEGIN; {tables} INSERT INTO meta VALUES ({FORMAT}, 0); COMMIT")
+
+
+def folder_name(dataset: str) -> str:
+    """A dataset's name may hold slashes or `..`, so its files go under a digest of it."""
+    return hashlib.sha256(dataset.encode()).hexdigest()[:16]
+
+
+def revision(db: Connection) -> int:
+    return scalar(db, "SELECT revision FROM meta")
+
+
+def next_id(db: Connection, table: str) -> int:
+    return scalar(db, f"SELECT coalesce(max(id), 0) + 1 FROM {table}")
+
+
+def stored_time(moment: datetime | None = None) -> datetime:
+    """A moment, by default now, as the store keeps it."""
+    return (moment or datetime.now(UTC)).astimezone(UTC).replace(tzinfo=None)
+
+
+def records(db: Connection, query: str, parameters: Any = None) -> list[dict[str, Any]]:
+    rows = db.execute(query, parameters).fetchall()
+    names = [column[0] for column in db.description]
+    return [dict(zip(names, row, strict=True)) for row in rows]
+
+
+@contextmanager
+def registered(db: Connection, table: Any) -> Iterator[str]:
+    """An Arrow table under a name, for as long as the block runs."""
+    name = fresh_name("given")
+    db.register(name, table)
+    yield name
+    db.unregister(name)
+
+
+def insert(db: Connection, table: str, rows: Sequence[Mapping[str, Any]]) -> None:
+    import pyarrow as pa
+
+    if rows:
+        with registered(db, pa.Table.from_pylist(list(rows))) as given:
+            db.execute(f"INSERT INTO {table} BY NAME FROM {given}")
+
+
+def among(column: str, ids: Any) -> str:
+    """SQL for membership in some integer ids, or for anything when `ids` is None."""
+    if ids is None:
+        return "true"
+    ids = sorted(map(int, ids))
+    if len(ids) > 20:
+        return f"({column} BETWEEN {ids[0]} AND {ids[-1]} AND {column} IN (SELECT unnest('{ids}'::BIGINT[])))"
+    return f"{column} IN ({', '.join(map(str, ids))})" if ids else "false"

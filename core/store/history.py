@@ -1,0 +1,162 @@
+"""A dataset's past, as detectors see it."""
+
+from __future__ import annotations
+
+import json
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import TYPE_CHECKING, Any
+
+from ..batch import Flag, Lesson, PastBatch, Verdict, sample_frame
+from ..contract import Contract
+from ..sql import BATCH, HELD, ROW, Connection, connect, literal, scalar
+from .batches import StoredBatch, load_batches
+from .database import Store, among, insert
+from .state import state_sql
+from .stored_rows import StoredRows
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+MOST_LESSONS = 20_000
+FEWEST_BATCHES = 7  # a week, so that rows to learn from cover every weekday
+MOST_BATCHES = 120
+_VERDICTS: dict[str, Verdict] = {"accepted": "accept", "rejected": "reject", "kept": "keep"}
+
+
+@dataclass
+class StoredHistory:
+    """What lies before one batch. It satisfies `batch.History`."""
+
+    store: Store
+    dataset: str
+    contract: Contract
+    stored: Sequence[StoredBatch]  # every batch, later ones too
+    batches: Sequence[PastBatch]
+    lessons: Sequence[Lesson]
+    fitted: dict[str, Any]
+    decided: int  # the dataset's latest decision
+    _frames: dict[int, pd.DataFrame] = field(default_factory=dict)
+
+    def rows(self, limit: int) -> pd.DataFrame:
+        if limit not in self._frames:
+            with connect(self.contract.timezone) as con:
+                self._frames[limit] = self._read(con, limit)
+        return self._frames[limit].copy(deep=False)
+
+    def _read(self, con: Connection, limit: int) -> pd.DataFrame:
+        import pandas as pd
+
+        chosen = self._recent(limit)
+        if not chosen:
+            return pd.DataFrame()
+        stored = StoredRows(self.store, con, self.dataset, chosen)
+        share = limit / sum(batch.rows for batch in chosen)
+        frames = []
+        for _, rows in stored.groups():
+            usable = rows.without(stored.marked("dropped OR kept OR breaks_rule")).well_formed
+            held = f"(SELECT {BATCH}, {ROW}, true AS {HELD} FROM {stored.marks} WHERE held_by_tier IS NOT NULL)"
+            relation = f"(FROM {usable} LEFT JOIN {held} USING ({BATCH}, {ROW}))"
+            frames.append(sample_frame(con, relation, rows.columns, share, also=(BATCH, f"{HELD} NOTNULL AS {HELD}")))
+        age = {batch.id: position for position, batch in enumerate(chosen)}
+        frame = pd.concat(frames, ignore_index=True)
+        return frame.sort_values(BATCH, key=lambda ids: ids.map(age), kind="stable", ignore_index=True)
+
+    def _recent(self, limit: int) -> list[StoredBatch]:
+        stored = {batch.id: batch for batch in self.stored}
+        chosen: list[StoredBatch] = []
+        for past in reversed(self.batches):
+            alerted = any(flag.severity != "low" and flag.verdict != "reject" for flag in past.flags)
+            if past.rows and not past.blocked and not alerted:
+                chosen.append(stored[past.id])
+            enough = len(chosen) >= FEWEST_BATCHES and sum(batch.rows for batch in chosen) >= limit
+            if enough or len(chosen) == MOST_BATCHES:
+                break
+        return chosen[::-1]
+
+
+class HistoryReader:
+    """Reads a dataset's history before each batch of a scan, fetching only what it has not seen."""
+
+    def __init__(self, store: Store, dataset: str, contract: Contract, depth: int) -> None:
+        self._store, self._dataset, self._contract, self._depth = store, dataset, contract, depth
+        self._profiles: dict[int, dict[str, Any]] = {}
+        self._decided: int | None = None
+        self._lessons: list[Lesson] = []
+        self._fitted: dict[str, Any] = {}
+
+    def before(self, time: datetime, replacing: bool = False) -> StoredHistory:
+        """The batches up to `time`; a replacement does not learn from what it replaces."""
+        with self._store.session() as db:
+            stored = load_batches(db, self._dataset)
+            decided = latest_decision(db, self._dataset)
+            if decided != self._decided:
+                self._decided, self._lessons, self._fitted = decided, self._read_lessons(db), self._read_fitted(db)
+            earlier = [
+                one
+                for one in stored
+                if one.standing != "replaced"
+                and one.role != "undated"
+                and (one.time < time or (one.time == time and not replacing))
+            ]
+            past = self._past(db, earlier)
+        # State fitted for a later batch has seen that batch.
+        fitted = dict(self._fitted) if all(one.time <= time for one in stored) else {}
+        return StoredHistory(self._store, self._dataset, self._contract, stored, past, self._lessons, fitted, decided)
+
+    def save_fitted(self, db: Connection, history: StoredHistory, time: datetime) -> None:
+        if any(one.time > time for one in history.stored):
+            return
+        changed = {name: json.dumps(new) for name, new in history.fitted.items() if new is not self._fitted.get(name)}
+        for name, state in changed.items():
+            db.execute(f"DELETE FROM fitted WHERE dataset = {literal(self._dataset)} AND detector = {literal(name)}")
+            insert(db, "fitted", [{"dataset": self._dataset, "detector": name, "state": state}])
+            self._fitted[name] = json.loads(state)  # as a separate process would read it
+
+    def _past(self, db: Connection, earlier: Sequence[StoredBatch]) -> list[PastBatch]:
+        recent = {one.id for one in earlier[max(0, len(earlier) - self._depth) :]}
+        self._profiles = {batch: profile for batch, profile in self._profiles.items() if batch in recent}
+        if unseen := recent - self._profiles.keys():
+            found = db.execute(f"SELECT batch, profile FROM profiles WHERE {among('batch', unseen)}").fetchall()
+            self._profiles |= {batch: json.loads(profile) for batch, profile in found}
+        flags: dict[int, list[Flag]] = defaultdict(list)
+        stopped = set()
+        query = f"""SELECT batch, tier, rule, cause, columns, variant, severity, metrics, status FROM findings
+            WHERE dataset = {literal(self._dataset)} AND batch IS NOT NULL AND (tier = 3 OR holds = 'batch')
+                AND status <> 'undone' ORDER BY id"""
+        for batch, tier, rule, cause, columns, variant, severity, metrics, status in db.execute(query).fetchall():
+            if tier == 3:
+                flags[batch].append(Flag(rule, cause, (*columns,), variant, severity, (*metrics,), _VERDICTS.get(status)))
+            elif rule in ("min_rows", "freshness") and status != "rejected":
+                stopped.add(batch)
+        return [
+            PastBatch(
+                id=one.id,
+                time=one.time.astimezone(self._contract.zone),
+                rows=one.rows,
+                late=one.role == "late",
+                blocked=one.standing in ("blocked", "withdrawn") or one.id in stopped,
+                profile=self._profiles.get(one.id),
+                flags=tuple(flags[one.id]),
+            )
+            for one in earlier
+        ]
+
+    def _read_lessons(self, db: Connection) -> list[Lesson]:
+        query = f"""{state_sql(self._dataset, "tier < 3")}
+            SELECT o.verdict, f.rule, a."column", a.value, a.segment, o.value
+            FROM live_outcomes o JOIN live_anomalies a USING (finding, row) JOIN live_findings f ON f.id = a.finding
+            WHERE (o.effect = 'release' AND o.verdict <> 'accept' AND NOT f.written)
+                OR (o.effect = 'set' AND o."column" = a."column")
+            GROUP BY ALL ORDER BY max(o.decision) DESC, count(*) DESC, a.value LIMIT {MOST_LESSONS}"""
+        return [Lesson(*row) for row in db.execute(query).fetchall()]
+
+    def _read_fitted(self, db: Connection) -> dict[str, Any]:
+        found = db.execute(f"SELECT detector, state FROM fitted WHERE dataset = {literal(self._dataset)}").fetchall()
+        return {name: json.loads(state) for name, state in found}
+
+
+def latest_decision(db: Connection, dataset: str) -> int:
+    return scalar(db, f"SELECT coalesce(max(id), 0) FROM decisions WHERE dataset = {literal(dataset)}")

@@ -1,0 +1,177 @@
+"""Bronze, silver, gold, quarantine and discarded: queries over bronze and stored outcomes, never over rules."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Literal, get_args
+
+from ..contract import Contract, name_key
+from ..errors import WinnowError
+from ..rows import value_of
+from ..rules import Unique
+from ..sources import MALFORMED, Column, common_type
+from ..sql import BATCH, ROW, Connection, fresh_name, ident
+from ..words import listed
+from .batches import StoredBatch, load_batches
+from .contracts import current_contract
+from .database import Store, among
+from .state import reason_sql, state_sql
+from .stored_rows import StoredRows, pull
+
+Layer = Literal["bronze", "silver", "gold", "quarantine", "discarded"]
+LAYERS: tuple[Layer, ...] = get_args(Layer)
+REASON = "_winnow_reason"
+
+
+@dataclass(frozen=True)
+class LayerCounts:
+    gold: int
+    quarantine: int
+    discarded: int
+
+
+@dataclass(frozen=True)
+class LayerRows:
+    """A layer as a relation: BATCH, ROW and `columns`; REASON in quarantine; MALFORMED where it has such rows."""
+
+    relation: str
+    columns: tuple[str, ...]
+    has_malformed: bool = False
+
+
+class Layers:
+    """A dataset at one revision. It holds no lock, so a long export keeps nobody waiting."""
+
+    def __init__(
+        self, store: Store, con: Connection, dataset: str, revision: int | None = None, reasons: bool = False
+    ) -> None:
+        self.con = con
+        with store.session() as db:
+            self.contract: Contract = current_contract(db, dataset)
+            self.batches = load_batches(db, dataset, revision)
+            self._stored = StoredRows(store, con, dataset, self.batches, revision)
+            self._reasons = _pull_reasons(db, con, dataset, revision) if reasons else None
+        self._live = [batch for batch in self.batches if batch.standing == "live"]
+        self._fates = self._exceptions()
+
+    def counts(self) -> dict[int, LayerCounts]:
+        """By batch."""
+        totals = "count_if(layer = 'quarantine'), count_if(layer = 'discarded')"
+        tally = self.con.execute(f"SELECT {BATCH}, {totals} FROM {self._fates} GROUP BY 1").fetchall()
+        exceptions = {batch: (held, gone) for batch, held, gone in tally}
+
+        def split(batch: StoredBatch) -> LayerCounts:
+            held, gone = (0, batch.rows) if batch.discarded else exceptions.get(batch.id, (0, 0))
+            held = batch.rows - gone if batch.standing == "blocked" else held
+            return LayerCounts(batch.rows - held - gone, held, gone)
+
+        return {batch.id: split(batch) for batch in self.batches}
+
+    def rows(self, layer: str, batch: int | None = None) -> LayerRows:
+        if layer not in LAYERS:
+            raise WinnowError(f"There is no layer named '{layer}'. The layers are {listed(LAYERS)}.")
+        chosen = [one for one in self.batches if batch in (None, one.id)]
+        if batch is not None and not chosen:
+            raise WinnowError(f"This dataset has no batch {batch}. `winnow batches` lists them.")
+        return self._typed(layer, chosen) if layer in ("silver", "gold") else self._raw(layer, chosen)
+
+    def _exceptions(self) -> str:
+        """A table of the rows that are not where the rest of their batch is."""
+        table = fresh_name("fates")
+        self.con.execute(f"""CREATE TEMP TABLE {table} AS
+            SELECT {BATCH}, {ROW}, CASE WHEN dropped THEN 'discarded' ELSE 'quarantine' END AS layer, held_by_tier
+            FROM {self._stored.marks} WHERE dropped OR held_by_tier IS NOT NULL""")
+        key = next((one.reading.key for one in reversed(self._live) if one.reading.load == "upsert"), ())
+        versions = [
+            f"SELECT {BATCH}, {ROW}, {Unique(columns).key()} AS key FROM {rows.without(table).relation}"
+            for _, rows in (self._stored.groups(self._live) if key else ())
+            if (columns := rows.named(key))
+        ]
+        if versions:
+            age = f"list_position({[one.id for one in self._live]}, {BATCH})"
+            self.con.execute(f"""INSERT INTO {table} SELECT {BATCH}, {ROW}, 'discarded', NULL
+                FROM ({" UNION ALL ".join(versions)}) WHERE key IS NOT NULL
+                QUALIFY row_number() OVER (PARTITION BY key ORDER BY {age} DESC, {ROW} DESC) > 1""")
+        return table
+
+    def _typed(self, layer: str, chosen: Sequence[StoredBatch]) -> LayerRows:
+        left_out = "true" if layer == "gold" else "layer = 'discarded' OR held_by_tier = 1"
+        excluded = f"(FROM {self._fates} WHERE {left_out})"
+        parts = [
+            (rows.without(excluded).relation, [(one, value_of(one), one.sql_type) for one in rows.columns])
+            for _, rows in self._stored.groups([one for one in chosen if one.standing == "live" and one.rows])
+        ]
+        empty = [(one, one.sql_type) for one in self._columns_of(chosen)]
+        return self._united(parts, empty)
+
+    def _raw(self, layer: str, chosen: Sequence[StoredBatch]) -> LayerRows:
+        counts = self.counts()
+        filled = [one for one in chosen if (one.rows if layer == "bronze" else getattr(counts[one.id], layer))]
+        malformed = any(MALFORMED in one.reading.extras for one in filled)
+        parts = [
+            (self._placed(raw, layer, group), [(c, ident(c.source), c.source_type) for c in group[0].reading.columns])
+            for group, raw in self._stored.raw_groups(filled)
+        ]
+        if malformed:
+            parts = [(f"(FROM {raw} UNION ALL BY NAME SELECT '' AS {MALFORMED} WHERE false)", c) for raw, c in parts]
+        found = self._united(parts, [(one, one.source_type) for one in self._columns_of(chosen)], malformed)
+        if layer != "quarantine" or not self._reasons:
+            return found
+        of_rows, of_batches = self._reasons
+        relation = f"""(SELECT held.*, coalesce(nullif(concat_ws('; ', whole.reason, own.reason), ''),
+                'Its batch is blocked') AS {REASON}
+            FROM {found.relation} held LEFT JOIN {of_rows} own USING ({BATCH}, {ROW})
+            LEFT JOIN {of_batches} whole USING ({BATCH}))"""
+        return LayerRows(relation, found.columns, malformed)
+
+    def _placed(self, raw: str, layer: str, group: Sequence[StoredBatch]) -> str:
+        if layer == "bronze":
+            return raw
+        gone = among(BATCH, [one.id for one in group if one.discarded])
+        blocked = among(BATCH, [one.id for one in group if one.standing == "blocked"])
+        fate = f"CASE WHEN {gone} THEN 'discarded' WHEN fate.layer NOTNULL THEN fate.layer WHEN {blocked} THEN 'quarantine' END"  # noqa: E501
+        return f"(SELECT raw.* FROM {raw} raw LEFT JOIN {self._fates} fate USING ({BATCH}, {ROW}) WHERE {fate} = '{layer}')"  # noqa: E501
+
+    def _columns_of(self, chosen: Sequence[StoredBatch]) -> tuple[Column, ...]:
+        """The columns that an empty layer keeps."""
+        latest = [one for one in chosen if one.standing == "live"] or chosen
+        return latest[-1].reading.columns if latest else ()
+
+    def _united(
+        self,
+        parts: Sequence[tuple[str, Sequence[tuple[Column, str, str]]]],
+        empty: Sequence[tuple[Column, str]],
+        malformed: bool = False,
+    ) -> LayerRows:
+        """Each part is a relation with its columns, their SQL and their types. Types widen without loss."""
+        if not parts:
+            nothing = f"(SELECT 0::BIGINT AS {BATCH}, 0::BIGINT AS {ROW} WHERE false)"
+            parts = [(nothing, [(column, "NULL", sql_type) for column, sql_type in empty])]
+        names: dict[str, str] = {}
+        types: dict[str, list[str]] = {}
+        for _, cells in parts:
+            for column, _, sql_type in cells:
+                names[name_key(column.name)] = column.name
+                types.setdefault(name_key(column.name), []).extend([] if column.blank else [sql_type])
+        names |= {key: name for name in self.contract.named_columns if (key := name_key(name)) in names}
+        common = {key: common_type(found) if found else "VARCHAR" for key, found in types.items()}
+
+        def selected(relation: str, cells: Mapping[str, str]) -> str:
+            cast = [f"{cells.get(key, 'NULL')}::{common[key]} AS {ident(name)}" for key, name in names.items()]
+            return f"SELECT {', '.join([BATCH, ROW, *cast, *[MALFORMED] * malformed])} FROM {relation}"
+
+        selects = [selected(relation, {name_key(c.name): sql for c, sql, _ in cells}) for relation, cells in parts]
+        return LayerRows(f"({' UNION ALL '.join(selects)})", tuple(names.values()), malformed)
+
+
+def _pull_reasons(db: Connection, con: Connection, dataset: str, revision: int | None) -> tuple[str, str]:
+    """Why each held row is held, and why each blocked batch is blocked."""
+    state = state_sql(dataset, "holds <> 'nothing'", revision=revision)
+    of_rows = f"""{state} SELECT a.batch AS {BATCH}, a.row AS {ROW},
+            string_agg(DISTINCT {reason_sql()}, '; ' ORDER BY {reason_sql()}) AS reason
+        FROM open_anomalies a JOIN live_findings f ON f.id = a.finding GROUP BY a.batch, a.row"""
+    of_batches = f"""{state} SELECT batch AS {BATCH},
+            'Its batch is blocked: ' || string_agg(DISTINCT title, '; ' ORDER BY title) AS reason
+        FROM live_findings f JOIN cards ON cards.id = f.card WHERE holds = 'batch'
+            AND f.id IN (SELECT id FROM open_findings UNION SELECT finding FROM live_outcomes WHERE effect = 'hold')
+        GROUP BY batch"""
+    return pull(db, con, of_rows), pull(db, con, of_batches)

@@ -1,0 +1,45 @@
+"""What stands now, or stood at a revision: derived from findings and decisions, which only append."""
+
+from collections.abc import Collection
+
+from ..sql import literal
+from .database import among
+
+
+def state_sql(
+    dataset: str | None, findings: str = "true", batches: Collection[int] | None = None, revision: int | None = None
+) -> str:
+    """A WITH clause. `findings` and `batches` narrow it, which keeps it quick."""
+    ours = "true" if dataset is None else f"dataset = {literal(dataset)}"
+    scope = ours if revision is None else f"{ours} AND revision <= {int(revision)}"
+    in_batches = among("batch", batches)
+    return f"""WITH
+        live_decisions AS (
+            FROM decisions WHERE {scope} AND id NOT IN (SELECT unnest(undoes) FROM decisions WHERE {scope})
+        ),
+        live_findings AS (
+            FROM findings WHERE {scope} AND {in_batches} AND ({findings})
+                AND (raised_by IS NULL OR raised_by IN (SELECT id FROM live_decisions))
+        ),
+        live_outcomes AS (
+            SELECT o.*, d.verdict FROM outcomes o JOIN live_decisions d ON d.id = o.decision
+            WHERE {in_batches} AND o.finding IN (SELECT id FROM live_findings)
+        ),
+        live_anomalies AS NOT MATERIALIZED (
+            FROM anomalies WHERE {in_batches} AND finding IN (SELECT id FROM live_findings)
+        ),
+        open_anomalies AS NOT MATERIALIZED (FROM live_anomalies ANTI JOIN live_outcomes USING (finding, row)),
+        open_findings AS (
+            FROM live_findings WHERE CASE WHEN has_rows THEN id IN (SELECT finding FROM open_anomalies)
+                ELSE id NOT IN (SELECT finding FROM live_outcomes) END
+        )
+    """
+
+
+def reason_sql(template: str = "f.reason", anomaly: str = "a") -> str:
+    """An anomaly's own reason. The template is filled in one pass, so braces in a value stay text."""
+    pattern = f"replace(replace({template}, '{{', '{{{{'), '}}', '}}}}')"
+    for position, name in enumerate(("value", "fix", "detail")):
+        pattern = f"replace({pattern}, '{{{{{name}}}}}', '{{{position}}}')"
+    cells = f"coalesce({anomaly}.value, 'missing'), coalesce({anomaly}.fix, 'missing'), coalesce({anomaly}.detail, '')"
+    return f"format({pattern}, {cells})"
