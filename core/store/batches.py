@@ -26,6 +26,7 @@ class Reading:
     key: tuple[str, ...]
     columns: tuple[Column, ...]
     extras: tuple[str, ...]
+    blank: tuple[str, ...] = ()  # columns with no values and no stated type, which say nothing of a layer's types
 
     def to_json(self) -> str:
         return json.dumps(asdict(self))
@@ -35,7 +36,7 @@ class Reading:
     def from_json(text: str) -> "Reading":
         stored = json.loads(text)
         columns = tuple(Column(**column) for column in stored["columns"])
-        return Reading(stored["contract_version"], stored["load"], (*stored["key"],), columns, (*stored["extras"],))
+        return Reading(**stored | {name: tuple(stored[name]) for name in ("key", "extras", "blank")} | {"columns": columns})
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
@@ -13,22 +13,18 @@ from .database import insert, next_id, registered, revision, stored_time
 
 @dataclass
 class Draft:
-    """Findings of one batch with one cause. The first speaks for the card."""
+    """Findings of one batch that have one cause."""
 
-    lead: Finding
+    lead: Finding  # what the card says
+    findings: list[Finding]
     time: datetime
     batch: int | None = None
-    members: list[Finding] = field(default_factory=list)
-
-    @property
-    def findings(self) -> list[Finding]:
-        return [self.lead, *self.members]
 
     @property
     def signature(self) -> str:
         lead = self.lead
         kind = lead.cause if lead.tier == 3 else lead.rule
-        return json.dumps([lead.tier, kind, lead.columns, lead.variant, lead.severity, lead.written and lead.title])
+        return json.dumps([lead.tier, kind, lead.columns, lead.variant, lead.severity, lead.written and lead.tier < 3 and lead.title])
 
 
 def holds(finding: Finding) -> str:

@@ -12,7 +12,7 @@ import duckdb
 
 from ..contract import Load, name_key
 from ..rules import Unique, candidate_table
-from ..sql import Connection, literal, literals
+from ..sql import Connection
 from .batches import StoredBatch
 from .database import Store
 from .state import state_sql
@@ -99,12 +99,14 @@ class KeyIndex:
 
     def _fix_digests(self, rule: Unique) -> dict[int, int]:
         """For each batch whose key has been fixed, a number that changes when those fixes do."""
-        query = f"""{state_sql(self._dataset)} SELECT batch, bit_xor(hash(decision, row, "column", value))
-            FROM live_outcomes WHERE effect = 'set' GROUP BY batch
-            HAVING bool_or(lower(replace("column", ' ', '_')) IN ({literals(map(name_key, rule.names))})
-                OR "column" IN ({", ".join(map(literal, rule.names))}))"""
+        query = f"""{state_sql(self._dataset)} SELECT batch, "column", bit_xor(hash(decision, row, "column", value))
+            FROM live_outcomes WHERE effect = 'set' GROUP BY ALL"""
+        digests: dict[int, int] = {}
         with self._store.session() as db:
-            return dict(db.execute(query).fetchall())
+            for batch, column, digest in db.execute(query).fetchall():
+                if name_key(column) in map(name_key, rule.names):
+                    digests[batch] = digests.get(batch, 0) ^ digest
+        return digests
 
 
 def _intersection(first: np.ndarray, second: np.ndarray) -> np.ndarray:

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Literal, get_args
+from typing import Literal, NamedTuple, get_args
 
 from ..contract import Contract, name_key
 from ..errors import WinnowError
@@ -20,6 +20,13 @@ from .stored_rows import StoredRows, pull
 Layer = Literal["bronze", "silver", "gold", "quarantine", "discarded"]
 LAYERS: tuple[Layer, ...] = get_args(Layer)
 REASON = "_winnow_reason"
+_NOTHING = f"(SELECT 0::BIGINT AS {BATCH}, 0::BIGINT AS {ROW} WHERE false)"
+
+
+class Cell(NamedTuple):
+    name: str
+    sql: str
+    sql_type: str | None  # None for a column with no values
 
 
 @dataclass(frozen=True)
@@ -95,25 +102,25 @@ class Layers:
 
     def _typed(self, layer: str, chosen: Sequence[StoredBatch]) -> LayerRows:
         left_out = "true" if layer == "gold" else "layer = 'discarded' OR held_by_tier = 1"
-        excluded = f"(FROM {self._fates} WHERE {left_out})"
-        parts = [
-            (rows.without(excluded).relation, [(one, value_of(one), one.sql_type) for one in rows.columns])
-            for _, rows in self._stored.groups([one for one in chosen if one.standing == "live" and one.rows])
-        ]
-        empty = [(one, one.sql_type) for one in self._columns_of(chosen)]
-        return self._united(parts, empty)
+        parts = []
+        for group, rows in self._stored.groups([one for one in chosen if one.standing == "live" and one.rows]):
+            blank = set(group[0].reading.blank) - self._stored.edited.keys()
+            cells = [Cell(one.name, value_of(one), None if one.name in blank else one.sql_type) for one in rows.columns]
+            parts.append((rows.without(f"(FROM {self._fates} WHERE {left_out})").relation, cells))
+        return self._united(parts or [(_NOTHING, [Cell(one.name, "NULL", one.sql_type) for one in _columns(chosen)])])
 
     def _raw(self, layer: str, chosen: Sequence[StoredBatch]) -> LayerRows:
         counts = self.counts()
         filled = [one for one in chosen if (one.rows if layer == "bronze" else getattr(counts[one.id], layer))]
         malformed = any(MALFORMED in one.reading.extras for one in filled)
-        parts = [
-            (self._placed(raw, layer, group), [(c, ident(c.source), c.source_type) for c in group[0].reading.columns])
-            for group, raw in self._stored.raw_groups(filled)
-        ]
-        if malformed:
-            parts = [(f"(FROM {raw} UNION ALL BY NAME SELECT '' AS {MALFORMED} WHERE false)", c) for raw, c in parts]
-        found = self._united(parts, [(one, one.source_type) for one in self._columns_of(chosen)], malformed)
+        parts = []
+        for group, raw in self._stored.raw_groups(filled):
+            reading = group[0].reading
+            padded = f"(SELECT *, NULL AS {MALFORMED} FROM {raw})" if malformed > (MALFORMED in reading.extras) else raw
+            cells = [Cell(one.name, ident(one.source), one.source_type) for one in reading.columns]
+            parts.append((self._placed(padded, layer, group), cells))
+        empty = [(_NOTHING, [Cell(one.name, "NULL", one.source_type) for one in _columns(chosen)])]
+        found = self._united(parts or empty, malformed)
         if layer != "quarantine" or not self._reasons:
             return found
         of_rows, of_batches = self._reasons
@@ -128,30 +135,17 @@ class Layers:
             return raw
         gone = among(BATCH, [one.id for one in group if one.discarded])
         blocked = among(BATCH, [one.id for one in group if one.standing == "blocked"])
-        fate = f"CASE WHEN {gone} THEN 'discarded' WHEN fate.layer NOTNULL THEN fate.layer WHEN {blocked} THEN 'quarantine' END"  # noqa: E501
-        return f"(SELECT raw.* FROM {raw} raw LEFT JOIN {self._fates} fate USING ({BATCH}, {ROW}) WHERE {fate} = '{layer}')"  # noqa: E501
+        return f"""(SELECT raw.* FROM {raw} raw LEFT JOIN {self._fates} fate USING ({BATCH}, {ROW})
+            WHERE CASE WHEN {gone} THEN 'discarded' WHEN fate.layer IS NOT NULL THEN fate.layer
+                WHEN {blocked} THEN 'quarantine' END = '{layer}')"""
 
-    def _columns_of(self, chosen: Sequence[StoredBatch]) -> tuple[Column, ...]:
-        """The columns that an empty layer keeps."""
-        latest = [one for one in chosen if one.standing == "live"] or chosen
-        return latest[-1].reading.columns if latest else ()
-
-    def _united(
-        self,
-        parts: Sequence[tuple[str, Sequence[tuple[Column, str, str]]]],
-        empty: Sequence[tuple[Column, str]],
-        malformed: bool = False,
-    ) -> LayerRows:
-        """Each part is a relation with its columns, their SQL and their types. Types widen without loss."""
-        if not parts:
-            nothing = f"(SELECT 0::BIGINT AS {BATCH}, 0::BIGINT AS {ROW} WHERE false)"
-            parts = [(nothing, [(column, "NULL", sql_type) for column, sql_type in empty])]
+    def _united(self, parts: Sequence[tuple[str, Sequence[Cell]]], malformed: bool = False) -> LayerRows:
+        """Relations with their columns, as one. Types widen without loss."""
         names: dict[str, str] = {}
         types: dict[str, list[str]] = {}
-        for _, cells in parts:
-            for column, _, sql_type in cells:
-                names[name_key(column.name)] = column.name
-                types.setdefault(name_key(column.name), []).extend([] if column.blank else [sql_type])
+        for cell in (cell for _, cells in parts for cell in cells):
+            names[name_key(cell.name)] = cell.name
+            types.setdefault(name_key(cell.name), []).extend([cell.sql_type] if cell.sql_type else [])
         names |= {key: name for name in self.contract.named_columns if (key := name_key(name)) in names}
         common = {key: common_type(found) if found else "VARCHAR" for key, found in types.items()}
 
@@ -159,8 +153,17 @@ class Layers:
             cast = [f"{cells.get(key, 'NULL')}::{common[key]} AS {ident(name)}" for key, name in names.items()]
             return f"SELECT {', '.join([BATCH, ROW, *cast, *[MALFORMED] * malformed])} FROM {relation}"
 
-        selects = [selected(relation, {name_key(c.name): sql for c, sql, _ in cells}) for relation, cells in parts]
+        selects = [
+            selected(relation, {name_key(cell.name): cell.sql for cell in cells if cell.sql_type})
+            for relation, cells in parts
+        ]
         return LayerRows(f"({' UNION ALL '.join(selects)})", tuple(names.values()), malformed)
+
+
+def _columns(batches: Sequence[StoredBatch]) -> tuple[Column, ...]:
+    """The columns that an empty layer keeps."""
+    latest = [one for one in batches if one.standing == "live"] or batches
+    return latest[-1].reading.columns if latest else ()
 
 
 def _pull_reasons(db: Connection, con: Connection, dataset: str, revision: int | None) -> tuple[str, str]:

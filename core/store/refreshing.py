@@ -2,13 +2,13 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
-from datetime import UTC
+from datetime import UTC, datetime
 from typing import Any
 
 from ..sql import Connection, literal
 from ..words import counted
 from .batches import StoredBatch
-from .database import among, records, registered, revision
+from .database import among, records, registered, revision, stored_time
 from .state import state_sql
 
 STATUS_AFTER = {"accept": "accepted", "reject": "rejected", "keep": "kept"}
@@ -134,6 +134,8 @@ def _update(db: Connection, table: str, rows: Sequence[Record]) -> None:
             db.execute(f"UPDATE {table} SET {assignments} FROM {given} given WHERE {table}.id = given.id")
 
 
-def open_gap_cards(db: Connection, dataset: str) -> set[int]:
-    query = f"SELECT card FROM findings WHERE dataset = {literal(dataset)} AND batch IS NULL AND status = 'open'"
+def open_gap_cards(db: Connection, dataset: str, time: datetime) -> set[int]:
+    """The cards that wait for a batch at this time."""
+    query = f"""SELECT card FROM findings WHERE dataset = {literal(dataset)} AND status = 'open'
+        AND {literal(stored_time(time))}::TIMESTAMP BETWEEN earliest AND latest"""
     return {card for (card,) in db.execute(query).fetchall()}

@@ -48,7 +48,7 @@ class StoredRows:
         plain = "rtrim(abs(try_cast(value AS DECIMAL(38, 15)))::VARCHAR, '0')"
         digits = f"max(length(split_part({plain}, '.', 1))), max(length(split_part({plain}, '.', 2)))"
         sizes = con.execute(f"SELECT name, {digits} FROM {self.edits} GROUP BY name").fetchall()
-        self._edited = {name: (whole or 1, scale or 0) for name, whole, scale in sizes}
+        self.edited = {name: (whole or 1, scale or 0) for name, whole, scale in sizes}
 
     def raw_groups(self, batches: Sequence[StoredBatch] | None = None) -> Iterator[tuple[list[StoredBatch], str]]:
         """Batches that share a reading, with their raw rows. Files of different types are never read together."""
@@ -63,7 +63,7 @@ class StoredRows:
         for group, raw in self.raw_groups(batches):
             reading = group[0].reading
             columns = [self._with_room(column) for column in reading.columns]
-            yield group, read_rows(self.con, raw, columns, reading.extras, self.edits, self._edited)
+            yield group, read_rows(self.con, raw, columns, reading.extras, self.edits, self.edited)
 
     def marked(self, condition: str) -> str:
         """A relation of the rows whose marks meet a condition."""
@@ -72,9 +72,9 @@ class StoredRows:
     def _with_room(self, column: Column) -> Column:
         """A fix may need more digits than its batch had."""
         exact = column.kind in ("integer", "decimal") and column.sql_type not in ("FLOAT", "DOUBLE")
-        if not exact or column.name not in self._edited:
+        if not exact or column.name not in self.edited:
             return column
-        whole, scale = self._edited[column.name]
+        whole, scale = self.edited[column.name]
         if scale and (column.kind == "decimal" or not column.declared):
             wider = replace(column, sql_type=common_type([column.sql_type, f"DECIMAL({whole + scale}, {scale})"]))
         else:

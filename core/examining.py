@@ -1,0 +1,185 @@
+"""One batch through the three tiers. Nothing here writes to the store."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pyarrow as pa
+
+from .arrivals import Arrival
+from .batch import Batch
+from .cells import find_wrong_cells
+from .contract import Contract, name_key
+from .findings import Finding, anomaly_table
+from .monitors import Watch, watch
+from .outliers import find_outliers
+from .rows import Rows, text_of, value_of
+from .rules import (
+    Failures,
+    Parents,
+    Unique,
+    batch_findings,
+    candidate_table,
+    column_findings,
+    compile_rules,
+    evaluate,
+    repeated,
+    repeats_sql,
+)
+from .sources import Column
+from .sql import ROW, fresh_name, ident
+from .store.batches import StoredBatch, remembered_columns
+from .store.database import registered
+from .store.filing import Draft
+from .store.history import StoredHistory
+from .store.keys import KeyIndex, rivals
+from .triage import group, rows_of, sift, spelt_out
+from .words import listed
+
+SMALL_BATCH = 200_000  # rows; up to here, typing them once beats reading the file for every query
+
+
+def as_batch(rows: Rows, contract: Contract, arrival: Arrival, clock: str | None = None) -> Batch:
+    con, arrived, text = rows.con, fresh_name("arrived"), fresh_name("text")
+    parsed = any(column.source_type == "VARCHAR" and column.kind != "text" for column in rows.columns)
+    kept = "TABLE" if parsed or arrival.rows <= SMALL_BATCH else "VIEW"
+    typed = ", ".join([ROW, *map(value_of, rows.columns)])
+    texts = ", ".join([ROW, *(f"{text_of(column)} AS {ident(column.name)}" for column in rows.columns)])
+    con.execute(f"""CREATE TEMP {kept} {arrived} AS SELECT {typed} FROM {rows.well_formed};
+        CREATE TEMP VIEW {text} AS SELECT {texts} FROM {rows.well_formed}""")
+    late = arrival.role == "late"
+    return Batch(con, contract, arrival.time, arrival.rows, rows.columns, arrived, text, arrived, clock, late)
+
+
+def passing(batch: Batch, findings: Sequence[Finding]) -> Batch:
+    """The batch, with the rows that these findings hold left out of `passing`."""
+    held, view = rows_of(findings), fresh_name("passing")
+    if not len(held):
+        return batch
+    with registered(batch.con, pa.table({ROW: held})) as given:
+        batch.con.execute(f"""CREATE TEMP TABLE {view}_held AS FROM {given};
+            CREATE TEMP VIEW {view} AS FROM {batch.arrived} ANTI JOIN {view}_held USING ({ROW})""")
+    return replace(batch, passing=view)
+
+
+@dataclass
+class Examination:
+    """`run` it, then ask for its `drafts`."""
+
+    arrival: Arrival
+    rows: Rows
+    contract: Contract
+    history: StoredHistory
+    keys: KeyIndex
+    clock: Column | None
+
+    def run(self, parents: Parents) -> None:
+        known = [column.name for column in remembered_columns(self._earlier)]
+        rulebook = compile_rules(self.contract, self.rows, parents, known)
+        batch = as_batch(self.rows, self.contract, self.arrival, self.clock and self.clock.name)
+        lessons = self.history.lessons
+
+        # Tier 1, bronze to silver: the written rules, then what the data itself shows to be wrong.
+        found = sift([], [failed.finding() for failed in evaluate(self.rows, rulebook.row_rules)], lessons)
+        self.hashes = {rule: rule.hashes(self.rows) for rule in rulebook.unique_rules}
+        self.check_keys(self.history.stored)
+        if self.arrival.role == "undated":
+            self.watch, self.findings = Watch({}, [], []), [*found, self._no_day()]
+            return
+        found += column_findings(self.contract, self.rows, batch.rows, rulebook.missing, known, self._usual_columns())
+        if not batch.late:
+            found += batch_findings(self.contract, self.rows, batch.rows, batch.time)
+        found = sift(found, find_wrong_cells(batch, self.history), lessons)
+
+        # Tier 2, silver to gold.
+        found = sift(found, find_outliers(passing(batch, found + self.repeats), self.history), lessons)
+
+        # Tier 3, the batch against its history.
+        self.watch = watch(passing(batch, found + self.repeats), self.history)
+        incidents = [self._resent()] if self.arrival.resent else self.watch.findings
+        self.findings = found + [spelt_out(incident, batch) for incident in incidents]
+
+    def check_keys(self, stored: Sequence[StoredBatch]) -> None:
+        """Call it again if decisions have moved rows since."""
+        replaced = self.arrival.time if self.arrival.role == "replacement" else None
+        standing = [one for one in stored if one.time != replaced or one.role == "undated"]
+        others = rivals(standing, self.contract.load or "append", self.arrival.time)
+        self.repeats = list(filter(None, (self._repeats(rule, others) for rule in self.hashes)))
+
+    def drafts(self) -> list[Draft]:
+        findings = self.findings + self.repeats
+        if self.arrival.role != "undated":
+            return group(findings, self.arrival.rows, self.arrival.time)
+        same = [one for one in findings if self.clock and one.columns == (self.clock.name,) and one.rule != "unique"]
+        others = [one for one in findings if not any(one is other for other in same)]
+        no_day = Draft(same[-1], same, self.arrival.time)
+        return [no_day, *group(others, sum(one.rows for one in self._earlier[-1:]), self.arrival.time)]
+
+    @property
+    def _earlier(self) -> list[StoredBatch]:
+        return [one for one in self.history.stored if one.time <= self.arrival.time]
+
+    def _usual_columns(self) -> list[str]:
+        """Those that the last good batch filled in most of its rows."""
+        last = next((one for one in reversed(self.history.batches) if not one.blocked and not one.late), None)
+        if last is None or last.profile is None or not self.arrival.rows:
+            return []
+        reading = next(one.reading for one in self.history.stored if one.id == last.id)
+        profiled = {name_key(name): column for name, column in last.profile["columns"].items()}
+        missing = {one.name: (profiled.get(name_key(one.source)) or {}).get("missing", 0) for one in reading.columns}
+        return [name for name, count in missing.items() if count * 2 < last.rows]
+
+    def _repeats(self, rule: Unique, others: Sequence[StoredBatch]) -> Finding | None:
+        con, hashes = self.rows.con, self.hashes[rule]
+        holders, shared = self.keys.holders(con, rule, hashes, others, without="dropped")
+        candidates = np.concatenate([repeated(hashes), shared])
+        if not len(candidates):
+            return None
+        failed = Failures.of(con, rule, repeats_sql(rule.keyed(self.rows, candidate_table(con, candidates)), holders))
+        if not failed.count:
+            return None
+        finding = failed.finding()
+        key = set(map(name_key, self.contract.key or next(iter(self.hashes)).names))
+        may_ask = self.contract.load is None and key == set(map(name_key, rule.names))
+        if may_ask and len(shared) * 2 > self.arrival.rows:
+            return replace(
+                finding,
+                title=f"Most {listed(rule.names)} values were seen before: a snapshot, an upsert or a duplicate load?",
+                fix="Answer snapshot (each batch is the whole table) or upsert (newer rows replace older), "
+                "or accept to discard the repeats",
+                severity="critical" if rule.blocking else "high",
+                evidence=finding.evidence | {"question": "load"},
+            )
+        return finding
+
+    def _no_day(self) -> Finding:
+        assert self.clock
+        (column,) = self.rows.named([self.clock.name])
+        cells = self.rows.con.sql(f"SELECT {ROW}, {text_of(column)} FROM {self.rows.relation}").to_arrow_table()
+        return Finding(
+            tier=1,
+            type="record",
+            rule="no_day",
+            columns=(self.clock.name,),
+            cause="invalid_value",
+            title=f"Some rows have no usable day in {column.name}",
+            reason=f"{column.name} is {{value}}, so the row belongs to no day's batch",
+            anomalies=anomaly_table(cells[0], column=column.name, value=cells[1]),
+            count=len(cells),
+        )
+
+    def _resent(self) -> Finding:
+        return Finding(
+            tier=3,
+            type="batch",
+            rule="repeated_batch",
+            columns=(),
+            cause="stale_data",
+            title="The batch is the previous one over again",
+            reason="A new batch was due, but every row is the same as in the last one",
+            severity="high",
+            fix="Withdraw this batch, and ask for the new one",
+            count=self.arrival.rows,
+            withdraws=True,
+            metrics=tuple(metric.key for metric in self.watch.metrics),
+        )

@@ -1,0 +1,28 @@
+"""Cards for batches that were due and never came."""
+
+from collections.abc import Sequence
+from datetime import datetime
+
+from .batch import PastBatch
+from .contract import Contract
+from .monitors import missing_batches
+from .sql import Connection, literal
+from .store.database import stored_time
+from .store.filing import Draft, file_drafts
+
+
+def file_gaps(
+    db: Connection, dataset: str, contract: Contract, past: Sequence[PastBatch], until: datetime, arriving: bool
+) -> list[int]:
+    """One card for the due times since the last batch that are on no card yet."""
+    findings = missing_batches(contract, past, until, arriving) if past else []
+    if not findings:
+        return []
+    query = f"SELECT earliest, latest FROM findings WHERE dataset = {literal(dataset)} AND batch IS NULL"
+    known = db.execute(f"{query} AND latest > {literal(stored_time(past[-1].time))}").fetchall()
+    drafts = [
+        Draft(finding, [finding], finding.due.time)
+        for finding in findings
+        if finding.due and not any(start <= stored_time(finding.due.time) < end for start, end in known)
+    ]
+    return file_drafts(db, dataset, drafts, since=past[-1].time)

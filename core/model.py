@@ -1,0 +1,145 @@
+"""What the library returns, and `--json` prints. Times are in the dataset's zone."""
+
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Any, Literal
+
+from .findings import AnomalyType, Severity
+
+Status = Literal["open", "accepted", "rejected", "kept", "closed"]
+RowId = tuple[int, int]  # a batch's id, and the row's number in its source
+
+
+@dataclass(frozen=True)
+class Failure:
+    rule: str
+    column: str | None
+    type: AnomalyType
+    anomalous_record_count: int
+    rows: list[int]  # the first 100
+    reason: str
+    blocking: bool
+
+
+@dataclass(frozen=True)
+class CheckReport:
+    rows: int
+    passed: bool
+    failures: list[Failure]
+    notes: list[str]  # how the source was read
+
+
+@dataclass(frozen=True)
+class ScanResult:
+    dataset: str
+    batch: int
+    batch_time: datetime
+    rows: int
+    gold: int
+    quarantined: int
+    blocked: bool
+    cards: list[int]
+    # stored: a new batch. extended: just the rows that its day lacked. unchanged: it was stored before.
+    outcome: Literal["stored", "extended", "replaced", "unchanged"] = "stored"
+    still_learning: bool = False
+    notes: list[str] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Card:
+    id: int
+    dataset: str
+    batch_times: list[datetime]
+    tier: int
+    type: AnomalyType
+    rule: str
+    columns: list[str]
+    severity: Severity
+    cause: str
+    status: Status
+    anomalous_record_count: int
+    title: str
+    fix: str | None
+    fixes: int  # rows that accepting corrects
+    discards: int  # rows that accepting takes out
+    written: bool
+    evidence: dict[str, Any]
+    raised_at: datetime
+    revision: int  # pass it with a decision, to decide only the card as it was seen
+
+    @property
+    def asks_load(self) -> bool:
+        """It asks whether the dataset is a snapshot or an upsert, or was loaded twice."""
+        return self.evidence.get("question") == "load"
+
+
+@dataclass(frozen=True)
+class Anomaly:
+    card: int
+    dataset: str
+    batch: int
+    row: int
+    column: str | None
+    value: str | None
+    rule: str
+    reason: str
+    fix: dict[str, str | None] | None
+    quarantined: bool
+    status: Status
+    evidence: str | None
+    confidence: float | None
+
+
+@dataclass(frozen=True)
+class Edit:
+    """A reviewer's own value, in place of the proposed one. None sets the cell to missing."""
+
+    value: str | None
+    column: str | None = None  # by default, the cell that the anomaly blames
+    row: RowId | None = None  # by default, every row that is being decided
+
+
+@dataclass(frozen=True)
+class Decision:
+    id: int
+    dataset: str
+    card: int | None
+    verdict: Literal["accept", "reject", "keep", "undo", "recheck"]
+    who: str
+    decided_at: datetime
+    cause: str | None
+    note: str | None
+    undone: bool
+    fixed: int
+    discarded: int
+    released: int
+    new_cards: list[int]  # on which rows that still fail are held
+
+
+@dataclass(frozen=True)
+class BatchSummary:
+    dataset: str
+    batch: int
+    batch_time: datetime
+    rows: int
+    gold: int
+    quarantined: int
+    discarded: int
+    standing: str
+    contract_version: int
+    source: str
+    notes: list[str]
+
+
+@dataclass(frozen=True)
+class DatasetStatus:
+    dataset: str
+    ok: bool
+    batch: int | None
+    batch_time: datetime | None
+    blocked: bool
+    overdue: bool
+    alerts: list[int]  # open high and critical cards on the latest batch
+    open_cards: int
+    next_due: datetime | None
+    still_learning: bool

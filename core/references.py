@@ -1,0 +1,65 @@
+"""The values that a `references` rule may point at."""
+
+from .contract import Contract, ReadSettings, Reference, name_key, parse_contract
+from .errors import ContractError, SourceError
+from .rows import key_of, read_rows, text_of, unstored
+from .sources import open_source, read_columns
+from .sql import Connection, fresh_name
+from .store.contracts import dataset_zones
+from .store.database import Store
+from .words import listed
+
+
+class ParentKeys:
+    """Loads each reference once, into a table that all of the connection's cursors can read."""
+
+    def __init__(self, store: Store, con: Connection, contract: Contract, dataset: str | None = None) -> None:
+        self._store, self._con, self._contract, self._dataset = store, con, contract, dataset
+        self._tables: dict[Reference, str] = {}
+
+    def __call__(self, reference: Reference) -> str:
+        if reference not in self._tables:
+            keys = self._of_dataset(reference) if reference.dataset else self._of_source(reference)
+            table = self._tables[reference] = fresh_name("parents")
+            self._con.execute(f"CREATE TABLE {table} AS SELECT key FROM ({keys}) AS keys(key) WHERE key IS NOT NULL")
+        return self._tables[reference]
+
+    def load_all(self) -> None:
+        for rules in self._contract.columns.values():
+            if rules.references:
+                self(rules.references)
+
+    def _of_source(self, reference: Reference) -> str:
+        path = self._contract.folder / str(reference.source)
+        try:
+            source = open_source(self._con, path, ReadSettings(sheet=reference.table), [reference.column])
+        except SourceError as error:
+            raise ContractError(f"The contract references {reference.source}, which cannot be used. {error}") from None
+        return self._keys(unstored(source.relation), source.columns, reference, source.name)
+
+    def _of_dataset(self, reference: Reference) -> str:
+        from .store.layers import Layers
+
+        name = str(reference.dataset)
+        with self._store.session() as db:
+            exists = name in dataset_zones(db)
+        if not exists and name != self._dataset:
+            raise ContractError(f"The contract references the dataset '{name}', which has no batch. Scan it first.")
+        # Silver, since a parent that is merely an outlier still exists.
+        parents = Layers(self._store, self._con, name).rows("silver") if exists else None
+        if not parents or not parents.columns:
+            return "SELECT NULL::VARCHAR"
+        types = {row[0]: row[1] for row in self._con.execute(f"DESCRIBE FROM {parents.relation}").fetchall()}
+        return self._keys(parents.relation, {one: types[one] for one in parents.columns}, reference, name)
+
+    def _keys(self, relation: str, raw: dict[str, str], reference: Reference, parent: str) -> str:
+        wanted = {name: kind for name, kind in raw.items() if name_key(name) == name_key(reference.column)}
+        if not wanted:
+            raise ContractError(
+                f"The contract references the column {reference.column} of {parent}, which has no such column. "
+                f"Its columns are {listed(list(raw), 20)}."
+            )
+        column, *_ = read_columns(self._con, relation, wanted, parse_contract(""))
+        rows = read_rows(self._con, relation, [column])
+        spellings = dict.fromkeys((key_of(column), text_of(column)))
+        return " UNION ".join(f"SELECT {spelling} FROM {rows.relation}" for spelling in spellings)

@@ -1,0 +1,105 @@
+"""What to do with rows for a time that already has a batch."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Literal
+
+from .arrivals import Arrival
+from .contract import name_key
+from .errors import BatchConflictError
+from .rows import joined
+from .sources import MALFORMED, Source
+from .sql import ROW, Connection, fresh_name, ident, literal, scalar
+from .store.batches import StoredBatch
+from .store.bronze import bronze_relation
+from .words import counted
+
+Mode = Literal["append", "replace"] | None
+
+
+@dataclass(frozen=True)
+class Repeats:
+    con: Connection
+    folder: Path
+    source: Source
+    stored: Sequence[StoredBatch]
+    mode: Mode
+    force: bool
+
+    def resolve(self, arrival: Arrival) -> Arrival | StoredBatch:
+        """The arrival as it is to be stored, or the batch that already holds it."""
+        undated = arrival.role == "undated"
+        earlier = [
+            one
+            for one in self.stored
+            if one.standing != "replaced" and (one.role == "undated" if undated else one.time == arrival.time)
+            if (one.role == "undated") == undated
+        ]
+        if not earlier:
+            return arrival
+        total = sum(one.rows for one in earlier)
+        if self.mode == "replace" and not undated:
+            return self._replacing(arrival, earlier, total)
+        if same := next((one for one in earlier if self.equals(arrival, [one])), None):
+            return same
+        gained = self._beyond(arrival, earlier) if undated or arrival.rows >= total else None
+        if gained and not gained.rows:
+            return earlier[0]
+        if gained and undated:
+            return gained
+        if gained and gained.rows == arrival.rows - total:
+            # The rest of a batch that was blocked for being short is of no use without it.
+            usable = any(one.rows and one.standing in ("live", "superseded") for one in earlier)
+            return replace(gained, role="late", extends=True) if usable else replace(arrival, role="replacement")
+        if self.mode == "append":
+            return replace(arrival, role="late")
+        raise BatchConflictError(
+            f"Batch {earlier[0].id} already holds other rows for {arrival.time.isoformat()}. "
+            "Add --append if these are late rows, or --replace if they correct that batch."
+        )
+
+    def equals(self, arrival: Arrival, batches: Sequence[StoredBatch]) -> bool:
+        return arrival.rows == sum(one.rows for one in batches) and not self._beyond(arrival, batches).rows
+
+    def _replacing(self, arrival: Arrival, earlier: Sequence[StoredBatch], total: int) -> Arrival | StoredBatch:
+        if self.equals(arrival, earlier) and all(one.standing in ("live", "superseded") for one in earlier):
+            return earlier[0]
+        standing = sum(one.rows for one in earlier if one.standing in ("live", "superseded")) or earlier[-1].rows
+        if arrival.rows * 2 <= standing and standing and not self.force:
+            raise BatchConflictError(
+                f"This would replace the {counted(standing, 'row')} of {arrival.time.isoformat()} with "
+                f"{arrival.rows:,}. Add --force if that is meant, or use --append for late rows."
+            )
+        return replace(arrival, role="replacement")
+
+    def _beyond(self, arrival: Arrival, batches: Sequence[StoredBatch]) -> Arrival:
+        """The arrival's rows that the batches do not hold, counting each repeat."""
+        stored = " UNION ALL ".join(
+            f"SELECT {_content({c.source: c.source_type for c in one.reading.columns}, one.reading.extras)} AS content "
+            f"FROM {bronze_relation(self.folder, [one])}"
+            for one in batches
+        )
+        table = fresh_name("gained")
+        count = scalar(
+            self.con,
+            f"""CREATE TEMP TABLE {table} AS SELECT {ROW} FROM (
+                SELECT {ROW}, {_content(self.source.columns, self.source.extras)} AS content FROM {arrival.relation}
+            ) LEFT JOIN (SELECT content, count(*) AS copies FROM ({stored}) GROUP BY content) USING (content)
+            QUALIFY row_number() OVER (PARTITION BY content ORDER BY {ROW}) > coalesce(copies, 0)""",
+        )
+        relation = f"(FROM {arrival.relation} SEMI JOIN {table} USING ({ROW}) ORDER BY {ROW})"
+        return replace(arrival, relation=relation, rows=count, entire=False)
+
+
+def _content(columns: Mapping[str, str], extras: Sequence[str]) -> str:
+    """A digest of a raw row, whatever the order of its columns. A missing cell counts as no cell."""
+
+    def cell(name: str, sql_type: str) -> str:
+        text = f"nullif(trim({ident(name)}::VARCHAR), '')"
+        if sql_type.startswith(("DOUBLE", "FLOAT", "DECIMAL")):
+            text = rf"nullif(regexp_replace({text}, '\.0*$|(\.\d*[1-9])0+$', '\1'), 'nan')"
+        return f"CASE WHEN {text} IS NOT NULL THEN {joined([literal(name_key(name)), text])} END"
+
+    cells = [cell(name, columns[name]) for name in sorted(columns, key=name_key)]
+    return f"md5_number(concat({', '.join([*cells, MALFORMED if MALFORMED in extras else 'NULL'])}))"

@@ -1,0 +1,28 @@
+"""A batch's repair, spelt out cell by cell, so that it is held, accepted and undone like any other fix."""
+
+from dataclasses import replace
+
+from ..batch import Batch
+from ..findings import Finding, anomaly_table
+from ..sql import ROW, ident, literal
+
+
+def spelt_out(finding: Finding, batch: Batch) -> Finding:
+    repair = finding.repair
+    if repair is None:
+        return finding
+    new = [f"({value})::VARCHAR AS _winnow_new_{n}" for n, value in enumerate(repair.assign.values())]
+    cells = [
+        f"""SELECT {ROW} AS row, {literal(name)} AS "column", {ident(name)}::VARCHAR AS value, 'set' AS action,
+            _winnow_new_{n} AS fix FROM touched WHERE _winnow_new_{n} IS DISTINCT FROM {ident(name)}::VARCHAR"""
+        for n, name in enumerate(repair.assign)
+    ] or [f"SELECT {ROW} AS row, 'drop' AS action FROM touched"]
+    found = batch.con.sql(f"""WITH touched AS (
+            FROM (SELECT {", ".join(["*", f"({repair.where}) AS _winnow_touched", *new])} FROM {batch.arrived})
+            WHERE _winnow_touched
+        ) FROM ({" UNION ALL ".join(cells)}) ORDER BY ALL""").to_arrow_table()
+    if not len(found):
+        return finding
+    fields = {name: found[name] for name in found.column_names}
+    anomalies = anomaly_table(**fields, confidence=float(finding.evidence.get("confidence", 0.95)))
+    return replace(finding, anomalies=anomalies, count=len(found["row"].unique()))
