@@ -66,11 +66,8 @@ def batch_time(source: Any, at: datetime | date | str | None, zone: ZoneInfo) ->
     found = _DATE_IN_NAME.search(Path(source).name) if isinstance(source, str | Path) else None
     if not found:
         return None
-    year, month, day, hour, minute, second = (int(found[part] or 0) for part in ("year", "month", "day", "hour", "minute", "second"))
-    try:
-        return datetime(year, month, day, hour, minute, second, tzinfo=ZoneInfo("UTC") if found["utc"] else zone).astimezone(zone)
-    except ValueError:
-        raise WinnowError(f"{found[0]} in the file's name is not a real date. Give the time with --at.") from None
+    written = "{year}-{month}-{day}T{hour}:{minute}:{second}".format_map(found.groupdict("00"))
+    return parse_time(written + (found["utc"] or ""), zone)
 
 
 def parse_time(at: datetime | date | str, zone: ZoneInfo) -> datetime:

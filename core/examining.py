@@ -81,7 +81,7 @@ class Examination:
 
         # Tier 1, bronze to silver: the written rules, then what the data itself shows to be wrong.
         found = sift([], [failed.finding() for failed in evaluate(self.rows, rulebook.row_rules)], lessons)
-        self.hashes = {rule: rule.hashes(self.rows) for rule in rulebook.unique_rules}
+        self.hashes = [(rule, rule.hashes(self.rows)) for rule in rulebook.unique_rules]
         self.check_keys(self.history.stored)
         if self.arrival.role == "undated":
             self.watch, self.findings = Watch({}, [], []), [*found, self._no_day()]
@@ -104,7 +104,7 @@ class Examination:
         replaced = self.arrival.time if self.arrival.role == "replacement" else None
         standing = [one for one in stored if one.time != replaced or one.role == "undated"]
         others = rivals(standing, self.contract.load or "append", self.arrival.time)
-        self.repeats = list(filter(None, (self._repeats(rule, others) for rule in self.hashes)))
+        self.repeats = list(filter(None, (self._repeats(rule, hashes, others) for rule, hashes in self.hashes)))
 
     def drafts(self) -> list[Draft]:
         findings = self.findings + self.repeats
@@ -129,8 +129,8 @@ class Examination:
         missing = {one.name: (profiled.get(name_key(one.source)) or {}).get("missing", 0) for one in reading.columns}
         return [name for name, count in missing.items() if count * 2 < last.rows]
 
-    def _repeats(self, rule: Unique, others: Sequence[StoredBatch]) -> Finding | None:
-        con, hashes = self.rows.con, self.hashes[rule]
+    def _repeats(self, rule: Unique, hashes: np.ndarray, others: Sequence[StoredBatch]) -> Finding | None:
+        con = self.rows.con
         holders, shared = self.keys.holders(con, rule, hashes, others, without="dropped")
         candidates = np.concatenate([repeated(hashes), shared])
         if not len(candidates):
@@ -139,7 +139,7 @@ class Examination:
         if not failed.count:
             return None
         finding = failed.finding()
-        key = set(map(name_key, self.contract.key or next(iter(self.hashes)).names))
+        key = set(map(name_key, self.contract.key or self.hashes[0][0].names))
         may_ask = self.contract.load is None and key == set(map(name_key, rule.names))
         if may_ask and len(shared) * 2 > self.arrival.rows:
             return replace(

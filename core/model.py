@@ -5,6 +5,7 @@ from datetime import datetime
 from typing import Any, Literal
 
 from .findings import AnomalyType, Severity
+from .words import counted, listed
 
 Status = Literal["open", "accepted", "rejected", "kept", "closed"]
 RowId = tuple[int, int]  # a batch's id, and the row's number in its source
@@ -114,6 +115,24 @@ class Decision:
     discarded: int
     released: int
     new_cards: list[int]  # on which rows that still fail are held
+
+    @property
+    def summary(self) -> str:
+        done = {"accept": "Accepted", "reject": "Rejected", "keep": "Kept", "undo": "Undone", "recheck": "Rechecked"}
+        counts = {"fixed": self.fixed, "discarded": self.discarded, "let through": self.released}
+        effects = ", ".join(f"{counted(count, 'row')} {word}" for word, count in counts.items() if count)
+        cards = listed([str(card) for card in self.new_cards])
+        held = f" Rows that fail a rule stay held, on card {cards}." if cards else ""
+        return f"{done[self.verdict]}{f': {effects}' if effects else ''}.{held}"
+
+
+@dataclass(frozen=True)
+class Recheck:
+    dataset: str
+    released: int
+    still_held: int
+    closed_cards: list[int]
+    new_cards: list[int]
 
 
 @dataclass(frozen=True)

@@ -179,7 +179,7 @@ class _Scanner:
         filled = open_gap_cards(db, self.dataset, arrival.time)
         refresh_cards(db, self.dataset, {*cards, *cards_of_batches(db, before, after), *filled}, after)
         self.past.save_fitted(db, history, arrival.time)
-        for rule, hashes in examined.hashes.items():
+        for rule, hashes in examined.hashes:
             self.keys.remember(batch, rule, hashes)
         bronze.publish()
         stored = next(one for one in after if one.id == batch.id)

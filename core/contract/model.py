@@ -59,6 +59,12 @@ class Contract(Section):
         return frozenset(name for name, rules in self.columns.items() if rules.sensitive)
 
     @property
+    def parents(self) -> frozenset[str]:
+        """The datasets that it references."""
+        references = (rules.references for rules in self.columns.values())
+        return frozenset(one.dataset for one in references if one and one.dataset)
+
+    @property
     def named_columns(self) -> dict[str, ColumnType | None]:
         """Every column that must be there, in the contract's spelling, with its stated or implied kind."""
         named: dict[str, ColumnType | None] = {name: rules.kind for name, rules in self.columns.items()}
@@ -71,10 +77,6 @@ class Contract(Section):
             name = next((known for known in named if name_key(known) == name_key(wanted)), wanted)
             named[name] = named.get(name) or "timestamp"
         return named
-
-    def spelling(self, name: str) -> str:
-        """A column's name as the contract first spells it."""
-        return next((known for known in self.named_columns if name_key(known) == name_key(name)), name)
 
     @field_validator("timezone")
     @classmethod
@@ -94,7 +96,7 @@ class Contract(Section):
             if (twin := seen.setdefault(name_key(name), name)) != name:
                 raise ValueError(f"columns '{twin}' and '{name}' are the same column; keep one")
         if self.freshness:
-            kind = self.named_columns[self.spelling(self.freshness.column)]
+            kind = {name_key(name): kind for name, kind in self.named_columns.items()}[name_key(self.freshness.column)]
             if kind not in ("date", "timestamp"):
                 raise ValueError(f"freshness needs a date or timestamp, but {self.freshness.column} is {kind}")
         return self

@@ -12,7 +12,7 @@ import duckdb
 from filelock import FileLock
 
 from ..errors import StoreError
-from ..sql import Connection, cause_of, fresh_name, scalar
+from ..sql import Connection, cause_of, fresh_name, literal, scalar
 
 FORMAT = 1
 _SETTINGS: dict[str, Any] = {
@@ -163,3 +163,8 @@ def among(column: str, ids: Any) -> str:
     if len(ids) > 20:
         return f"({column} BETWEEN {ids[0]} AND {ids[-1]} AND {column} IN (SELECT unnest('{ids}'::BIGINT[])))"
     return f"{column} IN ({', '.join(map(str, ids))})" if ids else "false"
+
+
+def equal(column: str, value: object) -> str:
+    """SQL for a filter that None turns off."""
+    return "true" if value is None else f"{column} = {literal(value)}"

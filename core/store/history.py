@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import TYPE_CHECKING, Any
 
@@ -94,14 +94,8 @@ class HistoryReader:
             decided = latest_decision(db, self._dataset)
             if decided != self._decided:
                 self._decided, self._lessons, self._fitted = decided, self._read_lessons(db), self._read_fitted(db)
-            earlier = [
-                one
-                for one in stored
-                if one.standing != "replaced"
-                and one.role != "undated"
-                and (one.time < time or (one.time == time and not replacing))
-            ]
-            past = self._past(db, earlier)
+            earlier = [one for one in stored if one.time < time or (one.time == time and not replacing)]
+            past = self._with_profiles(db, timeline(db, self._dataset, self._contract, earlier))
         # State fitted for a later batch has seen that batch.
         fitted = dict(self._fitted) if all(one.time <= time for one in stored) else {}
         return StoredHistory(self._store, self._dataset, self._contract, stored, past, self._lessons, fitted, decided)
@@ -115,34 +109,13 @@ class HistoryReader:
             insert(db, "fitted", [{"dataset": self._dataset, "detector": name, "state": state}])
             self._fitted[name] = json.loads(state)  # as a separate process would read it
 
-    def _past(self, db: Connection, earlier: Sequence[StoredBatch]) -> list[PastBatch]:
-        recent = {one.id for one in earlier[max(0, len(earlier) - self._depth) :]}
+    def _with_profiles(self, db: Connection, past: Sequence[PastBatch]) -> list[PastBatch]:
+        recent = {one.id for one in past[-self._depth :]}
         self._profiles = {batch: profile for batch, profile in self._profiles.items() if batch in recent}
         if unseen := recent - self._profiles.keys():
             found = db.execute(f"SELECT batch, profile FROM profiles WHERE {among('batch', unseen)}").fetchall()
             self._profiles |= {batch: json.loads(profile) for batch, profile in found}
-        flags: dict[int, list[Flag]] = defaultdict(list)
-        stopped = set()
-        query = f"""SELECT batch, tier, rule, cause, columns, variant, severity, metrics, status FROM findings
-            WHERE dataset = {literal(self._dataset)} AND batch IS NOT NULL AND (tier = 3 OR holds = 'batch')
-                AND status <> 'undone' ORDER BY id"""
-        for batch, tier, rule, cause, columns, variant, severity, metrics, status in db.execute(query).fetchall():
-            if tier == 3:
-                flags[batch].append(Flag(rule, cause, (*columns,), variant, severity, (*metrics,), _VERDICTS.get(status)))
-            elif rule in ("min_rows", "freshness") and status != "rejected":
-                stopped.add(batch)
-        return [
-            PastBatch(
-                id=one.id,
-                time=one.time.astimezone(self._contract.zone),
-                rows=one.rows,
-                late=one.role == "late",
-                blocked=one.standing in ("blocked", "withdrawn") or one.id in stopped,
-                profile=self._profiles.get(one.id),
-                flags=tuple(flags[one.id]),
-            )
-            for one in earlier
-        ]
+        return [replace(one, profile=self._profiles.get(one.id)) for one in past]
 
     def _read_lessons(self, db: Connection) -> list[Lesson]:
         query = f"""{state_sql(self._dataset, "tier < 3")}
@@ -156,6 +129,33 @@ class HistoryReader:
     def _read_fitted(self, db: Connection) -> dict[str, Any]:
         found = db.execute(f"SELECT detector, state FROM fitted WHERE dataset = {literal(self._dataset)}").fetchall()
         return {name: json.loads(state) for name, state in found}
+
+
+def timeline(db: Connection, dataset: str, contract: Contract, stored: Sequence[StoredBatch]) -> list[PastBatch]:
+    """The batches and their flags, without profiles."""
+    flags: dict[int, list[Flag]] = defaultdict(list)
+    stopped = set()
+    query = f"""SELECT batch, tier, rule, cause, columns, variant, severity, metrics, status FROM findings
+        WHERE dataset = {literal(dataset)} AND batch IS NOT NULL AND (tier = 3 OR holds = 'batch')
+            AND status <> 'undone' ORDER BY id"""
+    for batch, tier, rule, cause, columns, variant, severity, metrics, status in db.execute(query).fetchall():
+        if tier == 3:
+            flags[batch].append(Flag(rule, cause, (*columns,), variant, severity, (*metrics,), _VERDICTS.get(status)))
+        elif rule in ("min_rows", "freshness") and status != "rejected":
+            stopped.add(batch)
+    return [
+        PastBatch(
+            id=one.id,
+            time=one.time.astimezone(contract.zone),
+            rows=one.rows,
+            late=one.role == "late",
+            blocked=one.standing in ("blocked", "withdrawn") or one.id in stopped,
+            profile=None,
+            flags=tuple(flags[one.id]),
+        )
+        for one in stored
+        if one.standing != "replaced" and one.role != "undated"
+    ]
 
 
 def latest_decision(db: Connection, dataset: str) -> int:

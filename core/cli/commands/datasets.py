@@ -1,0 +1,106 @@
+"""status, batches, profile and export."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from ...words import counted, listed, number, percent
+from ..common import json_option, winnow, with_workspace
+from ..output import print_json, print_table, progress_bar, say, shown
+
+if TYPE_CHECKING:
+    from ...model import DatasetStatus
+    from ...workspace import Workspace
+
+
+@winnow.command()
+@click.argument("dataset", required=False)
+@json_option
+@with_workspace
+def status(workspace: Workspace, dataset: str | None, as_json: bool) -> int:
+    """Exit 1 while the latest batch is blocked, overdue or on an open alert."""
+    found = workspace.status(dataset)
+    if as_json:
+        print_json(found)
+    elif not found:
+        say(f"{workspace.folder} has no datasets yet. Run `winnow scan FILE`, or `winnow demo`.")
+    else:
+        rows = ((one.dataset, _state(one), one.batch_time, one.next_due, one.open_cards, _learning(one)) for one in found)
+        print_table(("Dataset", "State", "Latest batch", "Next due", "Open cards", "Monitors"), rows)
+    return int(not all(one.ok for one in found))
+
+
+def _state(status: DatasetStatus) -> str:
+    alerts = status.alerts and f"alert on card {listed([str(card) for card in status.alerts])}"
+    return ", ".join(one for one in (status.blocked and "blocked", status.overdue and "overdue", alerts) if one) or "ok"
+
+
+def _learning(status: DatasetStatus) -> str:
+    return "still learning" if status.still_learning else "watching"
+
+
+@winnow.command()
+@click.argument("dataset")
+@json_option
+@with_workspace
+def batches(workspace: Workspace, dataset: str, as_json: bool) -> None:
+    """List a dataset's batches, with their rows in each layer."""
+    found = workspace.batches(dataset)
+    if as_json:
+        print_json(found)
+        return
+    rows = (
+        (str(one.batch), one.batch_time, one.rows, one.gold, one.quarantined, one.discarded, one.standing, one.source)
+        for one in found
+    )
+    print_table(("Batch", "Time", "Bronze", "Gold", "Quarantine", "Discarded", "Standing", "Source"), rows)
+
+
+@winnow.command()
+@click.argument("dataset")
+@click.option("--batch", type=int, metavar="ID", help="[default: the latest]")
+@json_option
+@with_workspace
+def profile(workspace: Workspace, dataset: str, batch: int | None, as_json: bool) -> None:
+    """Show what was measured of a batch."""
+    found = workspace.profile(dataset, batch)
+    if as_json:
+        print_json([found])
+        return
+    change = f", {found['change']['rows']:+,} on the batch before" if found["change"] else ""
+    say(f"Batch {found['batch']}, {shown(found['batch_time'])}: {counted(found['rows'], 'row')}{change}.")
+    rows = (
+        (
+            name,
+            one["kind"],
+            percent(one["missing_rate"]),
+            one["distinct"],
+            *(None if one.get(measure) is None else number(one[measure]) for measure in ("min", "mean", "max")),
+            ", ".join(f"{value} ({count:,})" for value, count in one.get("top", [])[:3]),
+        )
+        for name, one in found["columns"].items()
+    )
+    print_table(("Column", "Type", "Missing", "Distinct", "Min", "Mean", "Max", "Top values"), rows)
+    for rule, count in found["failures"].items():
+        say(f"{rule.replace(':', ' on ', 1).removesuffix(' on ')}: {counted(count, 'failure')}")
+
+
+@winnow.command()
+@click.argument("dataset")
+@click.option("--layer", type=click.Choice(["bronze", "silver", "gold", "quarantine", "discarded"]), default="gold", show_default=True)
+@click.option("--to", required=True, metavar="FILE", help="A .parquet, .csv or .xlsx file.")
+@click.option("--batch", type=int, metavar="ID", help="Only this batch's rows.")
+@click.option("--with-ids", is_flag=True, help="Add winnow_batch and winnow_row, which identify each row for good.")
+@click.option("--raw", is_flag=True, help="In a .csv, do not guard cells that a spreadsheet would run as formulas.")
+@json_option
+@with_workspace
+def export(workspace: Workspace, as_json: bool, **options: Any) -> None:
+    """Write a layer to a file."""
+    with progress_bar("Exporting"):
+        rows = workspace.export(**options)
+    if as_json:
+        print_json([{"dataset": options["dataset"], "layer": options["layer"], "to": options["to"], "rows": rows}])
+    else:
+        say(f"Wrote {counted(rows, 'row')} of {options['layer']} to {options['to']}.")

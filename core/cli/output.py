@@ -1,0 +1,72 @@
+"""Tables for people, JSON for programs, and progress bars. A user's text is never read as markup or escapes."""
+
+import json
+import re
+import sys
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from datetime import date, datetime, time
+from typing import Any
+
+import click
+
+_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
+_COLOURS = {"critical": "bold red", "high": "yellow", "blocked": "bold red", "ok": "green"}
+
+
+def print_json(items: Iterable[Any]) -> None:
+    """Dataclasses or dictionaries, one to a line."""
+
+    def plain(value: Any) -> Any:
+        return value.isoformat() if isinstance(value, date) else vars(value)
+
+    for item in items:
+        sys.stdout.write(json.dumps(item, default=plain) + "\n")
+    sys.stdout.flush()
+
+
+def shown(value: Any) -> str:
+    if value is None:
+        return ""
+    if isinstance(value, datetime):
+        return f"{value:%Y-%m-%d}" if value.time() == time() else f"{value:%Y-%m-%d %H:%M}"
+    if isinstance(value, int):
+        return f"{value:,}"
+    return _CONTROL.sub(lambda found: repr(found[0])[1:-1], str(value))
+
+
+def say(text: str, aside: bool = False) -> None:
+    click.echo(shown(text), err=aside)
+
+
+def print_table(headings: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
+    from rich import box
+    from rich.console import Console
+    from rich.table import Table
+    from rich.text import Text
+
+    listed = list(rows)
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
+    for position, heading in enumerate(headings):
+        cells = [row[position] for row in listed]
+        numeric = any(isinstance(cell, int) for cell in cells)
+        short = all(len(shown(cell)) <= 16 for cell in cells)
+        table.add_column(heading, justify="right" if numeric else "left", overflow="fold", no_wrap=short)
+    for row in listed:
+        table.add_row(*(Text(text := shown(cell), _COLOURS.get(text, "")) for cell in row))
+    Console(width=None if sys.stdout.isatty() else 160).print(table)
+
+
+@contextmanager
+def progress_bar(label: str) -> Iterator[Callable[[int, int | None], None]]:
+    """On a terminal only, and on stderr. Yields a function that takes the steps done and their total."""
+    if not sys.stderr.isatty():
+        yield lambda done, total: None
+        return
+    from rich.console import Console
+    from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
+
+    columns = (TextColumn("{task.description}", markup=False), BarColumn(), TaskProgressColumn(), TimeElapsedColumn())
+    with Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False) as bar:
+        task = bar.add_task(shown(label), total=None)
+        yield lambda done, total: bar.update(task, completed=done, total=total if total and total > 1 else None)

@@ -1,0 +1,1 @@
+"""Decisions on cards, and what they do to rows."""

@@ -1,0 +1,194 @@
+"""After a decision: changed rows meet the rules again, and returning rows' keys meet all the live ones."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+from typing import Literal
+
+from ..references import ParentKeys
+from ..rows import Rows
+from ..rules import Failures, Rule, Unique, compile_rules, evaluate, repeats_sql, unique_rules
+from ..sql import BATCH, ROW, fresh_name, literal, literals
+from ..store.batches import StoredBatch, remembered_columns
+from ..store.database import among, registered
+from ..store.filing import Draft, file_drafts
+from ..store.keys import KeyIndex, rivals
+from ..store.stored_rows import StoredRows, pull
+from ..triage import group
+from .sitting import Sitting
+
+# Which open anomalies are closed when their row passes: none, just those that a decision's check raised, all those
+# of the rules that ran, or also those of rules that the contract no longer has.
+Clearing = Literal["none", "follow_ups", "checked", "obsolete"]
+NO_ROWS = "SELECT 0::BIGINT AS batch, 0::BIGINT AS row WHERE false"
+
+
+class Scope:
+    """Some rows of a dataset as they now stand: those of a store query (batch, row), and whole batches."""
+
+    def __init__(self, sitting: Sitting, rows: str = NO_ROWS, whole: Collection[int] = ()) -> None:
+        self.sitting, self._whole = sitting, set(whole)
+        con = sitting.con
+        self._listed = pull(sitting.db, con, f"SELECT DISTINCT batch AS {BATCH}, row AS {ROW} FROM ({rows})")
+        ids = self._whole | {one for (one,) in con.execute(f"SELECT DISTINCT {BATCH} FROM {self._listed}").fetchall()}
+        self.everything = sitting.batches() if ids else []
+        self.batches = [one for one in self.everything if one.id in ids and not one.discarded]
+
+    def groups(self, batches: Sequence[StoredBatch], without: str) -> list[tuple[list[StoredBatch], Rows]]:
+        stored = StoredRows(self.sitting.store, self.sitting.con, self.sitting.dataset, batches)
+        return [
+            (alike, replace(rows, relation=f"(FROM {rows.relation} WHERE {self.has()})").without(stored.marked(without)))
+            for alike, rows in stored.groups()
+        ]
+
+    def has(self, batch: str = BATCH, row: str = ROW) -> str:
+        return f"({among(batch, self._whole)} OR ({batch}, {row}) IN (SELECT ({BATCH}, {ROW}) FROM {self._listed}))"
+
+    def standing_anomalies(self) -> str:
+        """A table of the Tier 1 anomalies on these batches that are open, or that a reviewer let pass."""
+        sitting = self.sitting
+        state = sitting.state("tier = 1", [one.id for one in self.batches])
+        return pull(
+            sitting.db,
+            sitting.con,
+            f"""{state} SELECT a.finding, a.batch, a.row, a.value, a.open, f.rule, f.columns, f.reason, f.written,
+                f.severity = 'critical' AS blocks, f.raised_by IS NOT NULL AS follow_up
+            FROM (
+                SELECT finding, batch, row, value, true AS open FROM open_anomalies
+                UNION ALL SELECT finding, batch, row, value, false FROM live_anomalies
+                SEMI JOIN (FROM live_outcomes WHERE effect = 'release' AND verdict <> 'accept') USING (finding, row)
+            ) a JOIN live_findings f ON f.id = a.finding""",
+        )
+
+
+def check_rules(scope: Scope, clearing: Clearing, only: Collection[str] | None = None) -> None:
+    """Holds the rows that fail on new cards, and closes the anomalies that no longer apply."""
+    if not scope.batches:
+        return
+    sitting, standing = scope.sitting, scope.standing_anomalies()
+    known = [column.name for column in remembered_columns(scope.everything)]
+    drafts: list[Draft] = []
+    parents: dict[int, ParentKeys] = {}
+    for batches, rows in scope.groups(scope.batches, without="dropped"):
+        contract, version = sitting.contract_of(batches[0]), batches[0].reading.contract_version
+        parents.setdefault(version, ParentKeys(sitting.store, sitting.con, contract, sitting.dataset))
+        rulebook = compile_rules(contract, rows, parents[version], known)
+        rules = [rule for rule in rulebook.row_rules if only is None or rule.name in only]
+        failures = evaluate(rows, rules)
+        checked = " OR ".join(["false", *(_is_of(rule) for rule in rules)])
+        if clearing == "obsolete":
+            keys = " OR ".join(["false", *(_is_of(rule) for rule in rulebook.unique_rules)])
+            checked = f"(written OR rule = 'type') AND NOT ({keys})"
+        _clear(scope, standing, batches, checked, failures, clearing)
+        drafts += _drafts(scope, standing, failures)
+    file_drafts(sitting.db, sitting.dataset, drafts, decision=sitting.id)
+
+
+def check_keys(scope: Scope, clearing: Clearing = "none") -> None:
+    """Keeps this true: among live rows that wait on no `unique` card, no key occurs twice."""
+    sitting = scope.sitting
+    live = [one for one in scope.batches if one.standing == "live" or clearing == "obsolete"]
+    if not any(_has_keys(sitting, batch) for batch in {id(one.reading): one for one in live}.values()):
+        return
+    index = KeyIndex(sitting.store, sitting.dataset)
+    groups = scope.groups(live, without="dropped" if clearing != "none" else "dropped OR repeats_key")
+    standing = scope.standing_anomalies()
+    contests: dict[tuple[frozenset[str], str], list[tuple[list[StoredBatch], Rows, Unique]]] = {}
+    for batches, rows in groups:
+        for rule in unique_rules(sitting.contract_of(batches[0]), rows):
+            contests.setdefault((frozenset(rule.names), batches[0].reading.load), []).append((batches, rows, rule))
+    drafts: list[Draft] = []
+    for entrants in contests.values():
+        failed = _contest(scope, index, entrants)
+        batches = [batch for alike, _, _ in entrants for batch in alike]
+        _clear(scope, standing, batches, _is_of(failed.rule), [failed], clearing)
+        drafts += _drafts(scope, standing, [failed])
+    file_drafts(sitting.db, sitting.dataset, drafts, decision=sitting.id)
+
+
+def _has_keys(sitting: Sitting, batch: StoredBatch) -> bool:
+    return bool(unique_rules(sitting.contract_of(batch), Rows(sitting.con, "", batch.reading.columns)))
+
+
+def _contest(scope: Scope, index: KeyIndex, entrants: Sequence[tuple[list[StoredBatch], Rows, Unique]]) -> Failures:
+    import numpy as np
+
+    con, rule = scope.sitting.con, entrants[0][2]
+    batches = [batch for alike, _, _ in entrants for batch in alike]
+    load = batches[0].reading.load
+    others = {one.id: one for one in [*rivals(scope.everything, load, min(one.time for one in batches)), *batches]}
+    hashes = np.sort(np.concatenate([Unique(rows.named(rule.names)).hashes(rows) for _, rows, _ in entrants]))
+    holders, _ = index.holders(con, rule, hashes, list(others.values()), without="dropped OR repeats_key")
+    contenders = " UNION ALL ".join(Unique(rows.named(rule.names)).keyed(rows) for _, rows, _ in entrants)
+    outsiders = holders and f"FROM ({holders}) WHERE NOT {scope.has('batch', 'row')}"
+    return Failures.of(con, rule, repeats_sql(contenders, outsiders, per_batch=load == "upsert"))
+
+
+def _is_of(rule: Rule) -> str:
+    """True for a standing anomaly of this rule, as the rule is now worded."""
+    return f"""(rule = {literal(rule.name)} AND columns = [{literals(rule.names)}]::VARCHAR[]
+        AND reason = {literal(rule.reason())} {"" if rule.blocking else "AND NOT blocks"})"""
+
+
+def _clear(
+    scope: Scope,
+    standing: str,
+    batches: Sequence[StoredBatch],
+    checked: str,
+    failures: Sequence[Failures],
+    clearing: Clearing,
+) -> None:
+    if clearing == "none":
+        return
+    still = "".join(
+        f" AND NOT ({_is_of(one.rule)} AND (batch, row) IN (SELECT (batch, row) FROM ({one.query})))" for one in failures
+    )
+    sitting = scope.sitting
+    cleared = sitting.con.sql(f"""SELECT DISTINCT finding, batch, row, 'clear' AS effect FROM {standing}
+        WHERE open AND {among("batch", [one.id for one in batches])} AND {scope.has("batch", "row")} AND ({checked})
+            {"AND follow_up" if clearing == "follow_ups" else ""} {still}""").to_arrow_table()
+    if len(cleared):
+        with registered(sitting.db, cleared) as given:
+            sitting.append(f"FROM {given}")
+
+
+def _drafts(scope: Scope, standing: str, failures: Sequence[Failures]) -> list[Draft]:
+    """Cards for the failures that are on no open card, and that no reviewer has let pass with this very value."""
+    con, batches = scope.sitting.con, {one.id: one for one in scope.batches}
+    drafts = []
+    for failed in failures:
+        rule, table = failed.rule, fresh_name("new")
+        excusable = "false" if rule.name in ("unique", "type") else "known.value IS NOT DISTINCT FROM found.value"
+        con.execute(f"""CREATE TEMP TABLE {table} AS FROM ({failed.query}) found
+            ANTI JOIN (FROM {standing} WHERE {_is_of(rule)} OR (NOT open AND {_is_of(replace(rule, blocking=True))}))
+                known ON known.batch = found.batch AND known.row = found.row AND (known.open OR {excusable})""")
+        for (batch,) in con.execute(f"SELECT DISTINCT batch FROM {table} ORDER BY 1").fetchall():
+            # A batch that is already in gold is not blocked after the fact.
+            blocking = rule.blocking and scope.sitting.was_blocked(batch)
+            finding = Failures(con, replace(rule, blocking=blocking), 0, f"FROM {table}").finding(batch)
+            drafts += [replace(one, batch=batch) for one in group([finding], batches[batch].rows, batches[batch].time)]
+    return drafts
+
+
+def settle(sitting: Sitting, moved: str, changed: str, clearing: Clearing) -> None:
+    """`moved` and `changed` are store queries for the rows that a decision concerns, and those it gave new values."""
+    before = {one.id: one for one in sitting.before}
+    reread = [one.id for one in sitting.batches() if one.reading.columns != before[one.id].reading.columns]
+    unblocking = [batch for batch in reread if sitting.was_blocked(batch)]
+    edited = Scope(sitting, changed, unblocking)
+    check_rules(edited, clearing)
+    if len(reread) > len(unblocking):
+        check_rules(Scope(sitting, whole=set(reread) - set(unblocking)), clearing, only=["type"])
+    if clearing == "checked":  # a new value may have ended a repeat
+        check_keys(Scope(sitting, changed) if edited.batches else edited, clearing)
+    check_returning(sitting, moved, reread)
+
+
+def check_returning(sitting: Sitting, moved: str, whole: Collection[int] = ()) -> None:
+    before = {one.id: one for one in sitting.before}
+    returned = [
+        one.id
+        for one in sitting.batches()
+        if one.standing == "live"
+        and (before[one.id].standing != "live" or before[one.id].reading.load != one.reading.load)
+    ]
+    check_keys(Scope(sitting, moved, [*returned, *whole]))

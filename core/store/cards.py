@@ -1,0 +1,79 @@
+"""Reading cards and their anomalies."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Collection, Iterator
+from datetime import UTC
+from typing import TYPE_CHECKING
+
+from ..errors import WinnowError
+from ..findings import SEVERITIES
+from ..model import Anomaly, Card
+from ..sql import Connection, literals
+from .batches import load_batches
+from .contracts import dataset_zones
+from .database import among, equal, records
+from .state import reason_sql, state_sql
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+URGENCY = f"status <> 'open', list_position([{literals(SEVERITIES)}], severity), list_max(times) DESC, count DESC, id"
+
+
+def list_cards(
+    db: Connection, dataset: str | None = None, status: str | None = None, ids: Collection[int] | None = None
+) -> list[Card]:
+    """Most urgent first."""
+    found = records(
+        db,
+        f"""SELECT id, dataset, times AS batch_times, tier, type, rule, columns, severity, cause, status,
+            count AS anomalous_record_count, title, fix, fixes, discards, written, evidence, raised_at, revision
+        FROM cards WHERE {equal("dataset", dataset)} AND {equal("status", status)} AND {among("id", ids)}
+            AND status <> 'undone'
+        ORDER BY {URGENCY}""",
+    )
+    zones = dataset_zones(db)
+    for card in found:
+        zone = zones[card["dataset"]]
+        card["batch_times"] = [time.replace(tzinfo=UTC).astimezone(zone) for time in card["batch_times"]]
+        card["raised_at"] = card["raised_at"].replace(tzinfo=UTC).astimezone(zone)
+        card["evidence"] = json.loads(card["evidence"])
+    return [Card(**card) for card in found]
+
+
+def get_card(db: Connection, card: int) -> Card:
+    if found := list_cards(db, ids=[card] if 0 < card < 2**63 else []):
+        return found[0]
+    raise WinnowError(f"There is no card {card}. `winnow cards --status all` lists them.")
+
+
+def anomaly_rows(db: Connection, dataset: str, card: int | None = None) -> pa.Table:
+    """A dataset's anomalies, decided ones too, in the order of their batches and rows."""
+    batches = load_batches(db, dataset)
+    blocked = among("a.batch", [one.id for one in batches if one.standing == "blocked"])
+    gone = among("a.batch", [one.id for one in batches if one.discarded])
+    return db.sql(f"""{state_sql(dataset)},
+        held AS (SELECT batch, row FROM open_anomalies WHERE finding IN (SELECT id FROM findings WHERE holds <> 'nothing')),
+        dropped AS (SELECT batch, row FROM live_outcomes WHERE effect = 'drop'),
+        decided AS (
+            SELECT finding, row, arg_max(CASE WHEN effect = 'clear' THEN 'recheck' ELSE verdict END, decision) AS verdict
+            FROM live_outcomes WHERE row IS NOT NULL GROUP BY ALL
+        )
+        SELECT f.card, f.dataset, a.batch, a.row, a."column", a.value, f.rule, {reason_sql()} AS reason, a.action, a.fix,
+            NOT {gone} AND ((a.batch, a.row) IN (SELECT (batch, row) FROM held)
+                OR ({blocked} AND (a.batch, a.row) NOT IN (SELECT (batch, row) FROM dropped))) AS quarantined,
+            CASE WHEN d.verdict = 'accept' THEN 'accepted' WHEN d.verdict = 'reject' THEN 'rejected'
+                WHEN d.verdict = 'keep' THEN 'kept' WHEN d.verdict IS NULL AND f.status = 'open' THEN 'open'
+                ELSE 'closed' END AS status,
+            CASE WHEN a.action IS NOT NULL THEN a.detail END AS evidence, a.confidence
+        FROM live_anomalies a JOIN live_findings f ON f.id = a.finding LEFT JOIN decided d USING (finding, row)
+        WHERE {equal("f.card", card)} ORDER BY a.batch, a.row, f.id, a."column" """).to_arrow_table()
+
+
+def as_anomalies(table: pa.Table) -> Iterator[Anomaly]:
+    for chunk in table.to_batches(10_000):
+        for row in chunk.to_pylist():
+            action, value = row.pop("action"), row.pop("fix")
+            yield Anomaly(**row, fix=action and {"action": action} | ({"value": value} if action == "set" else {}))

@@ -1,0 +1,103 @@
+"""Getting rows and measurements out."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import UTC
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from ..errors import WinnowError
+from ..model import BatchSummary
+from ..sources import MALFORMED
+from ..sql import BATCH, ROW, Connection, connect, ident, literal
+from .base import WorkspaceBase
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+class Exporting(WorkspaceBase):
+    def export(
+        self, dataset: str, layer: str, to: Path | str, batch: int | None = None, with_ids: bool = False, raw: bool = False
+    ) -> int:
+        """Writes a layer as .parquet, .csv or .xlsx, and returns its number of rows."""
+        from ..writers import write_table
+
+        if Path(to).resolve().is_relative_to(self.folder / "bronze"):
+            raise WinnowError(f"{to} is inside the workspace's bronze, which never changes. Choose another path.")
+        with self._layer(dataset, layer, batch, with_ids) as (con, query):
+            return write_table(con, query, Path(to), raw)
+
+    def rows(self, dataset: str, layer: str = "gold", batch: int | None = None, with_ids: bool = False) -> pd.DataFrame:
+        """A layer as a DataFrame, backed by Arrow so that decimals and long integers stay exact."""
+        import pandas as pd
+
+        with self._layer(dataset, layer, batch, with_ids) as (con, query):
+            return con.sql(query).to_arrow_table().to_pandas(types_mapper=pd.ArrowDtype)
+
+    def batches(self, dataset: str) -> list[BatchSummary]:
+        """Every batch, oldest first, with its rows in each layer."""
+        from ..store.layers import Layers
+
+        zone = self.contract(dataset).zone
+        with connect(zone.key) as con, self._store.session() as db:
+            layers = Layers(self._store, con, dataset)
+            found = db.execute(f"SELECT id, source, notes FROM batches WHERE dataset = {literal(dataset)}").fetchall()
+            counts, sources = layers.counts(), {batch: (source, notes) for batch, source, notes in found}
+        return [
+            BatchSummary(
+                dataset,
+                one.id,
+                one.time.astimezone(zone),
+                one.rows,
+                counts[one.id].gold,
+                counts[one.id].quarantine,
+                counts[one.id].discarded,
+                one.standing,
+                one.reading.contract_version,
+                *sources[one.id],
+            )
+            for one in layers.batches
+        ]
+
+    def profile(self, dataset: str, batch: int | None = None) -> dict[str, Any]:
+        """What was measured of a batch, by default the latest, and its change from the batch before."""
+        from ..profiles import described
+
+        zone = self.contract(dataset).zone
+        with self._store.session() as db:
+            ours = f"FROM batches JOIN profiles ON id = batch WHERE dataset = {literal(dataset)}"
+            upto = "true" if batch is None else f"(time, id) <= (SELECT (time, id) {ours} AND id = {int(batch)})"
+            found = db.execute(f"SELECT id, time, profile {ours} AND {upto} ORDER BY time DESC, id DESC LIMIT 2")
+            latest = found.fetchall()
+        if not latest or batch not in (None, latest[0][0]):
+            raise WinnowError(f"{dataset} has no profile of batch {batch}. `winnow batches` lists its batches.")
+        facts = {"dataset": dataset, "batch": latest[0][0], "batch_time": latest[0][1].replace(tzinfo=UTC).astimezone(zone)}
+        return facts | described(*(json.loads(row[2]) for row in latest))
+
+    @contextmanager
+    def _layer(self, dataset: str, layer: str, batch: int | None, with_ids: bool) -> Iterator[tuple[Connection, str]]:
+        from ..store.layers import REASON, Layers
+
+        with self._store.explained(), connect(self.contract(dataset).timezone) as con:
+            layers = Layers(self._store, con, dataset, reasons=layer == "quarantine")
+            rows = layers.rows(layer, batch)
+            before = {BATCH: "winnow_batch", ROW: "winnow_row"} if with_ids else {}
+            after = {MALFORMED: "malformed_row"} if rows.has_malformed else {}
+            after |= {REASON: "anomaly_reason"} if layer == "quarantine" else {}
+            taken = {name.lower() for name in rows.columns}
+            names = before | {name: name for name in rows.columns} | after
+            cells = ", ".join(
+                f"{ident(column)} AS {ident(name if column == name else _free(name, taken))}"
+                for column, name in names.items()
+            )
+            order = f"list_position({[one.id for one in layers.batches]}::BIGINT[], {BATCH}), {ROW}"
+            yield con, f"SELECT {cells or 'NULL AS no_columns'} FROM {rows.relation} ORDER BY {order}"
+
+
+def _free(name: str, taken: set[str]) -> str:
+    """A dataset may have a column of the same name, as when an export is scanned again."""
+    return _free(f"{name}_", taken) if name in taken else name
