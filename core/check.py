@@ -1,7 +1,7 @@
 """Tier 1 alone, storing nothing."""
 
 import re
-from datetime import datetime
+from datetime import date, datetime
 from typing import Any
 
 from .arrivals import batch_time
@@ -29,7 +29,7 @@ from .store.database import Store
 ROWS_LISTED = 100
 
 
-def check(store: Store, given: Any, contract: Contract, at: datetime | str | None = None) -> CheckReport:
+def check(store: Store, given: Any, contract: Contract, at: datetime | date | str | None = None) -> CheckReport:
     time = batch_time(given, at, contract.zone) or datetime.now(contract.zone)
     with connect(contract.timezone) as con:
         validate_rules(con, contract)
@@ -76,4 +76,6 @@ def _of_rows(failed: Failures) -> Failure:
     rule = failed.rule
     reason = re.sub(r"\{(value|detail)\}", lambda slot: cells[slot[1]], rule.reason())
     why = f" ({rule.why})" if rule.why else ""
-    return Failure(rule.name, rule.cell, rule.type, failed.count, [row[0] for row in first], reason + why, rule.blocking)
+    return Failure(
+        rule.name, rule.cell, rule.type, failed.count, [row[0] for row in first], reason + why, rule.blocking
+    )

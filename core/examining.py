@@ -76,7 +76,7 @@ class Examination:
     def run(self, parents: Parents) -> None:
         known = [column.name for column in remembered_columns(self._earlier)]
         rulebook = compile_rules(self.contract, self.rows, parents, known)
-        batch = as_batch(self.rows, self.contract, self.arrival, self.clock and self.clock.name)
+        batch = as_batch(self.rows, self.contract, self.arrival, self.clock.name if self.clock else None)
         lessons = self.history.lessons
 
         # Tier 1, bronze to silver: the written rules, then what the data itself shows to be wrong.

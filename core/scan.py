@@ -220,7 +220,13 @@ class _Scanner:
         return self.version
 
     def _result(
-        self, arrival: Arrival, batch: StoredBatch, drafts: list[Draft], cards: list[int], notes: list[str], learning: bool
+        self,
+        arrival: Arrival,
+        batch: StoredBatch,
+        drafts: list[Draft],
+        cards: list[int],
+        notes: list[str],
+        learning: bool,
     ) -> ScanResult:
         holding = [finding for draft in drafts for finding in draft.findings if holds(finding) == "rows"]
         held = {"live": len(rows_of(holding)), "blocked": batch.rows}.get(batch.standing, 0)

@@ -34,5 +34,7 @@ def main() -> None:
         if os.environ.get("WINNOW_DEBUG"):
             raise
         cause = f"{type(error).__name__}: {next(iter(str(error).splitlines()), '')}"
-        click.echo(f"winnow: Unexpected {cause}. Run it again with WINNOW_DEBUG=1, and report what it prints.", err=True)
+        click.echo(
+            f"winnow: Unexpected {cause}. Run it again with WINNOW_DEBUG=1, and report what it prints.", err=True
+        )
     sys.exit(2)

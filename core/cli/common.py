@@ -11,7 +11,9 @@ _WORKSPACE_HELP = "The workspace's folder. [default: $WINNOW_WORKSPACE, else ./w
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON object per line.")
 dataset_option = click.option("--dataset", metavar="NAME", help="Only this dataset.")
-at_option = click.option("--at", metavar="TIME", help="The batch's time, ISO 8601. [default: a date in the file's name, else now]")
+at_option = click.option(
+    "--at", metavar="TIME", help="The batch's time, ISO 8601. [default: a date in the file's name, else now]"
+)
 
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})

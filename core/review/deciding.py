@@ -84,7 +84,9 @@ def _chosen_anomalies(now: Sitting, card: Card, rows: Sequence[RowId]) -> str:
 def _ensure_rows_on(now: Sitting, card: Card, chosen: str, rows: Sequence[RowId]) -> None:
     if not rows:
         return
-    if stray := scalar(now.db, f"SELECT batch || ':' || row FROM {_listed(rows)} ANTI JOIN {chosen} USING (batch, row)"):
+    if stray := scalar(
+        now.db, f"SELECT batch || ':' || row FROM {_listed(rows)} ANTI JOIN {chosen} USING (batch, row)"
+    ):
         raise WinnowError(f"Row {stray} is not waiting on card {card.id}. `winnow anomalies --card` lists its rows.")
 
 
@@ -103,7 +105,9 @@ def _accept_rows(now: Sitting, card: Card, chosen: str, edits: Sequence[Edit]) -
         UNION ALL SELECT DISTINCT finding, batch, row, 'drop', NULL, NULL FROM {fates} WHERE dropped""")
     # What else is said of these rows ends here: on this card always, and on other cards if the row is gone.
     mine = f"(SELECT finding, batch, row FROM outcomes WHERE decision = {now.id})"
-    now.append(f"SELECT DISTINCT finding, batch, row, 'clear' AS effect FROM {fates} ANTI JOIN {mine} USING (finding, row)")
+    now.append(
+        f"SELECT DISTINCT finding, batch, row, 'clear' AS effect FROM {fates} ANTI JOIN {mine} USING (finding, row)"
+    )
     batches = [one for (one,) in now.db.execute(f"SELECT DISTINCT batch FROM {fates} WHERE dropped").fetchall()]
     if batches:
         now.append(
@@ -168,7 +172,9 @@ def _decide_batches(now: Sitting, card: Card, accepting: bool) -> None:
 
 def undoable(db: Connection, card: Card, rows: Sequence[RowId] = ()) -> list[int]:
     """The card's latest decision, or those that decided these rows."""
-    own = f"{state_sql(card.dataset, 'false')} SELECT id FROM live_decisions WHERE card = {card.id} AND verdict <> 'undo'"
+    own = (
+        f"{state_sql(card.dataset, 'false')} SELECT id FROM live_decisions WHERE card = {card.id} AND verdict <> 'undo'"
+    )
     if rows:
         own += f" AND id IN (SELECT decision FROM outcomes SEMI JOIN {_listed(rows)} USING (batch, row))"
     found = [one for (one,) in db.execute(f"{own} ORDER BY id DESC").fetchall()]

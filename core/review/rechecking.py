@@ -36,7 +36,9 @@ def recheck(store: Store, dataset: str, contract: Contract | None, who: str, giv
                 validate_rules(now.con, contract)
                 _check_held_rows(now, contract, version)
             gold_now, held, cards_now = _standing(store, db, dataset)
-            result = Recheck(dataset, max(0, gold_now - gold), held, sorted(cards - cards_now), sorted(cards_now - cards))
+            result = Recheck(
+                dataset, max(0, gold_now - gold), held, sorted(cards - cards_now), sorted(cards_now - cards)
+            )
             if preview:
                 raise _RollBack
     except _RollBack:
@@ -56,7 +58,9 @@ def _standing(store: Store, db: Connection, dataset: str) -> tuple[int, int, set
 def _check_held_rows(now: Sitting, contract: Contract, version: int) -> None:
     held = _listed_now(now, "holds <> 'nothing'")
     with_held = {one for (one,) in now.db.execute(f"SELECT DISTINCT batch FROM {held}").fetchall()}
-    waiting = [one for one in now.before if one.standing == "blocked" or (one.standing == "live" and one.id in with_held)]
+    waiting = [
+        one for one in now.before if one.standing == "blocked" or (one.standing == "live" and one.id in with_held)
+    ]
     outdated = [one for one in waiting if one.reading.contract_version != version]
     new_methods = {one.id for one in outdated if now.contract_of(one).outliers != contract.outliers}
     adopt_contract(now, outdated, contract, version)
@@ -71,7 +75,9 @@ def _check_held_rows(now: Sitting, contract: Contract, version: int) -> None:
 
 def _listed_now(now: Sitting, findings: str) -> str:
     table = f"held_{now.id}"
-    now.db.execute(f"CREATE OR REPLACE TEMP TABLE {table} AS {now.state(findings)} SELECT batch, row FROM open_anomalies")
+    now.db.execute(
+        f"CREATE OR REPLACE TEMP TABLE {table} AS {now.state(findings)} SELECT batch, row FROM open_anomalies"
+    )
     return table
 
 
@@ -88,7 +94,9 @@ def _check_named_outliers(now: Sitting, batch: StoredBatch, contract: Contract) 
     found = find_outliers(as_batch(silver, contract, Arrival(batch.time, "", batch.rows)), NoHistory())
     still = [row for one in found if one.written and one.anomalies for row in one.anomalies["row"].to_pylist()]
     with registered(now.db, pa.table({"row": pa.array(still, pa.int64())})) as given:
-        query = f"SELECT DISTINCT finding, batch, row, 'clear' AS effect FROM open_anomalies ANTI JOIN {given} USING (row)"
+        query = (
+            f"SELECT DISTINCT finding, batch, row, 'clear' AS effect FROM open_anomalies ANTI JOIN {given} USING (row)"
+        )
         now.append(query, state)
 
 

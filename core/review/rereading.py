@@ -80,7 +80,7 @@ def let_pass_unchanged(sitting: Sitting, card: int, chosen: str) -> None:
     doubtful = f"""SELECT a.batch, a.row, a."column" FROM {joined} WHERE f.rule IN ('type', 'format')"""
     names = [name for (name,) in sitting.db.execute(f'SELECT DISTINCT "column" FROM ({doubtful})').fetchall()]
     scope = Scope(sitting, doubtful)
-    readings = {}
+    readings: dict[int, Reading] = {}
     for batches, rows in scope.groups(scope.batches, without="dropped") if names else ():
         lossy = [(one, value) for one in rows.columns if one.name in names if (value := _lost_value(rows, one))]
         for column, value in lossy:
@@ -124,7 +124,9 @@ def adopt_contract(sitting: Sitting, batches: list[StoredBatch], contract: Contr
             raw = bronze_relation(sitting.store.folder, [batch])
             rows = read_rows(sitting.con, raw, columns, batch.reading.extras, stored.edits, stored.edited)
             passed = rows.without(stored.marked("dropped OR held_by_tier IS NOT NULL"))
-            columns = [was if new != was and _lost_value(passed, new) else new for was, new in zip(old, columns, strict=True)]
+            columns = [
+                was if new != was and _lost_value(passed, new) else new for was, new in zip(old, columns, strict=True)
+            ]
         readings[batch.id] = replace(batch.reading, contract_version=version, columns=tuple(columns))
     sitting.reread(readings)
 

@@ -36,7 +36,10 @@ class Scope:
     def groups(self, batches: Sequence[StoredBatch], without: str) -> list[tuple[list[StoredBatch], Rows]]:
         stored = StoredRows(self.sitting.store, self.sitting.con, self.sitting.dataset, batches)
         return [
-            (alike, replace(rows, relation=f"(FROM {rows.relation} WHERE {self.has()})").without(stored.marked(without)))
+            (
+                alike,
+                replace(rows, relation=f"(FROM {rows.relation} WHERE {self.has()})").without(stored.marked(without)),
+            )
             for alike, rows in stored.groups()
         ]
 
@@ -140,7 +143,8 @@ def _clear(
     if clearing == "none":
         return
     still = "".join(
-        f" AND NOT ({_is_of(one.rule)} AND (batch, row) IN (SELECT (batch, row) FROM ({one.query})))" for one in failures
+        f" AND NOT ({_is_of(one.rule)} AND (batch, row) IN (SELECT (batch, row) FROM ({one.query})))"
+        for one in failures
     )
     sitting = scope.sitting
     cleared = sitting.con.sql(f"""SELECT DISTINCT finding, batch, row, 'clear' AS effect FROM {standing}

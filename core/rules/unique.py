@@ -75,8 +75,8 @@ def repeats_sql(contenders: str, holders: str | None = None, per_batch: bool = F
                 || CASE WHEN exact THEN ', which it repeats exactly' ELSE '' END AS detail,
             CASE WHEN exact THEN 1.0 END AS confidence, original.batch <> batch AS from_other_batch
         FROM (
-            SELECT *, first({{'batch': batch, 'row': row, 'content': content}}) OVER same_key AS original,
-                original.content = content AS exact
+            SELECT *, first({{'batch': batch, 'row': row}}) OVER same_key AS original,
+                first(content) OVER same_key = content AS exact
             FROM ({everyone})
             WINDOW same_key AS (PARTITION BY {scope} ORDER BY contends, batch, row)
         ) WHERE contends AND (original.batch <> batch OR original.row <> row)"""

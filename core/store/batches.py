@@ -36,7 +36,9 @@ class Reading:
     def from_json(text: str) -> "Reading":
         stored = json.loads(text)
         columns = tuple(Column(**column) for column in stored["columns"])
-        return Reading(**stored | {name: tuple(stored[name]) for name in ("key", "extras", "blank")} | {"columns": columns})
+        return Reading(
+            **stored | {name: tuple(stored[name]) for name in ("key", "extras", "blank")} | {"columns": columns}
+        )
 
 
 @dataclass(frozen=True)

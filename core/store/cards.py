@@ -55,17 +55,19 @@ def anomaly_rows(db: Connection, dataset: str, card: int | None = None) -> pa.Ta
     blocked = among("a.batch", [one.id for one in batches if one.standing == "blocked"])
     gone = among("a.batch", [one.id for one in batches if one.discarded])
     return db.sql(f"""{state_sql(dataset)},
-        held AS (SELECT batch, row FROM open_anomalies WHERE finding IN (SELECT id FROM findings WHERE holds <> 'nothing')),
+        holding AS (SELECT id FROM live_findings WHERE holds <> 'nothing'),
+        held AS (SELECT batch, row FROM open_anomalies WHERE finding IN (FROM holding)),
         dropped AS (SELECT batch, row FROM live_outcomes WHERE effect = 'drop'),
         decided AS (
-            SELECT finding, row, arg_max(CASE WHEN effect = 'clear' THEN 'recheck' ELSE verdict END, decision) AS verdict
+            SELECT finding, row, arg_max(verdict, decision) FILTER (effect <> 'clear') AS verdict, true AS ended
             FROM live_outcomes WHERE row IS NOT NULL GROUP BY ALL
         )
-        SELECT f.card, f.dataset, a.batch, a.row, a."column", a.value, f.rule, {reason_sql()} AS reason, a.action, a.fix,
+        SELECT f.card, f.dataset, a.batch, a.row, a."column", a.value, f.rule, {reason_sql()} AS reason,
+            a.action, a.fix,
             NOT {gone} AND ((a.batch, a.row) IN (SELECT (batch, row) FROM held)
                 OR ({blocked} AND (a.batch, a.row) NOT IN (SELECT (batch, row) FROM dropped))) AS quarantined,
             CASE WHEN d.verdict = 'accept' THEN 'accepted' WHEN d.verdict = 'reject' THEN 'rejected'
-                WHEN d.verdict = 'keep' THEN 'kept' WHEN d.verdict IS NULL AND f.status = 'open' THEN 'open'
+                WHEN d.verdict = 'keep' THEN 'kept' WHEN d.ended IS NULL AND f.status = 'open' THEN 'open'
                 ELSE 'closed' END AS status,
             CASE WHEN a.action IS NOT NULL THEN a.detail END AS evidence, a.confidence
         FROM live_anomalies a JOIN live_findings f ON f.id = a.finding LEFT JOIN decided d USING (finding, row)

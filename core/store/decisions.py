@@ -15,7 +15,9 @@ def list_decisions(
     """Newest first."""
     found = records(
         db,
-        f"""WITH chosen AS (FROM decisions WHERE {equal("dataset", dataset)} AND {equal("card", card)} AND {among("id", ids)}),
+        f"""WITH chosen AS (
+            FROM decisions WHERE {equal("dataset", dataset)} AND {equal("card", card)} AND {among("id", ids)}
+        ),
         theirs AS (FROM outcomes WHERE {among("decision", ids)} AND decision IN (SELECT id FROM chosen)),
         of_rows AS (
             SELECT decision AS id, count_if(fixed) AS fixed, count_if(dropped) AS dropped,

@@ -24,7 +24,9 @@ class Draft:
     def signature(self) -> str:
         lead = self.lead
         kind = lead.cause if lead.tier == 3 else lead.rule
-        return json.dumps([lead.tier, kind, lead.columns, lead.variant, lead.severity, lead.written and lead.tier < 3 and lead.title])
+        return json.dumps(
+            [lead.tier, kind, lead.columns, lead.variant, lead.severity, lead.written and lead.tier < 3 and lead.title]
+        )
 
 
 def holds(finding: Finding) -> str:
@@ -55,7 +57,11 @@ def file_drafts(
             signature = None if decision else draft.signature
             cards.append({"id": joinable[draft.signature], "dataset": dataset, "signature": signature} | _card(draft))
         for finding in draft.findings:
-            ids = {"id": first_finding + len(findings), "dataset": dataset, "card": joinable[draft.signature]}
+            ids: dict[str, Any] = {
+                "id": first_finding + len(findings),
+                "dataset": dataset,
+                "card": joinable[draft.signature],
+            }
             findings.append(ids | _finding(draft, finding) | {"raised_by": decision, "revision": now})
             if finding.anomalies is not None:
                 anomalies.append((ids["id"], draft.batch, finding.anomalies))

@@ -47,7 +47,9 @@ def refresh_cards(db: Connection, dataset: str, cards: Collection[int], batches:
         of_card[finding["card"]].append(finding | {"status": status})
     _update(db, "findings", changed)
     now = revision(db)
-    summaries = [_card_state(card, of_card[card["id"]], by_id) | {"revision": now} for card in _tallies(db, state, cards)]
+    summaries = [
+        _card_state(card, of_card[card["id"]], by_id) | {"revision": now} for card in _tallies(db, state, cards)
+    ]
     _update(db, "cards", summaries)
 
 

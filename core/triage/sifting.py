@@ -43,7 +43,9 @@ def _reconciled(first: Finding, second: Finding) -> tuple[Finding, Finding | Non
     lacking = ~has_fix(first.anomalies) & has_fix(second.anomalies)[in_second]
     fixed = with_fixes(first.anomalies, second.anomalies, np.where(lacking, in_second, -1), _free_detail(first))
     mentions = {*first.evidence.get("mentions", ()), *second.evidence.get("mentions", ())}
-    first = replace(first, anomalies=fixed, evidence=first.evidence | ({"mentions": sorted(mentions)} if mentions else {}))
+    first = replace(
+        first, anomalies=fixed, evidence=first.evidence | ({"mentions": sorted(mentions)} if mentions else {})
+    )
     if not second.written:
         return first, narrowed(second, in_first < 0)
     return first, replace(second, anomalies=with_fixes(second.anomalies, fixed, in_first, _free_detail(second)))

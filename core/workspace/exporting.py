@@ -21,7 +21,13 @@ if TYPE_CHECKING:
 
 class Exporting(WorkspaceBase):
     def export(
-        self, dataset: str, layer: str, to: Path | str, batch: int | None = None, with_ids: bool = False, raw: bool = False
+        self,
+        dataset: str,
+        layer: str,
+        to: Path | str,
+        batch: int | None = None,
+        with_ids: bool = False,
+        raw: bool = False,
     ) -> int:
         """Writes a layer as .parquet, .csv or .xlsx, and returns its number of rows."""
         from ..writers import write_table
@@ -75,7 +81,11 @@ class Exporting(WorkspaceBase):
             latest = found.fetchall()
         if not latest or batch not in (None, latest[0][0]):
             raise WinnowError(f"{dataset} has no profile of batch {batch}. `winnow batches` lists its batches.")
-        facts = {"dataset": dataset, "batch": latest[0][0], "batch_time": latest[0][1].replace(tzinfo=UTC).astimezone(zone)}
+        facts = {
+            "dataset": dataset,
+            "batch": latest[0][0],
+            "batch_time": latest[0][1].replace(tzinfo=UTC).astimezone(zone),
+        }
         return facts | described(*(json.loads(row[2]) for row in latest))
 
     @contextmanager

@@ -42,7 +42,9 @@ class Scanning(WorkspaceBase):
         if replace and append:
             raise WinnowError("--replace corrects a batch and --append adds to it. Choose one.")
         given = None if contract is None else as_contract(contract)
-        request = ScanRequest(source, dataset, given, at, batch_by, "replace" if replace else "append" if append else None, force)
+        request = ScanRequest(
+            source, dataset, given, at, batch_by, "replace" if replace else "append" if append else None, force
+        )
         results = scan(self._store, request, self.user.name, progress or (lambda done, total: None))
         if any(result.outcome != "unchanged" for result in results):
             release_orphans(self._store, results[0].dataset, self.user.name)

@@ -27,7 +27,9 @@ def status(workspace: Workspace, dataset: str | None, as_json: bool) -> int:
     elif not found:
         say(f"{workspace.folder} has no datasets yet. Run `winnow scan FILE`, or `winnow demo`.")
     else:
-        rows = ((one.dataset, _state(one), one.batch_time, one.next_due, one.open_cards, _learning(one)) for one in found)
+        rows = (
+            (one.dataset, _state(one), one.batch_time, one.next_due, one.open_cards, _learning(one)) for one in found
+        )
         print_table(("Dataset", "State", "Latest batch", "Next due", "Open cards", "Monitors"), rows)
     return int(not all(one.ok for one in found))
 
@@ -89,7 +91,12 @@ def profile(workspace: Workspace, dataset: str, batch: int | None, as_json: bool
 
 @winnow.command()
 @click.argument("dataset")
-@click.option("--layer", type=click.Choice(["bronze", "silver", "gold", "quarantine", "discarded"]), default="gold", show_default=True)
+@click.option(
+    "--layer",
+    type=click.Choice(["bronze", "silver", "gold", "quarantine", "discarded"]),
+    default="gold",
+    show_default=True,
+)
 @click.option("--to", required=True, metavar="FILE", help="A .parquet, .csv or .xlsx file.")
 @click.option("--batch", type=int, metavar="ID", help="Only this batch's rows.")
 @click.option("--with-ids", is_flag=True, help="Add winnow_batch and winnow_row, which identify each row for good.")

@@ -32,7 +32,10 @@ def cards(workspace: Workspace, dataset: str | None, status: str, as_json: bool)
     elif not found:
         say("No cards." if status == "all" else f"No {status} cards.")
     else:
-        rows = ((str(one.id), one.severity, one.dataset, _when(one), one.anomalous_record_count, one.title, _next(one)) for one in found)
+        rows = (
+            (str(one.id), one.severity, one.dataset, _when(one), one.anomalous_record_count, one.title, _next(one))
+            for one in found
+        )
         print_table(("Card", "Severity", "Dataset", "Batch", "Rows", "Problem", "Fix"), rows)
 
 
@@ -92,7 +95,13 @@ def _row_ids(context: click.Context, option: click.Parameter, given: tuple[str, 
 @json_option
 @with_workspace
 def review(
-    workspace: Workspace, verdict: Any, ids: tuple[int, ...], value: str | None, column: str | None, as_json: bool, **options: Any
+    workspace: Workspace,
+    verdict: Any,
+    ids: tuple[int, ...],
+    value: str | None,
+    column: str | None,
+    as_json: bool,
+    **options: Any,
 ) -> None:
     """Decide cards, or single rows of one.
 
@@ -154,7 +163,14 @@ def decisions(workspace: Workspace, dataset: str | None, card: int | None, as_js
         say("No decisions.")
     else:
         rows = (
-            (one.decided_at, one.who, one.dataset, str(one.card or ""), one.summary + " (undone)" * one.undone, one.note)
+            (
+                one.decided_at,
+                one.who,
+                one.dataset,
+                str(one.card or ""),
+                one.summary + " (undone)" * one.undone,
+                one.note,
+            )
             for one in found
         )
         print_table(("When", "Who", "Dataset", "Card", "Decision", "Note"), rows)
