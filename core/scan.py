@@ -45,6 +45,9 @@ class ScanRequest:
     batch_by: str | None = None
     mode: Mode = None
     force: bool = False
+    label: str | None = None  # names a source that is not a file
+    # Runs inside each batch's transaction, so that what it stores is there exactly when the batch is.
+    on_commit: Callable[[Connection, ScanResult], None] | None = None
 
 
 def scan(store: Store, request: ScanRequest, who: str, progress: Progress) -> list[ScanResult]:
@@ -162,7 +165,11 @@ class _Scanner:
             examined = Examination(arrival, rows, self.contract, history, self.keys, self.clock)
             examined.run(self.parents)
             with self.store.transaction() as db:
-                return self._commit(db, examined, bronze)
+                result = self._commit(db, examined, bronze)
+                if self.request.on_commit:
+                    self.request.on_commit(db, result)
+                bronze.publish()
+        return result
 
     def _commit(self, db: Connection, examined: Examination, bronze: Staged) -> ScanResult:
         arrival, history = examined.arrival, examined.history
@@ -181,7 +188,6 @@ class _Scanner:
         self.past.save_fitted(db, history, arrival.time)
         for rule, hashes in examined.hashes:
             self.keys.remember(batch, rule, hashes)
-        bronze.publish()
         stored = next(one for one in after if one.id == batch.id)
         return self._result(arrival, stored, drafts, sorted(cards), notes, still_learning(history.batches))
 
@@ -201,7 +207,8 @@ class _Scanner:
         )
         facts = {name: getattr(batch, name) for name in ("id", "rows", "file", "numbered", "role")}
         times = {"time": stored_time(batch.time), "scanned_at": stored_time(), "revision": revision(db)}
-        insert(db, "batches", [facts | times | {"dataset": self.dataset, "source": self.source.name, "notes": notes}])
+        origin = {"dataset": self.dataset, "source": self.request.label or self.source.name, "notes": notes}
+        insert(db, "batches", [facts | times | origin])
         insert(db, "readings", [{"batch": batch.id, "reading": reading.to_json()}])
         if profile:
             failures = _failure_metrics(examined)

@@ -1,9 +1,12 @@
 """The one door for pages, the CLI and Python users. Permissions are checked here."""
 
+from .browsing import Browsing
+from .connecting import Connecting
 from .exporting import Exporting
+from .learning import Learning
 from .reviewing import Reviewing
 from .scanning import Scanning
 
 
-class Workspace(Scanning, Reviewing, Exporting):
+class Workspace(Scanning, Reviewing, Exporting, Browsing, Learning, Connecting):
     """A folder that holds datasets, their cards and the decisions on them."""

@@ -1,0 +1,7 @@
+"""What the dashboard shows."""
+
+from .base import WorkspaceBase
+
+
+class Browsing(WorkspaceBase):
+    pass
