@@ -15,6 +15,7 @@ from .verdicts import RIGHT, Fault, Verdict, certainty, corrected
 from .votes import Link
 
 CLEAR_MAJORITY = 0.66
+MANY_VALUES = 8
 
 
 @dataclass(frozen=True)
@@ -62,6 +63,21 @@ class Ballot:
             del options[position]
         return {position: _strongest(found) for position, found in options.items()}
 
+    def _votes_needed(self, link: Link) -> float:
+        """To overrule a well-formed value. A few values, such as yes and no, often go with a key without following from it."""
+        key, column = self.columns[link.key], self.columns[link.dependent]
+        if (
+            len(column.counts) >= MANY_VALUES
+            and column.field.column.kind == "text"
+            and key.field.column.kind == "integer"
+        ):
+            return 3
+        if not key.field.names_things or len(key.counts) < 4:
+            return np.inf
+        if len(column.counts) < MANY_VALUES:
+            return 4
+        return 2 if link.agreeing >= 200 and link.error <= 0.03 else 3
+
     def _propose(self, link: Link, position: int) -> Proposal | None:
         key, column = self.columns[link.key], self.columns[link.dependent]
         group, own = key.codes[position], column.codes[position]
@@ -79,7 +95,7 @@ class Ballot:
         elif damaged:
             enough = votes >= 2 and (link.strict or votes >= 4)
         else:
-            enough = link.strict and votes >= (2 if link.agreeing >= 200 and link.error <= 0.03 else 3)
+            enough = link.strict and votes >= self._votes_needed(link)
             enough &= (standing > 0 or not others_against) and voters - votes <= max(1, 4 * link.error * voters)
             enough = enough and not is_honest_neighbour(column.field, text, usual, voters - votes, link.error)
         if not enough:

@@ -25,7 +25,9 @@ def is_damaged(field: Field, text: str, usual: str) -> bool:
 
 
 def is_honest_neighbour(field: Field, text: str, usual: str, dissent: int, error: float) -> bool:
-    """Whether it is what the next invoice, the next minute or a discount would give."""
+    """Whether it is what the next invoice, the next minute, a discount or a related code would give."""
+    if is_identifier(text) and text.casefold() == usual.casefold():
+        return True
     if field.column.kind == "timestamp":
         return text[:10] == usual[:10]
     if field.column.kind in ("decimal", "float"):

@@ -98,7 +98,7 @@ def _is_another(value: str, slip: Verdict, field: Field, fields: list[Field]) ->
             and other.counts[my_own] <= 1.3 * len(own)
         ):
             differing += 1
-        elif typical != BLANK and (theirs == typical).mean() >= 0.85 and other.counts[typical] <= 0.6 * field.learned:
+        elif typical != BLANK and (theirs == typical).mean() >= 0.75 and other.counts[typical] <= 0.6 * field.learned:
             agreeing += typical in mine
             differing += typical not in mine
     return differing > agreeing

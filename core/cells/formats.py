@@ -34,7 +34,7 @@ class Form:
         """Digits among letters of fixed number, or capitals of one length: not words."""
         if "9" in self.form:
             return "a-z]+" not in self.pattern and "A-Z]+" not in self.pattern
-        return self.form == "A" and self.is_fixed
+        return self.form == "A" and self.is_fixed and len(self.values) >= 3
 
     def rewritten(self, value: str, shape: str) -> str | None:
         for recased in (value.upper(), value.lower()):

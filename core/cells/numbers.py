@@ -31,7 +31,10 @@ class Amount:
 
     @property
     def unit(self) -> Unit | None:
-        return unit_of(self.dress[0]) or unit_of(self.dress[1])
+        before, after = map(unit_of, self.dress)
+        if not self.dress[0]:
+            return after
+        return before if before and before.dimension == "money" and (after == before or not self.dress[1]) else None
 
     @property
     def plain(self) -> str:
@@ -150,7 +153,7 @@ def _unlike_the_convention(field: Field, amounts: dict[str, Amount], dresses: Co
     """Most values are like `45%` or `37 patients`, and a few spell that otherwise."""
     usual, count = dresses.most_common(1)[0]
     model = next(amount for amount in amounts.values() if amount.dress == usual)
-    if not model.unit and not re.fullmatch(r" [a-z]{3,}", usual[1]):
+    if not model.unit and (usual[0] or not re.fullmatch(r" [a-z]{3,}", usual[1])):
         return {}
     detail, found = f"{count:,} of {dresses.total():,} values are written like {usual[0]}12{usual[1]}", {}
     for value, amount in amounts.items():

@@ -45,7 +45,7 @@ def _is_out_of_place(field: Field, value: str, others: int) -> bool:
     count, form = field.tally[value], form_of(shape_of(value))
     if others < 9:
         return False
-    if _SIGNS.fullmatch(value.lower()):
+    if _SIGNS.fullmatch(value.lower()) and not (len(value) <= 3 and value.isalpha()):
         symbols = sum(rows for one, rows in field.form_tally.items() if not re.search(r"\w", one))
         return count <= SIGN_SHARE * field.filled and symbols <= others  # not one of + and -
     if count > WORD_SHARE * field.filled:

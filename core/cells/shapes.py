@@ -28,7 +28,7 @@ def outline(shape: str) -> str:
 @lru_cache(maxsize=20_000)
 def form_of(shape: str) -> str:
     """The outline, with every plain number alike."""
-    return PLAIN_NUMBER if re.fullmatch(r"-?9+(\.9+)?", shape) else outline(shape)
+    return PLAIN_NUMBER if re.fullmatch(r"-?(9+(\.9*)?|\.9+)([aA][-+]9+)?", shape) else outline(shape)
 
 
 def pattern_of(shapes: Collection[str]) -> str:

@@ -33,10 +33,16 @@ def variant_spellings(field: Field) -> dict[str, Verdict]:
             only_case = value.casefold().split() == usual.casefold().split()
             # Case alone tells apart some short codes, such as m and M, or mW and MW.
             ratio = 10 if len(value) <= 2 else 2 if only_case else 4
-            if value != usual and most >= max(2, ratio * tally[value]):
+            if value != usual and most >= max(3, ratio * tally[value]) and not _has_taken_over(field, value, usual):
                 detail = f"{counted(most, 'row')} say {usual}"
                 found[value] = corrected(Fault.variant_spelling, usual, detail, certainty(most + 5, most + 5))
     return found
+
+
+def _has_taken_over(field: Field, value: str, usual: str) -> bool:
+    """A tidier spelling, or one that has replaced the old one in this batch, is a change and no slip."""
+    now, old = (field.tally[text] - field.past.values.get(text, 0) for text in (value, usual))
+    return ("  " in usual and "  " not in value) or now > max(2, old)
 
 
 def stray_capitals(field: Field) -> dict[str, Verdict]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -21,6 +22,7 @@ if TYPE_CHECKING:
 BLANK = -1  # the code of a missing cell; as an index, it picks the extra last entry of a table made for codes
 WHOLE_ROWS, WHOLE_CELLS = 250_000, 3_200_000  # a batch up to this size is learned from whole
 SAMPLE_ROWS, SAMPLE_CELLS = 20_000, 1_000_000
+_ID_NAME = re.compile(r"(?i:(^|[\W_])(id|key|code|no|num|number|zip|postcode|sku))$|[a-z](Id|ID|Key|Code|No|Number)$")
 
 
 @dataclass(frozen=True)
@@ -64,11 +66,25 @@ class Field:
         return self.column.source_type == "VARCHAR"
 
     @cached_property
+    def names_things(self) -> bool:
+        """Whether its values are names or codes, and not measurements, which two rows may share by chance."""
+        if self.column.kind != "integer":
+            return (
+                self.column.kind == "text" and self.form_tally.most_common(1)[0][0] != PLAIN_NUMBER or self._one_width
+            )
+        return self._one_width or bool(_ID_NAME.search(self.name))
+
+    @property
+    def _one_width(self) -> bool:
+        shape, rows = self.shape_tally.most_common(1)[0]
+        return len(shape) >= 4 and set(shape) == {"9"} and rows >= 0.8 * self.filled
+
+    @cached_property
     def plain(self) -> Sequence[str | None]:
         """Each value as a fix would spell it; None for one that the column's type cannot hold."""
         if self.column.kind == "text" or not self.from_text:
             return self.values
-        if self.column.kind == "integer" and not self.column.convention and self.form_tally.keys() == {PLAIN_NUMBER}:
+        if self.column.kind == "integer" and not self.column.convention and set("".join(self.shape_tally)) <= set("-9"):
             return self.values
         cells = f"(SELECT unnest(?::VARCHAR[]) AS {ident(self.column.source)})"
         read = self.con.execute(f"SELECT ({typed_sql(self.column)})::VARCHAR FROM {cells}", [self.values]).fetchall()

@@ -93,7 +93,9 @@ def _nearest(suspects: list[str], common: list[str], tally: Mapping[str, int], k
     near: dict[str, list[str]] = {}
     for row, column in zip(*np.nonzero((distances > 0) & (distances <= reach)), strict=True):
         text, usual = suspects[row], common[column]
-        if tally[usual] >= RARITY * tally[text] and _is_slip(text, usual, int(distances[row, column]), known):
+        # A short word that keeps coming is a word of its own.
+        rarity = 30 if len(usual) <= 6 and tally[text] > 2 else RARITY
+        if tally[usual] >= rarity * tally[text] and _is_slip(text, usual, int(distances[row, column]), known):
             near.setdefault(text, []).append(usual)
     return {
         text: options[0]

@@ -91,8 +91,11 @@ def vote(columns: Sequence[np.ndarray], learned: int, key: int, dependent: int) 
     by_guessing = 1 - np.bincount(values[both]).max() / both.sum()
     if error > min(LOOSE_ERROR, 0.3 * by_guessing) or agreeing * by_guessing < 8:
         return None
-    expected = error * voters[shared]
-    bunching = (dissent * (dissent - 1.0)).sum() - (expected**2).sum()  # pairs of exceptions in one group, over chance
-    scattered = bunching <= 2 + 0.5 * dissent.sum() + 0.5 * (expected**2).sum()
+    # Pairs of exceptions within one group, against what mistakes that fall anywhere would give.
+    pairs_found, pairs_expected = (
+        (dissent * (dissent - 1.0)).sum() / 2,
+        (error**2 * (voters * (voters - 1.0))).sum() / 2,
+    )
+    scattered = pairs_found <= 1 + 1.5 * pairs_expected + 3 * pairs_expected**0.5
     strict = scattered and error <= (STRICT_ERROR if shared.sum() >= 10 else FEW_KEYS_ERROR)
     return Link(key, dependent, winner, votes, voters, agreeing, float(error), bool(strict))
