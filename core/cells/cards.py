@@ -66,6 +66,7 @@ def _finding(fault: Fault, action: str | None, parts: list[Cells], batch_rows: i
         action=action,
         fix=[verdict.fix for verdict in verdicts],
         detail=[verdict.detail for verdict in verdicts],
+        segment=[verdict.segment for verdict in verdicts],
         confidence=confidences,
     )
     mentions = sorted({name for names in {verdict.mentions for verdict in verdicts} for name in names} - set(columns))

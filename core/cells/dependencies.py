@@ -91,21 +91,22 @@ class Ballot:
             text is not None and (own == BLANK or column.counts[own] <= 3) and is_damaged(column.field, text, usual)
         )
         if own == BLANK or text is None:
-            enough = damaged or (link.strict and votes >= (1 if link.error <= 0.01 and link.agreeing >= 100 else 2))
+            enough = damaged or (link.strict and votes >= (1 if link.error <= 0.005 and link.agreeing >= 100 else 2))
         elif damaged:
             enough = votes >= 2 and (link.strict or votes >= 4)
         else:
             enough = link.strict and votes >= self._votes_needed(link)
-            enough &= (standing > 0 or not others_against) and voters - votes <= max(1, 4 * link.error * voters)
+            enough &= (standing > 0 or not others_against) and voters - votes <= 1 + max(0.1, 3 * link.error) * voters
             enough = enough and not is_honest_neighbour(column.field, text, usual, voters - votes, link.error)
         if not enough:
             return None
         fault = _fault(column, text, usual, column.marks.at(position), damaged)
         detail = f"{votes:,} of {voters + int(own == BLANK):,} rows with this {key.field.name} say {usual}"
         confidence = min(1 - link.error / votes, certainty(votes + 5, voters + 5 - int(own != BLANK)))
-        return Proposal(
-            link, corrected(fault, column.fix(winner), detail, confidence), standing, damaged or own == BLANK
-        )
+        verdict = corrected(fault, column.fix(winner), detail, confidence, key.field.name)
+        if own != BLANK:
+            verdict = replace(verdict, segment=f"{key.field.name}={key.shown(group)}")
+        return Proposal(link, verdict, standing, damaged or own == BLANK)
 
 
 def mark_contradictions(columns: list[Settled], links: list[Link]) -> None:
@@ -125,7 +126,7 @@ def mark_contradictions(columns: list[Settled], links: list[Link]) -> None:
 def _strongest(options: list[Proposal]) -> Proposal:
     best = max(options, key=lambda one: (one.standing, one.verdict.confidence))
     if any(one.verdict.fix != best.verdict.fix and one.standing == best.standing for one in options):
-        return replace(best, verdict=Verdict(best.verdict.fault, f"{best.verdict.detail}, but other rows differ"))
+        return replace(best, verdict=best.verdict.doubted("but other rows differ"))
     return best
 
 
@@ -136,7 +137,7 @@ def _between(own: Proposal, rival: Proposal, columns: list[Settled]) -> Verdict 
     if own.link.dependent < own.link.key:
         return None
     other = columns[own.link.key].field.name
-    return Verdict(Fault.contradiction, f"{own.verdict.detail}, though {other} may be the wrong one")
+    return own.verdict.doubted(f"though {other} may be the wrong one")
 
 
 def _fault(column: Settled, text: str | None, usual: str, earlier: Verdict | None, damaged: bool) -> Fault:

@@ -62,7 +62,7 @@ def _judge_values(field: Field, fields: list[Field]) -> dict[str, Verdict]:
     if field.from_text:
         if field.column.kind == "text":
             found |= stray_formats(field) | stray_capitals(field) | variant_spellings(field) | garbled_texts(field)
-            fixed = {value for value, verdict in found.items() if verdict.action}
+            fixed = {value for value, verdict in found.items() if verdict.fix in field.tally}
             slips = misspellings(field, fixed)
             found |= {value: slip for value, slip in slips.items() if not _is_another(value, slip, field, fields)}
         found |= stray_numbers(field) | stray_dates(field) | placeholders(field)

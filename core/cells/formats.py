@@ -34,17 +34,18 @@ class Form:
         """Digits among letters of fixed number, or capitals of one length: not words."""
         if "9" in self.form:
             return "a-z]+" not in self.pattern and "A-Z]+" not in self.pattern
-        return self.form == "A" and self.is_fixed and len(self.values) >= 3
+        return self.form == "A" and self.is_fixed and sum(self.field.tally[value] >= 2 for value in self.values) >= 3
 
     def rewritten(self, value: str, shape: str) -> str | None:
         for recased in (value.upper(), value.lower()):
-            if shape_of(recased) in self.common and self.share >= DAMAGED:
+            is_sure = value == recased.swapcase() or self.field.tally[recased]
+            if is_sure and shape_of(recased) in self.common and self.share >= DAMAGED:
                 return recased
         if self.is_padded and self.is_fixed and set(shape) == {"9"} and 0 < len(self.shape) - len(shape) <= 2:
             return value.zfill(len(self.shape))
-        if self.is_fixed and _signs(shape) == _signs(self.shape) and form_of(shape) != self.form:
+        if self.is_fixed and _signs(shape) == _signs(self.shape) and shape != self.shape and not _is_number(shape):
             signs = iter(_signs(value))
-            return "".join(next(signs) if mark.isalnum() else mark for mark in self.shape)
+            return "".join(next(signs) if _signs(mark) else mark for mark in self.shape)
         if len(self.form) >= 4 and len(inside := re.findall(rf"(?<![^\s(])(?:{self.pattern})(?![^\s),])", value)) == 1:
             return inside[0] if inside[0] != value else None
         return None
@@ -55,18 +56,20 @@ class Form:
             return False
         if form == self.form:
             return self.fixed_share >= ODD and self._is_odd_length(value, shape)
+        if self.form == PLAIN_NUMBER and not self.is_fixed and self.share >= DAMAGED:
+            return not re.fullmatch(r"[<>~+]?-?[9.,]+([aA][-+]?9+|[aA+])?", shape)  # <5, 1e-05 and 12a have their uses
         if self.field.form_tally[form] > RARE * self.total or self.share < DAMAGED:
             return False
         if any(_has_digits_replaced(shape, usual) for usual in self.common):
             return True
-        if self.form == PLAIN_NUMBER and not self.is_fixed:
-            return not re.fullmatch(r"[<>~+]?-?[9.,]+([aA][-+]?9+|[aA+])?", shape)  # <5, 1e-05 and 12a have their uses
         # A letter or two before or after the usual code marks a kind of it, such as a credit note.
-        is_a_kind = re.fullmatch(rf"[A-Za-z]{{0,2}}{self.pattern}(-?[A-Za-z]{{1,2}}|-\d+)?", value)
-        return self.share >= ODD and not is_a_kind
+        is_a_kind = re.fullmatch(rf"[A-Z]{{0,2}}{self.pattern}(-?[A-Za-z]{{1,2}}|-\d+)?", value)
+        return self.share >= ODD and not (is_a_kind and "9" in self.form)
 
     def _is_odd_length(self, value: str, shape: str) -> bool:
-        if shape == self.shape or self.field.shape_tally[shape] > RARE * self.total or len(self.shape) < 4:
+        if shape == self.shape or self.field.shape_tally[shape] > RARE * self.total or len(self.shape) < 2:
+            return False
+        if self.form == PLAIN_NUMBER and len(self.shape) < 4:
             return False
         if "9" not in shape or len(shape) < len(self.shape) - 1 or self.form == PLAIN_NUMBER != outline(shape):
             return self.form != PLAIN_NUMBER or set(shape) == {"9"}
@@ -99,8 +102,13 @@ def stray_formats(field: Field) -> dict[str, Verdict]:
     return found
 
 
+def _is_number(shape: str) -> bool:
+    return form_of(shape) == PLAIN_NUMBER and not shape.isdigit()
+
+
 def _signs(text: str) -> str:
-    return "".join(filter(str.isalnum, text))
+    """Without the separators."""
+    return re.sub(r"[ ./()_:–-]", "", text)
 
 
 def _has_digits_replaced(shape: str, usual: str) -> bool:

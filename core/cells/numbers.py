@@ -11,7 +11,7 @@ from ..sources import NUMBERS
 from .placeholders import is_placeholder
 from .shapes import LONGEST, PLAIN_NUMBER
 from .table import Field
-from .units import Unit, unit_of, units_named
+from .units import Unit, duration_in, unit_of, units_named
 from .verdicts import Fault, Verdict, certainty, corrected
 
 _AMOUNT = re.compile(r"([-−]?)([^\d\s.,+(−-]{1,3} ?|)([-−]?)(\d+(?:[.,' \xa0\u202f]\d+)*|\.\d+)(\D*)", re.ASCII)
@@ -61,7 +61,7 @@ def stray_numbers(field: Field) -> dict[str, Verdict]:
         return {}
     usual, count = dresses.most_common(1)[0]
     if usual != BARE and count >= CONVENTION * dresses.total():
-        return _unlike_the_convention(field, amounts, dresses)
+        return _unlike_the_convention(field, amounts, dresses) | _durations(field, usual, count)
     return _separators(field, amounts, mark) | _units_among_numbers(field, amounts, dresses)
 
 
@@ -89,7 +89,7 @@ def _separators(field: Field, amounts: dict[str, Amount], mark: str) -> dict[str
     """A decimal comma among decimal points, or thousands grouped where they mostly are not."""
     bare = {value: amount for value, amount in amounts.items() if amount.dress == BARE}
     odd = {value: amount for value, amount in bare.items() if re.search(r"[^\d.-]", amount.digits)}
-    grouped = {value for value, amount in odd.items() if re.search(r"[^\d.-]\d{3}(\D|$)", amount.digits)}
+    grouped = {value for value, amount in odd.items() if re.match(r"-?[1-9]\d{0,2}[^\d.]\d{3}(\D|$)", amount.digits)}
     large = sum(field.tally[value] for value, amount in bare.items() if abs(amount.number) >= 1000)
     if 2 * sum(field.tally[value] for value in grouped) >= large:
         odd = {value: amount for value, amount in odd.items() if value not in grouped}
@@ -173,3 +173,17 @@ def _unlike_the_convention(field: Field, amounts: dict[str, Amount], dresses: Co
             fix = f"{usual[0]}{amount.digits}{usual[1]}" if field.column.kind == "text" else amount.plain
             found[value] = corrected(Fault.stray_format, fix, detail, certainty(count, dresses.total()))
     return found
+
+
+def _durations(field: Field, usual: Dress, count: int) -> dict[str, Verdict]:
+    """`1 hr 30 min`, where the others say `90 min`."""
+    unit = unit_of(usual[1])
+    if usual[0] or not unit or field.column.kind != "text":
+        return {}
+    detail = f"{count:,} of {field.filled:,} values are written like 12{usual[1]}"
+    lengths = {value: duration_in(unit, value) for value in field.values if len(value) <= LONGEST}
+    return {
+        value: corrected(Fault.stray_format, f"{length}{usual[1]}", detail, 0.95)
+        for value, length in lengths.items()
+        if length is not None
+    }

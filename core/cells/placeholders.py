@@ -17,6 +17,7 @@ _SIGNS = re.compile(
 )
 # These are also honest answers, names or codes: no parking, Namibia.
 _WORDS = re.compile(r"[(<\[]?(none|na|nil|unknown|unk|missing|empty|blank|not (known|set|given|provided))[)>\]]?")
+_ALSO_CODES = ("tba", "tbc", "nan")
 _NINES = re.compile(r"(-9{2,}|9{4,}|-1)(\.0+)?")
 _EPOCHS = ("0001-01-01", "1753-01-01", "1899-12-30", "1899-12-31", "1900-01-01", "1970-01-01", "9999-12-31")
 SIGN_SHARE, WORD_SHARE = 0.1, 0.05  # any commoner, it is the column's way of saying "none"
@@ -45,7 +46,7 @@ def _is_out_of_place(field: Field, value: str, others: int) -> bool:
     count, form = field.tally[value], form_of(shape_of(value))
     if others < 9:
         return False
-    if _SIGNS.fullmatch(value.lower()) and not (len(value) <= 3 and value.isalpha()):
+    if _SIGNS.fullmatch(value.lower()) and value.lower() not in _ALSO_CODES:
         symbols = sum(rows for one, rows in field.form_tally.items() if not re.search(r"\w", one))
         return count <= SIGN_SHARE * field.filled and symbols <= others  # not one of + and -
     if count > WORD_SHARE * field.filled:

@@ -10,7 +10,7 @@ from .table import BLANK, Field
 from .verdicts import Fault, Marks, corrected
 
 FEWEST_VALUES = 20
-_SEPARATORS = re.compile(r"[\s,;|]+")
+_SEPARATORS = re.compile(r"[,;|]*\s+|[;|]|,(?!\d)")
 
 
 def mark_slides(sheet: list[Marks]) -> None:
@@ -94,7 +94,9 @@ def _mark_run_together(home: Marks, host: Marks, at_end: bool) -> None:
         return  # the column often ends so by itself
     for position in candidates.tolist():
         own, other = splits.get(int(host.field.codes[position]), (None, None))
-        if own and other and (len(splits) >= 3 or host.field.tally[own]):
+        fits = own and (host.field.tally[own] or (len(splits) >= 3 and host.field.form_tally[form_of(shape_of(own))]))
+        earlier = host.at(position)
+        if own and other and fits and not (earlier and earlier.fault == Fault.stray_unit):
             detail = f"{other} belongs in {home.field.name}, which is blank"
             host.mark(position, corrected(Fault.misplaced_value, own, detail, 0.95, home.field.name))
             _bring_home(home, host, position, other)

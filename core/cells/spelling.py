@@ -1,16 +1,18 @@
 """One value written in several ways: other capitals, spaces, accents or punctuation."""
 
 import re
+import string
 import unicodedata
 from collections import Counter, defaultdict
 
 from ..words import counted
+from .shapes import PROSE
 from .table import Field
 from .verdicts import Fault, Verdict, certainty, corrected
 
 LONGEST = 300
 # Signs between letters, or at the end. A+ and A-, or 1.5 and 15, stay apart.
-_FILLER = re.compile(r"(?<=[^\W\d])[\s_.,'’-]+(?=[^\W\d])|[\s.,;*]+$|\s")
+_FILLER = re.compile(r"(?<=[^\W\d])[\s_.,'’-]+(?=[^\W\d])|-\*$|[\s.,;*]+$|\s")
 ONE_STYLE = 0.9
 FEWEST_VALUES = 50
 
@@ -46,31 +48,42 @@ def _has_taken_over(field: Field, value: str, usual: str) -> bool:
 
 
 def stray_capitals(field: Field) -> dict[str, Verdict]:
-    """JOHN SMITH, where names have initial capitals and the column has a John and a Smith."""
-    if field.filled < FEWEST_VALUES:
-        return {}
+    """JOHN SMITH among names with initial capitals, or n564jb among codes in capitals."""
     styles: Counter[str] = Counter()
     for form, rows in field.form_tally.items():
         styles[_style(form)] += rows
-    usual, rows = styles.most_common(1)[0]
-    if not usual or rows < ONE_STYLE * field.filled or rows + styles[""] == field.filled:
+    uncased = styles.pop("", 0)
+    if styles.total() < max(FEWEST_VALUES, uncased) or len(styles) < 2:
         return {}
-    strays = [value for value in field.values if len(value) <= LONGEST and _style(value) not in (usual, "")]
-    if usual == "mixed":
-        strays = [value for value in strays if value.islower() or " " in value or len(value) > 5]  # not acronyms
-    words = Counter(word for value in field.tally if _style(value) == usual for word in value[:LONGEST].split())
-    spelt = {word.casefold(): word for word, _ in reversed(words.most_common())}
-    detail, found = f"{rows:,} of {field.filled:,} values use capitals otherwise", {}
-    for value in strays:
-        if "@" in value and usual == "lower":
-            fix = value.lower()
-        elif usual != "upper" and not is_identifier(value) and all(word in spelt for word in value.casefold().split()):
-            fix = " ".join(spelt[word] for word in value.casefold().split())
-        else:
+    usual, rows = styles.most_common(1)[0]
+    if rows < ONE_STYLE * styles.total():
+        return {}
+    models = [value for value, _ in field.tally.most_common() if len(value) <= LONGEST and _style(value) == usual]
+    spelt = {word.casefold(): word for value in reversed(models) for word in value.split()}
+    titled = sum(value == string.capwords(value) for value in models) >= ONE_STYLE * len(models)
+    twins = {value.casefold(): value for value in reversed(models)}
+    detail, found = f"{rows:,} of {styles.total():,} values use capitals otherwise", {}
+    for value, shape in zip(field.values, field.shapes, strict=True):
+        if shape == PROSE or _style(value) in (usual, "") or shape in field.past.usual_shapes:
             continue
-        if _style(fix) == usual:
+        fix = twins.get(value.casefold()) if len(value) > 1 else None
+        if (fix := fix or _recased(value, usual, spelt, titled)) and _style(fix) == usual:
             found[value] = corrected(Fault.variant_spelling, fix, detail, 0.85)
     return found
+
+
+def _recased(value: str, usual: str, spelt: dict[str, str], titled: bool) -> str | None:
+    """`spelt` has the column's own spelling of each word; `titled` says that every word has an initial capital."""
+    if _style(value) == "mixed":
+        return None
+    if is_identifier(value):
+        return {"upper": value.upper(), "lower": value.lower()}.get(usual)
+    if usual == "upper" or (value.isupper() and len(value) <= 5 and " " not in value):
+        return None  # a note among names, or an acronym
+    words = value.casefold().split()
+    if all(word in spelt or (titled and word.isalnum() and not word.startswith("mc")) for word in words):
+        return " ".join(spelt.get(word, word.capitalize()) for word in words)
+    return None
 
 
 def is_identifier(value: str) -> bool:

@@ -6,13 +6,13 @@ of its cells that match the outcome, where a blank or malformed cell is a miss. 
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from .settled import Settled
 from .table import BLANK
-from .verdicts import RIGHT, Fault, Verdict, corrected
+from .verdicts import RIGHT, Fault, corrected
 
 FEWEST_SOURCES, MOST_SOURCES = 3, 200
 FEWEST_THINGS = 20
@@ -123,11 +123,13 @@ def _mark(column: Settled, thing: Settled, claims: _Claims, weights: np.ndarray)
         blank = column.field.codes[wrong] == BLANK
         for fault, positions in ((Fault.unexpected_blank, wrong[blank]), (Fault.outvoted, wrong[~blank])):
             if len(positions):
-                column.marks.mark(positions, corrected(fault, column.fix(value), detail, min(0.99, share)))
+                verdict = corrected(fault, column.fix(value), detail, min(0.99, share), thing.field.name)
+                segment = f"{thing.field.name}={thing.shown(claims.things[claim])}"
+                column.marks.mark(positions, replace(verdict, segment=segment if fault == Fault.outvoted else None))
 
 
 def _withdraw_fixes(column: Settled, rows: np.ndarray) -> None:
     """Tidying a report would vouch for it, though the sources are split."""
     for position in rows.tolist():
         if (verdict := column.marks.at(position)) and verdict.fix:
-            column.marks.mark(position, Verdict(verdict.fault, f"{verdict.detail}, and the sources disagree on it"))
+            column.marks.mark(position, verdict.doubted("and the sources disagree on it"))

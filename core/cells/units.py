@@ -23,6 +23,7 @@ _SPELLINGS = {
     "energy": ["kwh", "kcal cal"],
     "count": ["pc piece ea each unit item"],
 }
+_SECONDS = {"s": 1, "min": 60, "h": 3600}
 _UNITS = {
     spelling: Unit(dimension, spellings.split()[0])
     for dimension, units in _SPELLINGS.items()
@@ -40,3 +41,14 @@ def unit_of(text: str) -> Unit | None:
 def units_named(column: str) -> set[Unit]:
     """The units in a name like `weight_kg`."""
     return {unit for word in re.split(r"[\s_()\[\]]+", column) if word != "in" and (unit := unit_of(word))}
+
+
+def duration_in(unit: Unit, text: str) -> int | None:
+    """A length of time that is written with a larger unit, as a whole number of this one."""
+    if unit.name not in _SECONDS or not re.fullmatch(r"([0-9]{1,6} ?[A-Za-z]+\.?,? ?){1,3}", text):
+        return None
+    parts = [(int(count), unit_of(word)) for count, word in re.findall(r"([0-9]+) ?([A-Za-z]+)", text)]
+    seconds = [count * _SECONDS[part.name] for count, part in parts if part and part.name in _SECONDS]
+    if len(seconds) < len(parts) or all(part == unit for _, part in parts) or sum(seconds) % _SECONDS[unit.name]:
+        return None
+    return sum(seconds) // _SECONDS[unit.name]

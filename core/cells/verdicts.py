@@ -1,6 +1,6 @@
 """What is wrong with a cell, and the sheet on which each cell gets at most one verdict."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import Enum
 
 import numpy as np
@@ -37,7 +37,12 @@ class Verdict:
     action: str | None = None
     fix: str | None = None
     confidence: float | None = None
-    mentions: tuple[str, ...] = ()  # other columns whose values the detail or the fix may show
+    mentions: tuple[str, ...] = ()  # other columns whose values the detail or the fix may show, or rests on
+    segment: str | None = None  # the rows that it was compared with, to which a reject applies
+
+    def doubted(self, why: str) -> "Verdict":
+        """The same fault, with its fix withdrawn."""
+        return replace(self, detail=f"{self.detail}, {why}", action=None, fix=None, confidence=None)
 
 
 def corrected(fault: Fault, fix: str | None, detail: str, confidence: float, *mentions: str) -> Verdict:
