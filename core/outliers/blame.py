@@ -1,0 +1,107 @@
+"""Decides which cell of a suspect row is wrong and, where that is near certain, what it should be."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+from typing import Any
+
+from .checks import Check, Range, Row
+
+RULES = UNUSUAL, SLIPPED, MISMATCHED = "unusual_value", "decimal_point", "unusual_combination"
+
+
+@dataclass
+class Repair:
+    value: Any
+    check: Check  # the one that calls for it
+    misfit: int  # of the whole row, once repaired
+    certain: bool
+    shift: int = 0  # the power of ten by which the cell is too large
+
+
+@dataclass
+class Culprit:
+    column: str
+    check: Check  # the one that explains it best
+    rule: str
+    repair: Repair | None
+
+
+class Judge:
+    def __init__(self, checks: list[Check]) -> None:
+        self.about: dict[str, list[Check]] = {}
+        for check in checks:
+            for column in check.columns:
+                self.about.setdefault(column, []).append(check)
+
+    def culprits(self, row: Row, broken: list[Check]) -> list[Culprit]:
+        """The fewest cells that account for the broken checks."""
+        found = []
+        while broken:
+            found.append(culprit := self._likeliest(row, broken))
+            broken = [check for check in broken if culprit.column not in check.columns]
+        return found
+
+    def _likeliest(self, row: Row, broken: list[Check]) -> Culprit:
+        columns = list(dict.fromkeys(column for check in broken for column in check.columns))
+        misfits = {id(check): check.misfit(row) for column in columns for check in self.about[column]}
+        against = {column: [check for check in broken if column in check.columns] for column in columns}
+        repairs = {column: self._repair(row, column, misfits) for column in columns}
+
+        def guilt(column: str) -> tuple[float, ...]:
+            repair = repairs[column]
+            vouching = sum(misfits[id(check)] == 0 for check in self.about[column] if check.inputs)
+            targeted = any(check.target == column for check in against[column])
+            evidence = (len(against[column]), bool(repair), -repair.misfit if repair else 0)
+            # Of a code and its description, the description is the one that follows.
+            return *evidence, targeted, -vouching, len(str(row[column]))
+
+        column, *rivals = sorted(columns, key=guilt, reverse=True)
+        repair = repairs[column]
+        check = repair.check if repair else min(against[column], key=lambda one: (one.target != column, one.alarms))
+        if repair and (not repair.certain or any(guilt(rival)[:3] == guilt(column)[:3] for rival in rivals)):
+            repair = None
+        odd_alone = any(not one.inputs and misfits[id(one)] == 2 for one in self.about[column])
+        rule = SLIPPED if repair and repair.shift else UNUSUAL if odd_alone or not check.inputs else MISMATCHED
+        return Culprit(column, check, rule, repair)
+
+    def _repair(self, row: Row, column: str, misfits: dict[int, int | None]) -> Repair | None:
+        """The best value for one cell with which the row breaks none of the checks on it."""
+        about, repairs = self.about[column], []
+        for check in about:
+            if check.target != column or misfits[id(check)] != 2:
+                continue
+            proposals = [_shifted(check, row)] if isinstance(check, Range) else []
+            if (implied := check.implied(row)) is not None:
+                proposals.append((implied, 0, check.exact or not check.keys))
+            for value, shift, certain in filter(None, proposals):
+                after = {id(other): other.misfit(row | {column: value}) for other in about}
+                if 2 not in after.values():
+                    misfit = sum(1 if one is None else one for one in (misfits | after).values())
+                    repairs.append(Repair(value, check, misfit, certain, shift))
+        return min(repairs, key=lambda one: (one.misfit, not one.certain, not one.shift), default=None)
+
+
+def _shifted(check: Range, row: Row) -> tuple[float, int, bool] | None:
+    """The value with its decimal point moved into the usual range, the places moved, and whether luck is ruled out."""
+    band, value = check.band(row), row[check.target]
+    if band is None or band.low * band.high <= 0 or not 0 < value / band.usual < math.inf:
+        return None
+    shift = round(math.log10(value / band.usual))
+    if not 0 < abs(shift) <= 6:
+        return None
+    moved = float(f"{value / 10**shift:.14g}")
+    if check.misfit(row | {check.target: moved}) or not _on_step(moved, check.step):
+        return None
+    width = abs(math.log(band.high / band.low))
+    # The chance that some other wrong value would land here: in the range, and with no digit left over.
+    chance = max(width / math.log(10), 0.001)
+    if check.step and (shift > 0 or not _on_step(value, check.step)):
+        chance /= 10 ** abs(shift)
+    listed = not check.formula and moved in (band.low, band.usual, band.high) and abs(moved) > 20 * check.step
+    return moved, shift, width < math.log(6) and (chance < 0.025 or (listed and shift > 0))
+
+
+def _on_step(value: float, step: float) -> bool:
+    return not step or abs(math.remainder(value, step)) <= max(step * 1e-6, abs(value) * 1e-14)

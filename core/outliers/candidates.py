@@ -1,0 +1,89 @@
+"""The checks worth trying for each column: those that a search suggests, or those that the last search chose."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from .calibration import Trial
+from .checks import Check, Formula, Range
+from .formulas import FormulaSearch
+from .pairings import PairingLearner
+from .ranges import RangeLearner
+from .sample import Field, Sample
+from .scales import Scale, natural_scale
+from .search import KeySearch
+
+Plan = dict[str, Any]  # a check without what it learned
+_RELATED_COLUMNS = 40  # the others of a wider table get an overall range alone
+
+
+def plan_of(check: Check) -> Plan:
+    stored = check.to_json()
+    shape = {"ratios": check.ratios, "formula": stored["formula"]} if isinstance(check, Range) else {}
+    return {"target": check.target, "keys": check.keys} | shape
+
+
+def searched_trials(sample: Sample) -> Iterator[list[Trial]]:
+    """Lists of rivals: a column's ranges, or its pairings."""
+    usable = [field for field in sample.fields.values() if field.numbers is not None or field.repeats]
+    related = usable[:_RELATED_COLUMNS]
+    keys = KeySearch(sample, [field for field in related if field.repeats])
+    measures = [field for field in related if field.numbers is not None]
+    formulas = [FormulaSearch(sample, measures, product) for product in (False, True)]
+    for field in related:
+        if field.judged and field.numbers is not None:
+            yield _tried(_searched_ranges(sample, field, keys, formulas))
+        # Within one batch, it is for the checks on cells to vote on pairings.
+        if field.judged and field.is_label and sample.vetted:
+            found = keys.best(field.name, np.where(field.codes < 0, np.nan, field.codes), measure=False)
+            yield [PairingLearner(sample, field, key).trial() for key in found]
+    for field in usable[_RELATED_COLUMNS:]:
+        if field.judged and field.numbers is not None:
+            yield _tried([RangeLearner(natural_scale(_scales(sample, field)))])
+
+
+def planned_trials(sample: Sample, plans: list[Plan]) -> Iterator[list[Trial]]:
+    measures = {name for name, field in sample.fields.items() if field.numbers is not None}
+    for field in sample.fields.values():
+        if not field.judged:
+            continue
+        mine = [plan for plan in plans if plan["target"] == field.name and sample.fields.keys() >= set(plan["keys"])]
+        yield [PairingLearner(sample, field, tuple(plan["keys"])).trial() for plan in mine if "ratios" not in plan]
+        if field.name in measures:
+            scales = _scales(sample, field)
+            learners = _overall(scales)
+            for plan in mine:
+                formula = Formula(**plan["formula"]) if plan.get("formula") else None
+                if "ratios" in plan and (not formula or measures.issuperset(formula.inputs)):
+                    learners.append(RangeLearner(scales[plan["ratios"]], tuple(plan["keys"]), formula))
+            yield _tried(learners)
+
+
+def _searched_ranges(
+    sample: Sample, field: Field, keys: KeySearch, formulas: list[FormulaSearch]
+) -> list[RangeLearner]:
+    scales = _scales(sample, field)
+    scale = natural_scale(scales)
+    learners = _overall(scales)
+    learners += [RangeLearner(scale, found) for found in keys.best(field.name, scale.values, measure=True)]
+    for search in formulas:
+        if (scale.ratios or not search.product) and (formula := search.best(field.name)):
+            fitting = [scale] if search.product or not scale.ratios else scales.values()
+            learners += [RangeLearner(one, (), formula) for one in fitting]
+    return learners
+
+
+def _scales(sample: Sample, field: Field) -> dict[bool, Scale]:
+    return {ratios: Scale(sample, field, ratios) for ratios in (True, False)}
+
+
+def _overall(scales: dict[bool, Scale]) -> list[RangeLearner]:
+    """Differences suit a bounded amount, such as a percentage, better than ratios do."""
+    return [RangeLearner(scale) for scale in (scales.values() if natural_scale(scales).ratios else [scales[False]])]
+
+
+def _tried(learners: list[RangeLearner]) -> list[Trial]:
+    return [trial for learner in learners if (trial := learner.trial())]

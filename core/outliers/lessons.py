@@ -1,0 +1,87 @@
+"""Rejected anomalies: their values, and levels near them, are normal in their segment from the next batch on."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+import pyarrow as pa
+
+from ..batch import Batch, Lesson
+from .blame import RULES
+from .cells import plain
+from .checks import Check, Range
+from .scoring import Suspects
+
+_NEAR = 1.5  # as a ratio
+
+
+class Rejections:
+    def __init__(self, batch: Batch, lessons: Sequence[Lesson]) -> None:
+        # (column, the columns of its segment) to each rejected [value, *the segment's values]
+        self.rejected: dict[tuple[str, tuple[str, ...]], list[list[str]]] = {}
+        names = {column.name for column in batch.columns}
+        mine = [one for one in lessons if one.verdict == "reject" and one.rule in RULES and one.column in names]
+        if not mine:
+            return
+        parts = re.compile(f"(?:^|, )({'|'.join(map(re.escape, sorted(names, key=len, reverse=True)))})=")
+        for lesson in mine:
+            unknown, *segment = parts.split(lesson.segment or "")
+            if not unknown and lesson.column and lesson.value is not None:
+                self.rejected.setdefault((lesson.column, tuple(segment[::2])), []).append(
+                    [lesson.value, *segment[1::2]]
+                )
+
+    @property
+    def columns(self) -> set[str]:
+        return {name for column, keys in self.rejected for name in (column, *keys)}
+
+    def excuse(self, suspects: Suspects, checks: list[Check]) -> None:
+        """Clears every objection to a rejected cell, whichever check raises it: a refit may have changed them."""
+        measures = {check.target for check in checks if isinstance(check, Range)}
+        for (column, keys), rejected in self.rejected.items():
+            about = [place for place, check in enumerate(checks) if column in check.columns]
+            rows = np.flatnonzero(suspects.broken[:, about].any(axis=1))
+            names = [column, *keys]
+            # A formula's inputs are levels too: they seldom come again to the last digit.
+            formula = any(not check.keys and set(check.columns) == set(names) for check in checks)
+            levels = [name in measures and (formula or name == column) for name in names]
+            if len(rows):
+                normal = _alike(suspects.cells.select(names).take(rows), rejected, levels)
+                suspects.broken[np.ix_(rows[normal], about)] = False
+
+
+def _alike(cells: pa.Table, rejected: list[list[str]], levels: list[bool]) -> np.ndarray:
+    """Which rows match a rejected one: nearly in the columns that are `levels`, and exactly in the others."""
+    exact, near = ([place for place, level in enumerate(levels) if level is wanted] for wanted in (False, True))
+    taught: dict[tuple[str, ...], list[list[float]]] = {}
+    for texts in rejected:
+        taught.setdefault(tuple(texts[place] for place in exact), []).append([_number(texts[place]) for place in near])
+    members: dict[tuple[str, ...], list[int]] = {}
+    columns: list[Iterable[str]] = [map(plain, cells[place].to_pylist()) for place in exact]
+    for row, *texts in zip(range(len(cells)), *columns, strict=True):
+        members.setdefault(tuple(texts), []).append(row)
+    values = np.array([cells[place].to_numpy() for place in near]).reshape(len(near), len(cells)).T
+    alike = np.zeros(len(cells), bool)
+    for key in members.keys() & taught.keys():
+        rows = np.array(members[key])
+        for level in _distinct_levels(np.array(taught[key])):
+            low, high = np.sort([level / _NEAR, level * _NEAR], axis=0)
+            alike[rows] |= ((values[rows] >= low) & (values[rows] <= high)).all(axis=1)
+    return alike
+
+
+def _distinct_levels(levels: np.ndarray) -> np.ndarray:
+    """One of each group within 5% of one another, since a card of a million rows may have been rejected."""
+    if not levels.size:
+        return levels[:1]
+    coarse = np.hstack([np.sign(levels), np.round(np.log(np.abs(levels) + 1e-300) * 20)])
+    return levels[np.unique(np.nan_to_num(coarse), axis=0, return_index=True)[1]]
+
+
+def _number(text: str) -> float:
+    try:
+        return float(text)
+    except ValueError:
+        return np.nan

@@ -1,0 +1,61 @@
+"""The two ways to compare a measure's values: as ratios, or as differences."""
+
+from __future__ import annotations
+
+from functools import cached_property
+
+import numpy as np
+
+from .sample import Field, Sample
+
+
+class Scale:
+    """A measure as the logarithm of its size (if `ratios`) or as itself, with errors planted in it."""
+
+    def __init__(self, sample: Sample, field: Field, ratios: bool) -> None:
+        assert field.numbers is not None
+        self.sample, self.field, self.ratios, self.numbers = sample, field, ratios, field.numbers
+        self.known = self.numbers[field.codes >= 0]
+        some = max(3, 0.001 * len(self.known))
+        self.zero = bool(np.count_nonzero(self.known == 0) >= (some if ratios else 0.2 * len(self.known)))
+        self.signed = ratios and bool(np.count_nonzero(self.known < 0) >= some)
+        self.tiny = field.step / 2 or 1e-100  # stands for the values that have no logarithm
+
+    @cached_property
+    def values(self) -> np.ndarray:
+        return self._of(self.numbers)
+
+    @cached_property
+    def width(self) -> float:
+        """About one standard deviation."""
+        known = self.values[~np.isnan(self.values)]
+        return float(np.ptp(np.quantile(known, [0.05, 0.95]))) / 3.3 if len(known) else 0.0
+
+    @cached_property
+    def order(self) -> np.ndarray:
+        return np.argsort(self.values)
+
+    @cached_property
+    def planted(self) -> tuple[np.ndarray, np.ndarray]:
+        """Rows, and a wrong value for each: a slipped decimal point, or another row's value if it is far off."""
+        rows, donors = self.sample.planted
+        right, turn = self.numbers[rows], np.arange(len(rows)) % 7
+        wrong = np.select([turn < 3, turn < 4], [right * 10, right / 10], self.numbers[donors])
+        matters = np.abs(wrong - right) > 0.5 * np.maximum(np.abs(wrong), np.abs(right))
+        return rows[matters], self._of(wrong[matters])
+
+    def _of(self, numbers: np.ndarray) -> np.ndarray:
+        numbers = np.where(numbers == 0, np.nan, numbers) if self.zero else numbers
+        return np.log(np.maximum(np.abs(numbers) if self.signed else numbers, self.tiny)) if self.ratios else numbers
+
+
+def natural_scale(scales: dict[bool, Scale]) -> Scale:
+    """Ratios for amounts, and differences for measures that range either side of zero."""
+    known = scales[True].known
+    below, above = -known[known < 0], known[known > 0]
+    if len(below) < 3 or not len(above):
+        return scales[True]
+    low, first, third, high = np.quantile(known, [0.02, 0.25, 0.75, 0.98])
+    # Refunds mirror the amounts; a temperature or a balance dips just below zero.
+    crosses = len(below) > 0.1 * len(known) or np.median(below) < 0.3 * np.median(above)
+    return scales[not (crosses and high - low < 12 * (third - first))]
