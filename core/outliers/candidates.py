@@ -82,7 +82,10 @@ def _scales(sample: Sample, field: Field) -> dict[bool, Scale]:
 
 def _overall(scales: dict[bool, Scale]) -> list[RangeLearner]:
     """Differences suit a bounded amount, such as a percentage, better than ratios do."""
-    return [RangeLearner(scale) for scale in (scales.values() if natural_scale(scales).ratios else [scales[False]])]
+    natural = natural_scale(scales)
+    low, middle, high = np.quantile(natural.known, [0.03, 0.5, 0.97])
+    bounded = natural.ratios and high - middle < 1.2 * (middle - low)
+    return [RangeLearner(scale) for scale in (scales.values() if bounded else [natural])]
 
 
 def _tried(learners: list[RangeLearner]) -> list[Trial]:

@@ -102,7 +102,7 @@ class RangeLearner:
         alarms = share_over(_MARGINS, scores[ordinary & (scores > 0)], len(scores))
         # The last few rows of the tail are extrapolated, so that limits leave room and wild values do not move them.
         known = margins[ordinary]
-        few = min(8, max(3, len(known) // 50))
+        few = min(8, max(3, len(known) // 200))
         if len(known) > 4 * few:
             near, far = np.partition(known, [-4 * few, -few])[[-4 * few, -few]]
             decay = np.exp(-np.maximum(_MARGINS - far, 0) / max((far - near) / math.log(4), 1e-9))
