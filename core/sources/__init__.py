@@ -2,10 +2,13 @@
 
 from .cells import off_format_sql, repair_sql, text_sql, typed_sql
 from .columns import NUMBERS, TIMES, Column, Kind
-from .inference import describe_columns, read_columns
-from .opening import open_source, parquet_relation
-from .plain import common_type, plain_sql
+from .describing import describe_columns
+from .inference import read_columns
+from .opening import open_source
+from .parquet import parquet_relation
+from .plain import plain_sql
 from .source import ABSENT, MALFORMED, Source
+from .sqltypes import common_type
 
 __all__ = [
     "ABSENT",

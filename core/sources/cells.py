@@ -1,30 +1,111 @@
 """SQL that reads the cells of one raw column. None of it can raise on any value."""
 
-from ..sql import ident
-from .columns import Column
-from .plain import kind_of, plain_sql
+from ..sql import ident, literals
+from .columns import NUMBERS, TIMES, Column
+from .date_formats import parse_format
+from .dates import date_repair_sql, date_sql
+from .numbers import number_repair_sql, number_sql
+from .patterns import matches, replaced, trimmed
+from .plain import usual_shape
+from .sqltypes import as_text, kind_of, short_name
+
+NO_VALUE = ("na", "n/a", "null", "nan")  # missing, in any letter case, in a column that is not text
+TRUTHS = {True: ("true", "t", "yes", "y", "1", "1.0"), False: ("false", "f", "no", "n", "0", "0.0")}
+
+
+def _listed(column: Column) -> list[str]:
+    """The texts that `read.missing` names."""
+    listed = column.convention.get("missing")
+    return listed if isinstance(listed, list) else []
+
+
+def _raw_text(column: Column) -> str:
+    cell = ident(column.source)
+    if column.source_type == "VARCHAR":
+        return cell
+    if kind_of(column.source_type) == "float":
+        # pandas keeps whole numbers as floats as soon as one is missing.
+        text = f"{cell}::VARCHAR" if column.kind == "float" else replaced(f"{cell}::VARCHAR", r"\.0$", "")
+        return f"CASE WHEN NOT isnan({cell}) THEN {text} END"
+    return as_text(cell, column.source_type)
+
+
+def _unless_listed(column: Column, text: str, value: str) -> str:
+    if not (listed := _listed(column)):
+        return value
+    if kind_of(column.source_type) in NUMBERS:  # -999 is also -999.0
+        numbers = ", ".join(f"try_cast({literals([one])} AS DOUBLE)" for one in listed)
+        return f"CASE WHEN {ident(column.source)}::DOUBLE IN ({numbers}) THEN NULL ELSE {value} END"
+    return f"CASE WHEN {text} IN ({literals(listed)}) THEN NULL ELSE {value} END"
+
+
+def _clean_text(column: Column) -> str:
+    cell = _raw_text(column)
+    if column.source_type != "VARCHAR":
+        return cell
+    is_clean = f"{cell} >= '!' AND strlen({cell}) = length({cell}) AND {cell}[-1] >= '!'"
+    return f"CASE WHEN {is_clean} THEN {cell} ELSE nullif(nfc_normalize({trimmed(cell)}), '') END"
 
 
 def text_sql(column: Column) -> str:
     """The cell as text, without surrounding spaces and in NFC; NULL when it is missing."""
-    text = f"nullif(nfc_normalize(trim({ident(column.source)}::VARCHAR)), '')"
-    if column.kind == "text":
-        return text
-    return f"CASE WHEN upper({text}) NOT IN ('NA', 'N/A', 'NULL', 'NAN') THEN {text} END"
+    value = text = _clean_text(column)
+    if column.kind != "text" and column.source_type == "VARCHAR":
+        cell = ident(column.source)
+        is_word = f"({cell} < '-' OR {cell} >= 'N') AND lower({trimmed(cell)}) IN ({literals(NO_VALUE)})"
+        value = f"CASE WHEN {is_word} THEN NULL ELSE {text} END"
+    return _unless_listed(column, text, value)
+
+
+def _is_as_typed(column: Column) -> bool:
+    """Whether the source's own type is the column's, so that nothing is read from text."""
+    return column.source_type != "VARCHAR" and short_name(column.source_type) == column.sql_type
 
 
 def typed_sql(column: Column) -> str:
     """The cell as a value of the column's type; NULL when it is missing or the type cannot hold it exactly."""
-    if column.source_type == column.sql_type != "VARCHAR" and kind_of(column.sql_type) != "float":
-        return ident(column.source)
-    return plain_sql(column.kind, column.sql_type, text_sql(column))
+    cell = ident(column.source)
+    if _is_as_typed(column):
+        value = f"CASE WHEN isfinite({cell}) THEN {cell} END" if kind_of(column.sql_type) == "float" else cell
+    elif column.kind == "text":
+        return text_sql(column)
+    else:
+        value = _from_text(column, _raw_text(column))
+    return _unless_listed(column, _clean_text(column), value)
+
+
+def _truth(text: str) -> str:
+    cases = (f"WHEN lower({text}) IN ({literals(words)}) THEN {truth}" for truth, words in TRUTHS.items())
+    return f"CASE {' '.join(cases)} END"
+
+
+def _from_text(column: Column, cell: str) -> str:
+    how, text = column.convention, trimmed(cell)
+    if column.kind == "boolean":
+        slow = _truth(text)
+    else:
+        slow = date_sql(column, text) if column.kind in TIMES else number_sql(column, text)
+    styles = how.get("dates", ["iso"])
+    is_iso = (
+        isinstance(styles, list) and "iso" in styles and not str(how.get("format", "")).upper().startswith("YYYY-D")
+    )
+    if how.get("decimal") == "," or not is_iso:
+        return slow
+    usual = matches(cell, usual_shape(column.sql_type, padded=not how.get("unpadded")))
+    return f"CASE WHEN {usual} THEN try_cast({cell} AS {column.sql_type}) ELSE {slow} END"
 
 
 def off_format_sql(column: Column) -> str:
     """True where a value departs from the format that the contract states."""
-    return "false"
+    written = column.convention.get("format")
+    if not written or kind_of(column.source_type) in TIMES:
+        return "false"
+    return f"coalesce(NOT {matches(text_sql(column), parse_format(str(written)).pattern)}, false)"
 
 
 def repair_sql(column: Column) -> str:
     """The plain text of a value that fails its type or format, where it has exactly one sensible reading."""
-    return "NULL::VARCHAR"
+    if column.source_type != "VARCHAR" or column.kind in ("text", "boolean"):
+        return "NULL::VARCHAR"
+    text = trimmed(ident(column.source))
+    return date_repair_sql(column, text) if column.kind in TIMES else number_repair_sql(column, text)

@@ -6,6 +6,7 @@ from typing import Literal
 Kind = Literal["text", "integer", "decimal", "float", "boolean", "date", "timestamp"]
 NUMBERS = ("integer", "decimal", "float")
 TIMES = ("date", "timestamp")
+Convention = dict[str, str | bool | list[str]]
 
 
 @dataclass(frozen=True)
@@ -18,4 +19,4 @@ class Column:
     kind: Kind
     sql_type: str  # the DuckDB type that holds its values exactly
     declared: bool = False  # the contract states or implies the kind; otherwise it was inferred
-    convention: dict[str, str | bool | list[str]] = field(default_factory=dict)  # such as its decimal mark
+    convention: Convention = field(default_factory=dict)  # such as its decimal mark

@@ -1,39 +1,49 @@
 """Choosing the reader for a source."""
 
+import os
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-import duckdb
-
 from ..contract import ReadSettings
 from ..errors import SourceError
-from ..sql import ROW, Connection, fresh_name, literal
+from ..sql import Connection
+from .delimited import read_delimited
+from .files import format_of
+from .folders import combine, find_files, partition_of
+from .json_table import read_json
+from .parquet import read_parquet
 from .source import Source
 
 
-def parquet_relation(path: Path | str) -> str:
-    """A parenthesised query over a Parquet file, with ROW from each row's position."""
-    return f"(SELECT file_row_number + 1 AS {ROW}, * FROM read_parquet({literal(path)}, hive_partitioning = false))"
-
-
 def open_source(con: Connection, source: Any, read: ReadSettings, expected: Sequence[str] = ()) -> Source:
-    """A file, folder, glob, DataFrame or Arrow table as one relation."""
-    relation, name, parquet = fresh_name("source"), "the DataFrame", None
-    if isinstance(source, str | Path):
-        name = Path(source).name
-        parquet = Path(source) if name.endswith(".parquet") else None
-        rows = f"read_csv({literal(source)}, all_varchar = true, header = true)"
-        if ".json" in name:
-            rows = f"read_json({literal(source)})"
-    else:
-        con.register(rows := fresh_name("frame"), source)
+    """A file, folder, glob, DataFrame or Arrow table as one relation. `expected` names help to find the header."""
+    if not isinstance(source, str | os.PathLike):
+        from .frames import read_frame
+
+        return read_frame(con, source)
+    if not os.fspath(source):
+        raise SourceError("The source's path is empty. Give a file, a folder or a pattern.")
+    path = Path(source)
     try:
-        if parquet:
-            con.execute(f"CREATE TEMP VIEW {relation} AS FROM {parquet_relation(parquet)}")
-        else:
-            con.execute(f"CREATE TEMP TABLE {relation} AS SELECT row_number() OVER () AS {ROW}, * FROM {rows}")
-    except duckdb.Error as error:
-        raise SourceError(f"{name} cannot be read: {error}") from None
-    columns = {row[0]: row[1] for row in con.execute(f"DESCRIBE {relation}").fetchall()[1:]}
-    return Source(name, relation, columns, parquet=parquet)
+        path = path if path.exists() else Path(os.path.expanduser(path))  # noqa: PTH111 (Path's raises on ~$name)
+        if path.is_file():
+            return _read_file(con, path, read, expected)
+        if path.exists() and not path.is_dir():
+            raise SourceError(f"{path} is a pipe or a device. Save its content to a file first.")
+        root, files, notes = find_files(path)
+        parts = [(_read_file(con, file, read, expected), partition_of(file.relative_to(root))) for file in files]
+        return combine(con, path.name or str(path), parts, notes)
+    except OSError as error:
+        raise SourceError(f"{error.filename or path} cannot be read: {error.strerror or error}.") from None
+
+
+def _read_file(con: Connection, path: Path, read: ReadSettings, expected: Sequence[str]) -> Source:
+    found = format_of(path, read.encoding)
+    if found == "parquet":
+        return read_parquet(con, path)
+    if found == "workbook":
+        from .workbook import read_workbook
+
+        return read_workbook(con, path, read, expected)
+    return (read_json if found == "json" else read_delimited)(con, path, read, expected)

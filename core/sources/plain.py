@@ -1,83 +1,60 @@
-"""Plain text (ISO dates, a decimal point, true and false) to typed values, and the type that holds several."""
+"""Plain text (ISO dates, a decimal point, true and false) to typed values, exactly."""
 
-import re
-from collections.abc import Iterable
-
-from ..sql import literal
 from .columns import Kind
+from .patterns import extracted, matches, naming, trimmed
+from .sqltypes import digits_of, kind_of, short_name
 
-MAX_DIGITS = 38
-_FAST_DIGITS = 18  # DuckDB keeps a decimal this wide in 64 bits
-_INTEGER_DIGITS = {"TINYINT": 3, "SMALLINT": 5, "INTEGER": 10, "BIGINT": 19, "HUGEINT": 38}
-_INTEGER_DIGITS |= {"UTINYINT": 3, "USMALLINT": 5, "UINTEGER": 10, "UBIGINT": 20}
-_FLOATS = {"FLOAT", "DOUBLE"}
-ZONED = "TIMESTAMPTZ"
-ZONED_NAMES = {ZONED, "TIMESTAMP WITH TIME ZONE"}
-_WALL_CLOCKS = {"TIMESTAMP", "TIMESTAMP_S", "TIMESTAMP_MS", "TIMESTAMP_NS"}
-
-NUMBER = r"[+-]?(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d{1,3})?"
-ISO_DAY = r"\d{4}-\d\d-\d\d"
+ISO_DAY = r"(?:[1-9]\d{3}|0[1-9]\d\d|00[1-9]\d|000[1-9])-\d\d?-\d\d?"  # there is no year 0
+OFFSET = r"(?:Z|[+-](?:0\d|1[0-4])(?::?[0-5]\d)?)"
+_NUMBER = r"[+-]?(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d{1,3})?"
+_TEXT = "_winnow_plain"
 
 
-def matches(text: str, pattern: str) -> str:
-    return f"regexp_full_match({text}, {literal(pattern)})"
+def usual_shape(sql_type: str, padded: bool = True) -> str:
+    """How most values of a type are written. DuckDB's own cast is exact for a text of this shape."""
+    whole = r"-?\d{1,15}" if padded else r"-?(?:0|[1-9]\d{0,14})"
+    if digits := digits_of(sql_type):
+        return whole + (rf"(?:\.\d{{1,{digits[1]}}})?" if digits[1] else "")
+    kind = kind_of(sql_type)
+    if kind == "timestamp":
+        offset = f"{OFFSET}?" if "TZ" in short_name(sql_type) else ""
+        places = 9 if sql_type.endswith("_NS") else 6
+        return rf"{ISO_DAY}(?:[T ]\d\d?:\d\d(?::\d\d(?:\.\d{{1,{places}}}0*)?)?{offset})?"
+    return {"float": whole + r"(?:\.\d+)?", "boolean": "(?i)true|false", "date": ISO_DAY}[kind]
 
 
-def decimal_type(whole_digits: int, scale: int) -> str:
-    return f"DECIMAL({_FAST_DIGITS if whole_digits + scale <= _FAST_DIGITS else MAX_DIGITS},{scale})"
-
-
-def digits_of(sql_type: str) -> tuple[int, int] | None:
-    """The digits that an exact number type holds before and after the point."""
-    if match := re.fullmatch(r"DECIMAL\((\d+), ?(\d+)\)", sql_type):
-        return int(match[1]) - int(match[2]), int(match[2])
-    return (_INTEGER_DIGITS[sql_type], 0) if sql_type in _INTEGER_DIGITS else None
-
-
-def kind_of(sql_type: str) -> Kind:
-    if sql_type in _INTEGER_DIGITS:
-        return "integer"
-    if digits_of(sql_type):
-        return "decimal"
-    if sql_type in _FLOATS:
-        return "float"
-    if sql_type in _WALL_CLOCKS | ZONED_NAMES:
-        return "timestamp"
-    return "date" if sql_type == "DATE" else "boolean" if sql_type == "BOOLEAN" else "text"
+def number_from_plain(sql_type: str, text: str) -> str:
+    """DuckDB's cast rounds, so it is used only where no digit would be lost. `text` is used several times."""
+    cast = f"try_cast({text} AS {sql_type})"
+    if digits := digits_of(sql_type):
+        fraction = extracted(text, r"\.(\d*[1-9])", 1)
+        exponent = f"coalesce(try_cast({extracted(text, '[eE](.+)', 1)} AS INTEGER), 0)"
+        exact = f"length({fraction}) - {exponent} <= {digits[1]}"
+        # The cast to a narrow decimal counts a mantissa's digits before it shifts them.
+        widest = "HUGEINT" if kind_of(sql_type) == "integer" else f"DECIMAL(38,{digits[1]})"
+        cast = f"try_cast(try_cast({text} AS {widest}) AS {sql_type})"
+        exact += f" AND ({cast} <> 0 OR try_cast({text} AS DOUBLE) = 0)"
+    else:
+        long_integer = matches(text, r"[+-]?\d{16,}")
+        survives = f"try_cast({cast} AS HUGEINT) = try_cast({text} AS HUGEINT)"
+        zero = matches(text, "[^1-9eE]*(?:[eE].*)?")
+        exact = f"isfinite({cast}) AND ({cast} <> 0 OR {zero}) AND (NOT {long_integer} OR {survives})"
+    return f"CASE WHEN {matches(text, _NUMBER)} AND {exact} THEN {cast} END"
 
 
 def plain_sql(kind: Kind, sql_type: str, text_expression: str) -> str:
     """The text as a value of the type; NULL where the type cannot hold it exactly."""
-    text = f"({text_expression})"
-    cast = f"try_cast({text} AS {sql_type})"
-    if kind == "text":
-        return cast
-    if digits := digits_of(sql_type):
-        shape = rf"[+-]?\d+(?:\.\d{{0,{digits[1]}}}0*)?"
-    elif sql_type in _FLOATS:
-        shape = NUMBER
-    elif kind == "boolean":
-        shape = "(?i)true|false"
+    text = f"({text_expression})::VARCHAR"
+    if kind == "text" or sql_type == "VARCHAR":
+        return f"try_cast({text} AS {sql_type})"
+    if digits_of(sql_type) or kind_of(sql_type) == "float":
+        return naming(_TEXT, trimmed(text), number_from_plain(sql_type, _TEXT))
+    cast, shape = f"try_cast({_TEXT} AS {sql_type})", usual_shape(sql_type)
+    if kind == "timestamp" and "TZ" not in short_name(sql_type):
+        # A wall clock holds a time with an offset as that moment in the connection's zone.
+        zoned = f"WHEN {matches(_TEXT, usual_shape('TIMESTAMPTZ'))} THEN try_cast({_TEXT} AS TIMESTAMPTZ)"
+        body = f"CASE WHEN {matches(_TEXT, shape)} THEN {cast} ELSE try_cast(CASE {zoned} END AS {sql_type}) END"
     else:
-        shape = ISO_DAY + ("" if kind == "date" else ".*")
-    return f"CASE WHEN {matches(text, shape)} THEN {cast} END"
-
-
-def common_type(sql_types: Iterable[str]) -> str:
-    """The type that holds every value of all these types without loss; VARCHAR when no other does."""
-    types = {ZONED if one in ZONED_NAMES else one for one in sql_types}
-    if len(types) == 1:
-        return types.pop()
-    kinds = set(map(kind_of, types))
-    if kinds and kinds <= {"date", "timestamp"}:
-        if "TIMESTAMP_NS" in types:
-            return "VARCHAR" if ZONED in types else "TIMESTAMP_NS"
-        return ZONED if ZONED in types else "TIMESTAMP"
-    if not kinds or not kinds <= {"integer", "decimal", "float"}:
-        return "VARCHAR"
-    if "float" in kinds:
-        return "DOUBLE"
-    whole, scale = map(max, zip(*filter(None, map(digits_of, types)), strict=True))
-    if kinds == {"integer"} and whole <= _INTEGER_DIGITS["BIGINT"]:
-        return "BIGINT"
-    return decimal_type(whole, scale) if whole + scale <= MAX_DIGITS else "VARCHAR"
+        midnight = r"(?:[T ]00:00(?::00(?:\.0+)?)?)?" if kind == "date" else ""
+        body = f"CASE WHEN {matches(_TEXT, shape + midnight)} THEN {cast} END"
+    return naming(_TEXT, trimmed(text), body)

@@ -1,9 +1,13 @@
 """A source, opened as one relation."""
 
+from collections import Counter
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from ..sql import RESERVED_PREFIX
+from ..contract import name_key
+from ..sql import RESERVED_PREFIX, ROW, Connection, fresh_name
+from ..words import listed
 
 MALFORMED = f"{RESERVED_PREFIX}malformed"  # the whole line of a row that does not split into the header's fields
 ABSENT = f"{RESERVED_PREFIX}absent"  # the raw columns whose key a JSON row lacks
@@ -17,3 +21,35 @@ class Source:
     notes: tuple[str, ...] = ()  # how it was read
     parquet: Path | None = None  # the one file that holds exactly the raw columns
     extras: tuple[str, ...] = ()  # which of MALFORMED and ABSENT the relation has
+
+
+def unique_names(given: Iterable[str]) -> list[str]:
+    """Names that no two columns share, even ignoring case, and that are not Winnow's own."""
+    names = [name.replace("\0", "") for name in given]
+    names = [name if name.strip() else f"column_{place}" for place, name in enumerate(names, 1)]
+    names = [name.lstrip(" _") if name_key(name).startswith(RESERVED_PREFIX) else name for name in names]
+    written, taken, repeats = set(map(name_key, names)), set[str](), Counter[str]()
+    for place, name in enumerate(names):
+        key = name_key(name)
+        while name_key(names[place]) in (written if names[place] != name else taken):
+            repeats[key] += 1
+            names[place] = f"{name}_{repeats[key] + 1}"
+        taken.add(name_key(names[place]))
+        written.add(name_key(names[place]))
+    return names
+
+
+def renaming_notes(given: Sequence[str], names: Sequence[str]) -> list[str]:
+    changed = [f"{old} as {new}" for old, new in zip(given, names, strict=True) if old != new and old.strip()]
+    return [f"Renamed columns whose names were taken: {listed(changed)}."] if changed else []
+
+
+def column_types(con: Connection, relation: str) -> dict[str, str]:
+    return {name: sql_type for name, sql_type, *_ in con.execute(f"DESCRIBE FROM {relation}").fetchall()}
+
+
+def numbered(con: Connection, table: str, cells: Sequence[str], where: str = "true") -> str:
+    """A view of a freshly loaded table, with ROW and then the cells. None of its own columns may be `rowid`."""
+    view = fresh_name("source")
+    con.execute(f"CREATE TEMP VIEW {view} AS SELECT rowid + 1 AS {ROW}, {', '.join(cells)} FROM {table} WHERE {where}")
+    return view

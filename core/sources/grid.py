@@ -1,0 +1,95 @@
+"""Records under a header, from a text file or a sheet, to a Source."""
+
+import csv
+import tempfile
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from ..sql import Connection, fresh_name, ident, literal, scalar
+from ..words import counted
+from .files import path_sql
+from .footer import find_footer
+from .limits import MAX_CELL, check_width
+from .records import Record
+from .source import MALFORMED, Source, numbered, renaming_notes, unique_names
+
+
+@dataclass(frozen=True)
+class Grid:
+    """A table of text, whose columns are c0, c1 and so on."""
+
+    table: str
+    header: Sequence[str]
+    has_malformed: bool = False  # the column after the header's last holds the text of each malformed row
+
+
+def csv_sql(path: Path, width: int, options: str) -> str:
+    columns = ", ".join(f"c{place}: 'VARCHAR'" for place in range(width))
+    fixed = """auto_detect = false, header = false, quote = '"', escape = '"', hive_partitioning = false"""
+    return f"read_csv({path_sql(path)}, columns = {{{columns}}}, {fixed}, {options})"
+
+
+def load_rows(con: Connection, rows: Iterable[Sequence[str | None]], width: int) -> str:
+    """A table of the rows, at least `width` wide. An empty or absent cell is NULL."""
+    table, longest = fresh_name("grid"), MAX_CELL
+    with tempfile.TemporaryDirectory(prefix="winnow-") as folder:
+        spool = Path(folder, "rows.csv")
+        with spool.open("w", encoding="utf-8", errors="backslashreplace", newline="") as file:
+            write = csv.writer(file, quoting=csv.QUOTE_ALL, lineterminator="\n").writerow
+            for row in rows:
+                longest = max(longest, 4 * write(row))
+                width = max(width, len(row))
+        options = f"delim = ',', new_line = '\\n', max_line_size = {longest}, null_padding = true, parallel = false"
+        con.execute(f"CREATE TEMP TABLE {table} AS FROM {csv_sql(spool, width, options)}")
+    return table
+
+
+def skipped_note(titles: Sequence[Record], unit: str) -> list[str]:
+    if not titles:
+        return []
+    first = " ".join(" ".join(titles[0].cells).split())[:80]
+    return [f"Skipped {counted(len(titles), unit)} above the header, starting: {first}"]
+
+
+def as_source(con: Connection, name: str, grid: Grid, notes: Sequence[str]) -> Source:
+    """Without blank rows, repeats of the header, a footer, and empty columns that have no name."""
+    check_width(name, len(grid.header))
+    header = [" ".join(cell.split()) for cell in grid.header]
+    cells = [f"c{place}" for place in range(len(header))]
+    table, repeats = _without_filler(con, grid, cells)
+    count, footer = find_footer(con, table, cells)
+    body = f"rowid < {count}"
+
+    spare = [cell for cell, title in zip(cells, header, strict=True) if not title] + [
+        f"c{len(cells)}"
+    ] * grid.has_malformed
+    tests = ", ".join(f"count_if(trim({cell}) <> '')" for cell in spare)
+    counts = scalar(con, f"SELECT [{tests}] FROM {table} WHERE {body}") if spare else []
+    unused = {cell for cell, used in zip(spare, counts, strict=True) if not used}
+
+    names = unique_names(header)
+    kept = {column: cell for column, cell in zip(names, cells, strict=True) if cell not in unused}
+    extras = {MALFORMED: f"c{len(cells)}"} if grid.has_malformed and f"c{len(cells)}" not in unused else {}
+    view = numbered(con, table, [f"{cell} AS {ident(column)}" for column, cell in (kept | extras).items()], body)
+    skipped = [f"Skipped {counted(repeats, 'repeat')} of the header."] if repeats else []
+    told = (*notes, *renaming_notes(header, names), *skipped, *footer)
+    return Source(name, view, dict.fromkeys(kept, "VARCHAR"), told, extras=tuple(extras))
+
+
+def _without_filler(con: Connection, grid: Grid, cells: list[str]) -> tuple[str, int]:
+    """The table without blank rows and repeats of the header, and the number of those repeats."""
+    if len(cells) == 1:
+        return grid.table, 0
+    whole = f"concat({', '.join(cells + [f'c{len(cells)}'] * grid.has_malformed)})"
+    blank = f"CASE WHEN c0 >= '!' THEN false ELSE regexp_full_match({whole}, '\\s*') END"
+    place, first = next((place, cell) for place, cell in enumerate(grid.header) if cell.strip())
+    same = f"replace({whole}, chr(65279), '') = {literal(''.join(grid.header))}"
+    repeat = f"CASE WHEN suffix(c{place}, {literal(first)}) THEN {same} ELSE false END"
+    blanks, repeats = scalar(con, f"SELECT [count_if({blank}), count_if({repeat})] FROM {grid.table}")
+    if not blanks and not repeats:
+        return grid.table, 0
+    table = fresh_name("grid")
+    con.execute(f"CREATE TEMP TABLE {table} AS FROM {grid.table} WHERE NOT ({blank} OR {repeat})")
+    con.execute(f"DROP TABLE {grid.table}")
+    return table, repeats
