@@ -1,0 +1,24 @@
+"""Past decisions for the demo, made from what is known to have been planted and marked as simulated."""
+
+from collections.abc import Mapping
+from datetime import date, timedelta
+
+from ..access import User
+from ..workspace import Workspace
+
+REVIEWER = User("simulated reviewer")
+NOTE = "Simulated for the demo"
+LEFT_OPEN = timedelta(days=14)
+
+
+def decide_old_alerts(workspace: Workspace, dataset: str, incidents: Mapping[date, str], last_day: date) -> None:
+    """A Tier 3 card on a planted incident is accepted, and one on any other day is rejected."""
+    reviewer = Workspace(workspace.folder, REVIEWER)
+    for card in reversed(reviewer.cards(dataset)):
+        days = [time.date() for time in card.batch_times]
+        if card.tier != 3 or days[-1] > last_day - LEFT_OPEN or reviewer.card(card.id).status != "open":
+            continue
+        if causes := [incidents[day] for day in days if day in incidents]:
+            reviewer.decide("accept", card.id, cause=causes[0], note=NOTE)
+        else:
+            reviewer.decide("reject", card.id, note=NOTE)
