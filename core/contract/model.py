@@ -21,6 +21,21 @@ class Freshness(Section):
     why: str | None = None
 
 
+class AlertSettings(Section):
+    topic: str | None = Field(None, pattern=r"^[A-Za-z0-9._-]{1,249}$")  # of Kafka, for a critical flow
+
+
+class AtlasEntity(Section):
+    name: str  # its qualifiedName
+    type: str = "hive_table"
+
+
+class RangerResource(Section):
+    service: str
+    resource: dict[str, str] = Field(min_length=1)  # such as {database: sales, table: orders}
+    type: str = "hive"
+
+
 class Contract(Section):
     dataset: str | None = None
     owner: OneOrMany[str] = ()
@@ -36,6 +51,9 @@ class Contract(Section):
     rules: tuple[TableRule, ...] = ()
     outliers: tuple[OutlierRule, ...] = ()
     monitors: tuple[MonitorSetting, ...] = ()
+    alerts: AlertSettings | None = None
+    atlas: AtlasEntity | None = None
+    ranger: RangerResource | None = None
 
     _text: str = PrivateAttr("")
     _folder: Path = PrivateAttr(Path())
