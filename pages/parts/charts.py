@@ -1,0 +1,26 @@
+"""The charts' look. Fonts, axes and series colours come from the theme; these colours read on light and on dark."""
+
+from typing import Any
+
+import streamlit as st
+
+TEAL, AMBER, RED, BLUE, GREY = "#17a08d", "#e0952b", "#e0564a", "#6488df", "#8a9491"
+SEVERITY_COLOURS = {"critical": RED, "high": AMBER, "low": BLUE}
+
+
+def show_altair(chart: Any, description: str, **options: Any) -> Any:
+    """`description` is what a screen reader says in its place."""
+    themed = chart.configure(background="transparent").configure_axis(labelFontSize=12, titleFontSize=12)
+    return st.altair_chart(themed, width="stretch", alt=description, **options)
+
+
+def show_plotly(figure: Any, description: str, height: int = 320, **options: Any) -> Any:
+    """Plotly reads tags in its texts: pass names and values through `html.escape`."""
+    figure.update_layout(
+        height=height,
+        margin={"l": 0, "r": 0, "t": 30, "b": 0},
+        legend={"orientation": "h", "y": 1.02, "yanchor": "bottom", "x": 0, "title": None},
+        paper_bgcolor="rgba(0,0,0,0)",
+        plot_bgcolor="rgba(0,0,0,0)",
+    )
+    return st.plotly_chart(figure, config={"displayModeBar": False}, alt=description, **options)

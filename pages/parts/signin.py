@@ -1,0 +1,72 @@
+"""Who is at the browser."""
+
+from pathlib import Path
+from typing import NoReturn
+
+import streamlit as st
+
+from core import User, Workspace
+from core.access import Roles, is_local, local_user
+
+from .markup import empty_state, escape, show, tag
+
+_EXAMPLE = """[auth]
+redirect_uri = "https://winnow.example.com/oauth2callback"
+cookie_secret = "a long random text"
+client_id = "from your identity provider"
+client_secret = "from your identity provider"
+server_metadata_url = "https://id.example.com/.well-known/openid-configuration"
+
+[roles]
+admins = ["you@example.com"]
+viewers = ["*@example.com"]"""
+
+
+def uses_sign_in() -> bool:
+    return st.secrets.load_if_toml_exists() and "auth" in st.secrets
+
+
+def signed_in_user(folder: Path) -> User:
+    """Stops the page, with the next step on it, for anyone who may not look."""
+    if not uses_sign_in():
+        if not is_local(st.get_option("server.address"), st.context.headers.to_dict()):
+            _explain_set_up()
+        return local_user()
+    if not st.user.is_logged_in:
+        _offer_sign_in()
+    user = Roles.of(st.secrets.get("roles", {})).user(st.user.to_dict(), Workspace(folder).owners())
+    if user is None:
+        advice = "Ask an admin to add your verified email address to the viewers, or to a contract's owners."
+        empty_state("lock", "You have no access to this workspace", advice)
+        st.container(horizontal_alignment="center").button("Sign out", on_click=st.logout)
+        st.stop()
+    return user
+
+
+def account_menu(user: User) -> None:
+    with st.container(key="account"), st.popover(escape(user.name), icon=":material/person:", type="tertiary"):
+        may = {
+            "admin": "You are an admin: you may decide any card, change contracts, add data and retrain.",
+            "owner": "You are an owner: you may decide the cards of the datasets whose contract names you.",
+            "viewer": "You are a viewer: you may look, and sensitive columns are masked.",
+        }
+        show(tag("p", may[user.role]))
+        if uses_sign_in():
+            st.button("Sign out", icon=":material/logout:", on_click=st.logout)
+
+
+def _offer_sign_in() -> NoReturn:
+    empty_state("lock", "Sign in to Winnow", "Use your organisation's account.")
+    st.container(horizontal_alignment="center").button("Sign in", type="primary", on_click=st.login)
+    st.stop()
+
+
+def _explain_set_up() -> NoReturn:
+    advice = (
+        "Other machines can reach this dashboard, so it shows no data until people sign in. Put these settings in "
+        ".streamlit/secrets.toml, in the folder where you start it, and start it again. To work alone, bind it to "
+        "127.0.0.1 and open it there."
+    )
+    empty_state("shield_lock", "Set up sign-in first", advice)
+    st.container(horizontal_alignment="center").code(_EXAMPLE, "toml", width=720)
+    st.stop()

@@ -1,0 +1,69 @@
+"""The real dashboard, in a real browser. tests/pages/conftest.py makes fixtures of these."""
+
+from contextlib import contextmanager
+from urllib.parse import urlsplit
+
+from playwright.sync_api import expect, sync_playwright
+
+from core.dashboard import launch
+from tests.support.programs import free_port, require
+
+PATIENCE = 90_000  # milliseconds; the machine may be busy
+
+
+@contextmanager
+def chromium():
+    program = require("chromium", "chromium-browser", "google-chrome")
+    expect.set_options(timeout=PATIENCE)
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=program)
+        yield browser
+        browser.close()
+
+
+@contextmanager
+def serving(folder, port=None, address="127.0.0.1"):
+    """The address of a dashboard on a workspace's folder."""
+    with launch(folder, port or free_port(), address, open_browser=False) as server:
+        try:
+            yield server.url
+        finally:
+            server.kill()
+
+
+@contextmanager
+def visitor(browser, width=1366, height=768, scheme="light"):
+    """A page with cookies of its own. Requests that would leave the machine are stopped, and listed in `outside`."""
+    context = browser.new_context(viewport={"width": width, "height": height}, color_scheme=scheme)
+    context.set_default_timeout(PATIENCE)
+    page = context.new_page()
+    page.outside = []
+
+    def stop(route):
+        page.outside.append(route.request.url)
+        route.abort()
+
+    context.route(lambda url: urlsplit(url).hostname not in ("127.0.0.1", "localhost"), stop)
+    try:
+        yield page
+    finally:
+        context.close()
+
+
+def settled(page):
+    """Waits until the page's script has run, and everything that it sent is drawn."""
+    page.locator('[data-testid="stApp"][data-test-script-state="notRunning"] .w').first.wait_for(state="attached")
+    expect(page.locator('[data-testid="stSkeleton"], [data-stale="true"]')).to_have_count(0)
+    expect(page.get_by_test_id("stException")).to_have_count(0, timeout=1000)
+    return page
+
+
+def visit(page, url):
+    page.goto(url)
+    return settled(page)
+
+
+def choose(page, label, option):
+    """Picks an option of a select box."""
+    page.get_by_role("combobox", name=label).click()
+    page.get_by_role("option", name=option, exact=True).click()
