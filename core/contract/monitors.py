@@ -14,8 +14,8 @@ MonitorName = Literal[
     "gold", "isolation_forest",
 ]  # fmt: skip
 MetricName = Literal[
-    "rows", "repeated", "overlap", "gold", "total", "missing", "placeholder", "commonest", "share", "level", "mean",
-    "length", "lowercase", "earliest", "latest", "relation",
+    "rows", "repeated", "overlap", "gold", "total", "missing", "placeholder", "commonest", "share", "level",
+    "segment_level", "like_for_like", "change", "length", "at_length", "lowercase", "earliest", "latest", "relation",
 ]  # fmt: skip
 
 

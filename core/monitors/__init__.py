@@ -2,6 +2,7 @@
 
 from .calendar import special_days
 from .gaps import missing_batches, next_due
-from .watching import HISTORY_DEPTH, Watch, still_learning, watch
+from .past import HISTORY_DEPTH
+from .watching import Watch, still_learning, watch
 
 __all__ = ["HISTORY_DEPTH", "Watch", "missing_batches", "next_due", "special_days", "still_learning", "watch"]

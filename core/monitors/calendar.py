@@ -42,10 +42,11 @@ def special_days(contract: Contract, start: date, end: date) -> dict[date, str]:
     return {day: named[day] for day in sorted(named) if start <= day <= end}
 
 
-def nearest_special(contract: Contract, day: date) -> tuple[int, str] | None:
+def nearest_special(contract: Contract, day: date, shopping: bool = True) -> tuple[int, str] | None:
     """How many days away the nearest special day is, and its name, if it is near enough to matter."""
     near = special_days(contract, day - timedelta(AROUND), day + timedelta(AROUND))
-    return min(((abs((other - day).days), name) for other, name in near.items()), default=None)
+    ignored = () if shopping else _shopping_days(day.year).values()
+    return min(((abs((other - day).days), name) for other, name in near.items() if name not in ignored), default=None)
 
 
 def month_turn(day: date) -> str | None:

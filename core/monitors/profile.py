@@ -2,21 +2,22 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from typing import Any
 
 import numpy as np
 
 from ..batch import Batch
 from ..sources.columns import NUMBERS, TIMES
-from ..sql import ident, scalar
+from ..sql import ident
 from .sample import Cells, as_number
 
 Profile = dict[str, Any]
 
 QUANTILES = (0.01, 0.05, 0.1, 0.2, 0.25, 0.3, 0.4, 0.5, 0.6, 0.7, 0.75, 0.8, 0.9, 0.95, 0.99)
-TOP_VALUES = 20
+TOP_VALUES = 12
+FEW_VALUES = 60  # a column with no more than these has them all listed
 LONGEST_TEXT = 80
+_DIGITS = {"min": 15, "max": 15, "mean": 10, "std": 8}  # sums in parallel differ in their last digits
 
 
 def short(value: float, digits: int = 6) -> float:
@@ -31,7 +32,11 @@ def describe(batch: Batch, sample: dict[str, Cells]) -> Profile:
     for name, cells in sample.items():
         figures = exact.get(name) or _figures(cells)
         columns[name] = _describe_column(cells, figures, batch.rows, name in batch.contract.sensitive)
-    gold = scalar(batch.con, f"SELECT count(*) FROM {batch.passing}")
+    measures = [column for column in batch.columns if column.kind in NUMBERS]
+    sums = ["count(*)", *(f"sum({as_number(column)})" for column in measures)]
+    ((gold, *totals),) = batch.con.execute(f"SELECT {', '.join(sums)} FROM {batch.passing}").fetchall()
+    for column, total in zip(measures, totals, strict=True):
+        columns[column.name]["total"] = short(total or 0, 10)
     return {"rows": batch.rows, "gold": gold, "sampled": sampled, "columns": columns}
 
 
@@ -62,10 +67,12 @@ def _describe_column(cells: Cells, figures: list[Any], rows: int, sensitive: boo
     kind, present = cells.column.kind, int(figures[0])
     scale = present / max(1, cells.present)
     counts = cells.counts
-    top = cells.commonest[: 0 if sensitive else TOP_VALUES]
+    listed = FEW_VALUES if len(counts) <= min(FEW_VALUES, cells.present / 2) else TOP_VALUES
+    top = cells.commonest[: 0 if sensitive else listed]
     found: Profile = {
         "kind": kind,
         "missing": rows - present,
+        "present": present,
         "distinct": _distinct(cells, present),
         # A value met once in a sample is most likely there once.
         "top": [[cells.text(c)[:LONGEST_TEXT], round(counts[c] * scale) if counts[c] > 1 else 1] for c in top],
@@ -77,14 +84,9 @@ def _describe_column(cells: Cells, figures: list[Any], rows: int, sensitive: boo
     if kind in NUMBERS:
         quantiles = np.quantile(cells.numbers[cells.codes >= 0], QUANTILES)
         found["quantiles"] = {str(q): short(value, 10) for q, value in zip(QUANTILES, quantiles, strict=True)}
-        found |= {key: short(value, 15) for key, value in zip(("min", "max", "mean", "std"), figures[1:], strict=True)}
+        found |= {key: short(value, digits) for (key, digits), value in zip(_DIGITS.items(), figures[1:], strict=True)}
     elif kind in TIMES and None not in figures[1:3]:
         found["span"] = [float(seconds) for seconds in figures[1:3]]
-    elif kind == "text":
-        lengths: Counter[int] = Counter()
-        for value, count in zip(cells.values, counts.tolist(), strict=True):
-            lengths[len(value)] += count
-        found["lengths"] = {str(size): short(count / cells.present, 3) for size, count in lengths.most_common(40)}
     return found
 
 

@@ -5,11 +5,38 @@ from dataclasses import dataclass
 
 from ..batch import Batch, History, Metric, PastBatch
 from ..findings import Finding
-from .profile import Profile, describe
+from . import blanks, repeats, shifts, swaps, trends, units, vocabulary, volume
+from .baseline import FEWEST_POINTS
+from .forest import isolation_forest
+from .gauges import Gauge
+from .inquiry import Inquiry
+from .past import Past
+from .profile import Profile
 from .sample import read_sample
+from .survey import survey
 
-HISTORY_DEPTH = 84
-LEARNING_BATCHES = 14
+MOST_METRICS = 150
+# The narrowest signatures come first, since each monitor leaves alone what an earlier one has explained.
+MONITORS = (
+    repeats.stale,
+    repeats.duplicates,
+    swaps.swap,
+    blanks.completeness,
+    blanks.placeholders,
+    blanks.truncation,
+    vocabulary.recoding,
+    vocabulary.missing_segment,
+    volume.volume,
+    vocabulary.letter_case,
+    blanks.defaults,
+    units.units,
+    shifts.relations,
+    shifts.levels,
+    shifts.categories,
+    trends.drift,
+    trends.volume_trends,
+    shifts.gold,
+)
 
 
 @dataclass
@@ -20,8 +47,40 @@ class Watch:
 
 
 def still_learning(past: Sequence[PastBatch]) -> bool:
-    return sum(not (batch.late or batch.blocked) for batch in past) < LEARNING_BATCHES
+    return sum(not (batch.late or batch.blocked) for batch in past) < FEWEST_POINTS
 
 
 def watch(batch: Batch, history: History) -> Watch:
-    return Watch(describe(batch, read_sample(batch)), [Metric("rows", "Rows", batch.rows)], [])
+    past, sample = Past(history.batches, batch.time), read_sample(batch)
+    case = Inquiry(batch, sample, survey(batch, sample, past), past)
+    case.readings[volume.ROWS] = volume.read_volume(case)
+    gauges = [volume.ROWS, Gauge("gold"), Gauge("repeated"), Gauge("overlap")]
+    gauges += [gauge for name in sample for gauge in case.main_gauges(name)]
+    if not still_learning(history.batches):
+        for monitor in MONITORS:
+            monitor(case)
+            if any(finding.withdraws for finding in case.findings):
+                break
+        readings = [reading for gauge in gauges[:MOST_METRICS] if (reading := case.read(gauge))]
+        isolation_forest(case, readings, history.fitted, len(history.batches))
+    return Watch(case.profile, _metrics(case, gauges), case.findings)
+
+
+def _metrics(case: Inquiry, gauges: list[Gauge]) -> list[Metric]:
+    """Those that findings point to, and the main ones. In a wide table, completeness and levels come first."""
+    cited = {finding.evidence["metric"] for finding in case.findings}
+    ranked = sorted(gauges, key=lambda gauge: gauge.column is not None and gauge.name not in ("missing", "level"))
+    chosen = dict.fromkeys([*ranked[:MOST_METRICS], *(gauge for gauge in case.readings if gauge.key in cited)])
+    metrics = []
+    for gauge in chosen:
+        if (measured := gauge.read(case.profile)) is None:
+            continue
+        expected = low = high = None
+        if reading := case.read(gauge):
+            expected = reading.expected
+            if gauge == volume.ROWS:
+                low, high = volume.volume_limits(case, reading)
+            else:
+                low, high = reading.limits(*case.bar(gauge.kind.monitor, gauge))
+        metrics.append(Metric(gauge.key, gauge.label, measured[0], gauge.column, gauge.segment, expected, low, high))
+    return metrics

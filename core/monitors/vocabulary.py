@@ -1,0 +1,204 @@
+"""Values that vanish from a column: under another name, or with their rows."""
+
+from __future__ import annotations
+
+import math
+from itertools import permutations
+
+from ..findings import Repair, Severity
+from ..sql import ident, literal
+from ..words import counted, day, listed, percent
+from .gauges import Gauge
+from .inquiry import Inquiry
+from .profile import FEW_VALUES, LONGEST_TEXT
+from .readings import Reading
+from .segments import equals
+from .volume import cut_short
+
+LARGE = 0.05  # of the batch
+CATEGORIES = ("text", "boolean", "integer")
+
+
+def _shares(case: Inquiry, name: str) -> dict[str, float]:
+    cells = case.sample[name]
+    return {cells.text(code): cells.counts[code] / cells.present for code in range(len(cells.values))}
+
+
+def _regulars(case: Inquiry, name: str) -> list[str]:
+    """The values that might be regulars: a quick test, before any history is read."""
+    usual = case.past.usual(name)
+    if not usual or (case.sample[name].column.kind == "integer" and usual[-1]["distinct"] > FEW_VALUES):
+        return []
+    common = [{text for text, count in u["top"] if count >= max(3, 0.005 * u["present"])} for u in usual]
+    values = sorted(set().union(*common))
+    return [v for v in values if len(v) < LONGEST_TEXT and 2 * sum(v in one for one in common) > len(common)]
+
+
+def _vanished(case: Inquiry, name: str) -> list[Reading]:
+    """Regular values that are absent, though chance would hardly have left them out. The largest comes first."""
+    if not (regulars := _regulars(case, name)):
+        return []
+    here, found = _shares(case, name), []
+    for value in regulars:
+        reading = None if value in here else case.read(Gauge("share", name, value=value))
+        if reading is None or reading.expected == 0 or reading.gauge.key in case.explained_keys:
+            continue
+        points = reading.points
+        alike = [point for point in points if point.seasons[-1:] == case.seasons[-1:]]
+        if not alike and not case.past.intraday:
+            continue
+        if len(alike) >= 4 and not all(point.value for point in points if point not in alike):
+            points = alike
+        shares = sorted(reading.gauge.unscaled(point.value) for point in points)
+        least = shares[len(shares) // 25]
+        seen_lately = all(point.value for point in [*points[-3:], *alike[-2:]])
+        if seen_lately and case.sample[name].present * math.log1p(-min(least, 0.999)) < math.log(0.002):
+            found.append(reading)
+    return sorted(found, key=lambda reading: -reading.expected)
+
+
+def _plain(text: str) -> str:
+    return "".join(filter(str.isalnum, text.casefold())) or text
+
+
+def _abbreviates(one: str, other: str) -> bool:
+    """UK and United Kingdom, or mob and mobile."""
+    shorter, longer = sorted((_plain(one), _plain(other)), key=len)
+    letters = iter(longer)
+    return shorter[:1] == longer[:1] and all(letter in letters for letter in shorter)
+
+
+def recoding(case: Inquiry) -> None:
+    for name in case.open_columns(CATEGORIES):
+        if not (regulars := _regulars(case, name)):
+            continue
+        column = case.profile["columns"][name]
+        known = {text for usual in case.past.usual(name, 56) for text, _ in usual["top"]}
+        new = {text: count / column["present"] for text, count in column["top"] if text not in known and count >= 3}
+        if not new or len(case.past.usual(name)) < 7:
+            continue
+        spellings = {_plain(text): text for text in sorted(known) + regulars}
+        is_text = column["kind"] == "text"
+        mapping = {text: spellings[_plain(text)] for text in new if is_text and _plain(text) in spellings}
+        gone = [reading for reading in _vanished(case, name) if reading.gauge.value not in mapping.values()]
+        unmatched = {text: share for text, share in new.items() if text not in mapping}
+        renamed = _renamed(case, gone, unmatched)
+        if renamed and not is_text and _one_factor(list(unmatched), gone):
+            continue
+        if renamed:
+            mapping |= _pair(gone, unmatched)
+        if mapping or renamed:
+            moved = {text: share for text, share in new.items() if renamed or text in mapping}
+            _report_recoding(case, name, moved, mapping, gone if renamed else [])
+
+
+def _renamed(case: Inquiry, gone: list[Reading], new: dict[str, float]) -> bool:
+    """New values have taken the rows of the vanished ones, rather than a larger share of fewer rows."""
+    lost, volume = sum(reading.expected for reading in gone), case.read(Gauge("rows"))
+    if not gone or not 0.5 * lost <= sum(new.values()) <= 2 * lost:
+        return False
+    return volume is None or volume.z > -3 or volume.change > -0.6 * lost
+
+
+def _one_factor(new: list[str], gone: list[Reading]) -> bool:
+    """Numbers that have all been multiplied alike have changed their unit."""
+    old = [float(reading.gauge.value or 0) for reading in gone]
+    factors = {round(float(text) / value, 6) for text in new for value in old if value}
+    return len(old) > 1 and any(all(f"{value * factor:.15g}" in new for value in old) for factor in factors)
+
+
+def _pair(gone: list[Reading], new: dict[str, float]) -> dict[str, str]:
+    """Each new value's old one, where just one pairing fits their spellings or, failing that, their shares."""
+    if len(gone) != len(new) or len(gone) > 6:
+        return {}
+
+    def fits(text: str, old: Reading) -> bool:
+        return abs(old.gauge.scaled(new[text]) - old.baseline.centre) <= 3.5 * old.baseline.above
+
+    pairings = [dict(zip(order, gone, strict=True)) for order in permutations(new)]
+    by_spelling = [p for p in pairings if all(_abbreviates(text, old.gauge.value or "") for text, old in p.items())]
+    by_share = [p for p in by_spelling or pairings if all(fits(text, old) for text, old in p.items())]
+    chosen = by_spelling if len(by_spelling) == 1 else by_share
+    return {text: old.gauge.value or "" for text, old in chosen[0].items()} if len(chosen) == 1 else {}
+
+
+def _report_recoding(
+    case: Inquiry, name: str, moved: dict[str, float], mapping: dict[str, str], gone: list[Reading]
+) -> None:
+    cells, share = case.sample[name], sum(moved.values())
+    values = [*moved, *mapping.values()]
+    readings = [r for value in values if (r := case.read(Gauge("share", name, value=value)))] + gone
+    least = case.bar("recoding", Gauge("share", name), LARGE)[1]
+    if not readings or share < least / 2:
+        return
+    # A column with one value that turns to an unrelated one is most often a version, a season or a source.
+    label_moved = len(cells.values) == 1 and not any(_abbreviates(new, old) for new, old in mapping.items())
+    exact = mapping.keys() == moved.keys() and not label_moved and max(map(len, moved)) < LONGEST_TEXT
+    olds = list(dict.fromkeys([*mapping.values(), *(reading.gauge.value or "" for reading in gone)]))
+    repair = None
+    if exact:
+        codes = [code for code in range(len(cells.values)) if cells.text(code) in mapping]
+        whens = " ".join(f"WHEN {equals(cells, [c])} THEN {literal(mapping[cells.text(c)])}" for c in codes)
+        repair = Repair(equals(cells, codes), {name: f"CASE {whens} ELSE {ident(name)}::VARCHAR END"})
+    case.report(
+        "recoding", "recoded_values", "high" if share >= least and not label_moved else "low", readings, [name],
+        title=f"Looks like recoded values: {name} says {listed(list(moved), 3)} where it used to say {listed(olds, 3)}",
+        fix=f"Replace {listed([f'{new} with {old}' for new, old in mapping.items()])}" if exact
+        else f"Ask what the new values of {name} stand for",
+        repair=repair, count=round(share * case.profile["columns"][name]["present"]),
+    )  # fmt: skip
+
+
+def letter_case(case: Inquiry) -> None:
+    """Recoding in a column with too many values to list."""
+    for name in case.open_columns(["text"]):
+        reading = case.read(Gauge("lowercase", name))
+        if reading and case.profile["columns"][name]["distinct"] > 20 and case.grade("recoding", reading) == "high":
+            case.report(
+                "recoding", "recoded_values", "high", [reading], [name],
+                title=f"Looks like recoded values: {name} has changed its letter case",
+                fix=f"Ask for {name} in its usual letter case", count=round(abs(reading.change) * case.batch.rows),
+            )  # fmt: skip
+
+
+def missing_segment(case: Inquiry) -> None:
+    if case.batch.late:
+        return
+    vanished = {name: gone for name in case.open_columns(CATEGORIES) if (gone := _vanished(case, name))}
+    if not vanished:
+        return
+    # A segment takes with it the smaller ones that lie within it.
+    name = max(vanished, key=lambda name: sum(reading.expected for reading in vanished[name]))
+    gone, volume = vanished[name], case.read(Gauge("rows"))
+    share = sum(reading.expected for reading in gone)
+    if (share < 0.75 and cut_short(case)) or _is_other_fault(case, name, share, len(gone)):
+        return
+    always_all = len({column["distinct"] for column in case.past.usual(name, 28)}) == 1
+    large = gone[0].expected >= case.bar("segments", gone[0].gauge, LARGE)[1] or always_all
+    severity: Severity = "high" if large and not (case.special and case.special[0] <= 1) else "low"
+    if severity == "low" and share < LARGE / 2:
+        return
+    values = listed([reading.gauge.value or "" for reading in gone], 3, "or")
+    count = round(share * (volume.expected if volume else case.batch.rows))
+    case.report(
+        "segments", "missing_segment", severity, gone + ([volume] if volume and volume.z < -2 else []), [name],
+        whole_batch=severity == "high", count=count,
+        title=f"A segment is missing: there are no rows where {name} = {values}",
+        reason=f"Such rows usually make up {percent(share)} of a batch.",
+        fix=f"Ask for the rows of {day(case.batch.time)} where {name} = {values}: about {counted(count, 'row')}",
+        evidence={"segment": {"column": name, "value": values}},
+    )  # fmt: skip
+
+
+def _is_other_fault(case: Inquiry, name: str, share: float, values: int) -> bool:
+    volume = case.read(Gauge("rows"))
+    if volume is None:
+        return False
+    rows_stayed = math.log1p(-min(share, 0.99)) < volume.shift - 4 * volume.baseline.below
+    if rows_stayed and case.sample[name].column.kind == "integer":
+        return True  # the numbers have moved
+    # A file in the order of this column has lost its end, or far more has gone than these rows.
+    codes = case.sample[name].codes
+    in_order = (codes[1:] != codes[:-1]).sum() < len(case.sample[name].values)
+    more_lost = volume.shift < math.log1p(-min(share, 0.99)) - max(0.25, 3 * volume.baseline.below)
+    return (share < 0.5 and more_lost) or (values > 1 and in_order and volume.z < -3)
