@@ -14,8 +14,9 @@ MonitorName = Literal[
     "gold", "isolation_forest",
 ]  # fmt: skip
 MetricName = Literal[
-    "rows", "repeated", "overlap", "gold", "total", "missing", "placeholder", "commonest", "share", "level",
-    "segment_level", "like_for_like", "change", "length", "at_length", "lowercase", "earliest", "latest", "relation",
+    "rows", "repeated", "overlap", "gold", "total", "missing", "missing_alone", "placeholder", "commonest", "share",
+    "level", "segment_level", "like_for_like", "change", "length", "at_length", "lowercase", "earliest", "latest",
+    "nearly_latest", "relation",
 ]  # fmt: skip
 
 

@@ -18,23 +18,39 @@ TOGETHER = 0.8  # of the rows that one column lacks, the share that another lack
 
 
 def completeness(case: Inquiry) -> None:
-    readings = [case.read(Gauge("missing", name)) for name in case.open_columns(among=case.sample)]
-    graded = {r.gauge.column: (r, grade) for r in readings if r and (grade := case.grade("completeness", r, +1))}
+    graded = {name: found for name in case.open_columns(among=case.sample) if (found := _emptier(case, name))}
     waiting = sorted(graded, key=lambda name: (graded[name][1] != "high", -graded[name][0].change))
     while waiting:
         lead, severity = graded[waiting[0]]
-        blank = {name: case.sample[name or ""].codes < 0 for name in waiting}
+        blank = {name: case.sample[name].codes < 0 for name in waiting}
         rows = blank[waiting[0]]
         group = [n for n in waiting if (blank[n] & rows).sum() >= TOGETHER * min(blank[n].sum(), rows.sum())]
         waiting = [name for name in waiting if name not in group]
         columns = [name for name in case.sample if name in group]
         where, evidence = segment_of(case, rows, columns)
+        subject = f"{listed(columns, 3)} {'is' if len(columns) == 1 else 'are'}"
         case.report(
             "completeness", "missing_values", severity, [graded[name][0] for name in group], columns,
-            title=f"{listed(columns, 3)} {'is' if len(columns) == 1 else 'are'} missing far more often than usual{where}",
+            title=f"{subject} missing far more often than usual{where}",
             fix=f"Find out why {listed(columns, 3)} came empty, and ask for {day(case.batch.time)} again",
             count=_excess(case, lead), evidence=evidence,
         )  # fmt: skip
+
+
+def _emptier(case: Inquiry, name: str) -> tuple[Reading, Severity] | None:
+    """Where cells are often empty together for a reason, as for a cancelled flight, those empty alone tell more."""
+    reading = case.read(Gauge("missing", name))
+    if reading is None or reading.shift <= 0 or reading.gauge.key in case.explained_keys:
+        return None
+    severity = case.grade("completeness", reading)
+    if (
+        severity != "high"
+        and reading.z >= 2
+        and len(reading.points) >= 21
+        and not case.is_tuned("completeness", reading.gauge)
+    ):
+        severity = case.grade("completeness", case.read(Gauge("missing_alone", name)), +1) or severity
+    return (reading, severity) if severity else None
 
 
 def _excess(case: Inquiry, reading: Reading) -> int:
@@ -54,6 +70,7 @@ def placeholders(case: Inquiry) -> None:
         # Where zeros are everyday values, it takes far more of them to mean a fault.
         if reading.expected > 0.05 and not (reading.z >= 6 and reading.change >= 0.09):
             continue
+        severity = severity if cells.counts[code] >= 8 else "low"
         _report_default(case, severity, reading, code, genuine=any(cells.text(code) in one for one in usual))
 
 
@@ -65,6 +82,10 @@ def defaults(case: Inquiry) -> None:
             continue
         code = int(cells.commonest[0])
         share = case.read(Gauge("share", name, value=cells.text(code)[:LONGEST_TEXT]))
+        # An order number is the commonest value of its day, and some orders are large.
+        leaders = [usual["top"][0][0] for usual in case.past.usual(name) if usual["top"]]
+        if reading.expected >= 0.02 and len(set(leaders)) > len(leaders) / 2 and reading.value < 0.9:
+            continue
         if share and share.z >= 8 and reading.value >= 1.5 * max(reading.past_values) and cells.counts[code] >= 10:
             # No list says that this value means nothing, so its rows may be real.
             _report_default(case, "high", reading, code, genuine=True)

@@ -33,7 +33,9 @@ def isolation_forest(case: Inquiry, readings: list[Reading], fitted: dict[str, A
     rejected = any("isolation_forest" in one.rejected for one in case.past.usable[-REFIT_EVERY:])
     if case.findings or case.explained_keys or case.special or rejected or len(columns) < 3:
         return
-    row = [known[key].value if key in known else usual for key, usual in zip(forest["keys"], forest["usual"], strict=True)]
+    row = [
+        known[key].value if key in known else usual for key, usual in zip(forest["keys"], forest["usual"], strict=True)
+    ]
     if (depth := mean_depth(forest["trees"], row)) < forest["shallowest"]:
         case.report(
             "isolation_forest", "other", "low", odd, metrics=["isolation_forest"],

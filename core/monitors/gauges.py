@@ -10,7 +10,7 @@ from typing import Literal
 
 from ..contract.monitors import MetricName, MonitorName
 from ..words import number, percent
-from .profile import Profile
+from .profile import QUANTILES, Profile
 from .strengths import FEWEST_PAIRS, PAIRS
 
 Measured = tuple[float, float] | None  # a value, and the number of rows behind it
@@ -99,6 +99,10 @@ def _missing(profile: Profile, gauge: Gauge) -> Measured:
     return (profile["columns"][gauge.column]["missing"] / rows, rows) if rows else None
 
 
+def _alone(profile: Profile, gauge: Gauge) -> Measured:
+    return (profile["columns"][gauge.column].get("alone", 0), profile["sampled"]) if profile["rows"] else None
+
+
 def _gold(profile: Profile, _: Gauge) -> Measured:
     return (profile["gold"] / profile["rows"], profile["rows"]) if profile["rows"] else None
 
@@ -138,6 +142,7 @@ def _edge(side: int) -> Callable[[Profile, Gauge], Measured]:
 _placeholders = _of_column(lambda c, _: sum(c["placeholders"].values()) if "placeholders" in c else None)
 _commonest = _of_column(lambda c, _: c["top"][0][1] / c["present"] if c["top"] else None)
 _at_length = _of_column(lambda c, gauge: c["lengths"].get(gauge.value, 0) if "lengths" in c else None)
+_nearly_latest = _of_column(lambda c, _: c["hours"][QUANTILES.index(0.95)] if "hours" in c else None)
 _total = _of_column(lambda c, _: c["total"] if c.get("total", 0) > 0 else None)
 
 KINDS: dict[MetricName, Kind] = {
@@ -147,6 +152,7 @@ KINDS: dict[MetricName, Kind] = {
     "gold": Kind("Share of rows that reach gold", "share", _gold, "gold", 0.1),
     "total": Kind("Total {column} in gold", "size", _total, "gold", 0.3, noise=1),
     "missing": Kind("Share of {column} that is missing", "share", _missing, "completeness", 0.05),
+    "missing_alone": Kind("Share of rows that lack only {column}", "share", _alone, "completeness", 0.05),
     "placeholder": Kind("Share of {column} that is zero or a placeholder", "share", _placeholders, "defaults", 0.05, 4),
     "commonest": Kind("Share of the commonest {column}", "share", _commonest, "defaults", 0.05),
     "share": Kind("Share of {column} that is {value}", "share", _of_column(_share), "categories", 0.15, 7),
@@ -159,5 +165,8 @@ KINDS: dict[MetricName, Kind] = {
     "lowercase": Kind("Share of {column} with small letters", "share", _trait("lowercase"), "recoding", 0.15, 7),
     "earliest": Kind("Earliest {column}, in hours", "plain", _edge(0), "volume", 0.5, noise=5),
     "latest": Kind("Latest {column}, in hours", "plain", _edge(1), "volume", 0.5, noise=5),
+    "nearly_latest": Kind(
+        "Time by which 95% of {column} fall, in hours", "plain", _nearly_latest, "volume", 0.5, noise=5
+    ),
     "relation": Kind("How well {by} tells {column}", "plain", _relation, "relations", 0.15, noise=1),
 }

@@ -33,6 +33,7 @@ class Inquiry:
         self.findings: list[Finding] = []
         self.explained_columns: set[str] = set()
         self.explained_keys: set[str] = set()
+        self.other_rows = False  # rows have newly been lost or added, so the batch is no fair sample
 
     @cached_property
     def watched(self) -> list[str]:
@@ -74,6 +75,10 @@ class Inquiry:
     def setting(self, monitor: MonitorName, gauge: Gauge) -> MonitorSetting:
         return tuning(self.batch.contract.monitors, monitor, gauge.name, gauge.column)
 
+    def is_tuned(self, monitor: MonitorName, gauge: Gauge) -> bool:
+        """The owner's own limits replace the monitor's second thoughts."""
+        return bool(self.setting(monitor, gauge).model_fields_set & {"threshold", "min_change"})
+
     def bar(self, monitor: MonitorName, gauge: Gauge, min_change: float | None = None) -> tuple[float, float]:
         """The significance and the size that an alert needs."""
         tuned = self.setting(monitor, gauge)
@@ -112,6 +117,9 @@ class Inquiry:
 
     def detailed_gauges(self) -> Iterator[Gauge]:
         """The metrics of single values, segments and pairs of columns, which are read only on suspicion."""
+        for name, cells in self.sample.items():
+            yield Gauge("missing_alone", name)
+            yield from [Gauge("nearly_latest", name)] if cells.column.kind == "timestamp" else []
         for name in self.watched:
             column = self.profile["columns"][name]
             yield from (Gauge("share", name, value=value) for value in self.common_values(name))
@@ -157,10 +165,13 @@ class Inquiry:
         self.explained_keys.update(reading.gauge.key for reading in touched)
         if severity == "high":
             self.explained_columns.update(columns)
-        settings = [tuning(self.batch.contract.monitors, monitor, lead.gauge.name, c) for c in columns or [None]]
+            self.other_rows |= whole_batch and len(self.past.running(lead.gauge.key)) < 3
+        settings = [self.setting(monitor, Gauge(lead.gauge.name, name)) for name in columns] or [
+            self.setting(monitor, lead.gauge)
+        ]
         if all(setting.mute for setting in settings):
             return
-        evidence = {"metric": lead.gauge.key, "points": [reading.sentence for reading in readings[1:4]]}
+        evidence: dict[str, Any] = {"metric": lead.gauge.key, "points": [reading.sentence for reading in readings[1:4]]}
         evidence |= parts.pop("evidence", {})
         shown = {reading.gauge.by for reading in readings[:4]} | {evidence.get("segment", {}).get("column")}
         evidence["mentions"] = sorted(name for name in shown if name and name not in columns)
@@ -173,9 +184,10 @@ class Inquiry:
             severity=settings[0].severity or severity,
             metrics=tuple(metrics or (reading.gauge.key for reading in touched)),
             evidence=evidence,
-            **{"reason": lead.sentence, "count": self.batch.rows} | parts,
+            reason=parts.pop("reason", lead.sentence),
+            count=parts.pop("count", self.batch.rows),
+            **parts,
         )
-        finding.reason = finding.reason.replace("{", "(").replace("}", ")")  # braces mark a template's fields
         finding.features = self._features(finding, lead, touched)
         self.findings.append(finding)
 
@@ -189,7 +201,9 @@ class Inquiry:
                 gauges = [g for g in gauges if g.key in onset or g.name == "total"] if len(running) >= 3 else gauges
         else:
             gauges = [g for g in gauges if g.name == "gold" or g.column in columns or g.by in columns]
-        strayed = [r for g in gauges if (r := self.read(g)) and abs(r.z) >= STRAYED and g.key not in self.explained_keys]
+        strayed = [
+            r for g in gauges if (r := self.read(g)) and abs(r.z) >= STRAYED and g.key not in self.explained_keys
+        ]
         return list({reading.gauge: reading for reading in [*readings, *strayed]}.values())
 
     def _features(self, finding: Finding, lead: Reading, touched: list[Reading]) -> dict[str, float]:

@@ -39,6 +39,7 @@ class Past:
         self.hours_apart = middle(gaps) if gaps else 24.0
         self.intraday = self.hours_apart < 18
         self.on_time = [batch for batch in self.batches if not batch.late]
+        self._usual: dict[str, list[Profile]] = {}
         habits = self._habits()
         self.usable = [self._earlier(batch, habits) for batch in self.batches if not batch.blocked]
         self.profiled = [one for one in self.usable[-HISTORY_DEPTH:] if one.profile and not one.batch.late]
@@ -86,13 +87,14 @@ class Past:
 
     def usual(self, name: str, most: int = 7) -> list[Profile]:
         """A column's latest profiles from batches in which it was sound, oldest first."""
-        found = []
-        for one in reversed(self.profiled):
-            if name not in one.broken and (column := one.profile["columns"].get(name)) and column["present"]:
-                found.append(column)
-                if len(found) == most:
-                    break
-        return found[::-1]
+        if name not in self._usual:
+            columns = (one.profile["columns"].get(name) for one in self.profiled if name not in one.broken)
+            self._usual[name] = [column for column in columns if column and column["present"]]
+        return self._usual[name][-most:]
+
+    def usually_filled(self, name: str) -> bool:
+        usual = self.usual(name)
+        return 3 * sum(column["missing"] for column in usual) <= sum(column["present"] for column in usual)
 
     @cached_property
     def landmarks(self) -> list[Profile]:

@@ -60,7 +60,7 @@ class Reading:
         margin = min_change * (expected if gauge.kind.scale == "size" else 1)
         low = min(gauge.unscaled(self.centre - threshold * self.baseline.below), expected - margin)
         high = max(gauge.unscaled(self.centre + threshold * self.baseline.above), expected + margin)
-        if gauge.name in ("earliest", "latest"):
+        if gauge.name in ("earliest", "latest", "nearly_latest"):
             return low, high
         return max(0, low), high if gauge.kind.scale == "size" else min(1, high)
 
@@ -74,7 +74,7 @@ def take_reading(
     usual_rows = middle([point.rows for point in points])
     if gauge.name == "rows":
         widening, behind = 1.0, gauge.unscaled(baseline.centre)
-    elif gauge.name in ("earliest", "latest", "total"):
+    elif gauge.name in ("earliest", "latest", "nearly_latest", "total"):
         widening, behind = 1.0, usual_rows  # few rows are what these are to reveal, not an excuse
     else:
         # Only part of the usual scatter comes from sampling, so limits widen more slowly than its error would.

@@ -25,7 +25,7 @@ def stale(case: Inquiry) -> None:
     severity = case.grade("stale", reading, +1)
     if profile["identical"] and len(profile["sketch"]) >= FEWEST_TO_MATCH and _always_changed(case):
         # A table may well stand still for a day, unless it usually changes a good deal.
-        severity = "high" if load != "snapshot" or max(reading.past_values) < 0.8 else None
+        severity = "high" if load != "snapshot" or reading.expected < 0.9 else None
     elif load in ("snapshot", "upsert"):
         return
     if severity is None:
@@ -58,8 +58,7 @@ def duplicates(case: Inquiry) -> None:
         return
     severity = case.grade("duplicates", reading, +1)
     # Where rows often repeat by chance, a long run that repeats in order still tells.
-    tuned = case.bar("duplicates", reading.gauge) != (reading.gauge.kind.threshold, reading.gauge.kind.min_change)
-    if severity is None and (reading.z < 1 or reading.expected < 0.05 or tuned):
+    if severity is None and (reading.z < 1 or reading.expected < 0.05 or case.is_tuned("duplicates", reading.gauge)):
         return
     repair, count, in_order = _surplus(case, reading)
     if in_order and count >= max(30, 0.05 * case.batch.rows) and not any(p.rejected for p in reading.points):

@@ -40,7 +40,11 @@ def segment_of(case: Inquiry, rows: np.ndarray, apart_from: Sequence[str]) -> tu
         cells = case.sample[name]
         inside = np.bincount(cells.codes[rows & (cells.codes >= 0)], minlength=len(cells.values))
         code = int(inside.argmax())
-        if name not in apart_from and inside[code] >= max(8, 0.9 * rows.sum()) and cells.counts[code] <= 0.7 * len(rows):
+        if (
+            name not in apart_from
+            and inside[code] >= max(8, 0.9 * rows.sum())
+            and cells.counts[code] <= 0.7 * len(rows)
+        ):
             found.append((cells.counts[code], name, code))
     if not found:
         return "", {}

@@ -52,7 +52,9 @@ def _ends(reading: Reading) -> tuple[str, str]:
 def _has_snapped(reading: Reading) -> bool:
     """A loose relation must vanish, and a tight one need only slip. Either must never have been so weak."""
     weakest = sorted(reading.past_values)[len(reading.points) // 40]
-    return reading.value <= (0.7 if weakest >= 0.85 else 0.4) * weakest and weakest >= 0.15
+    if weakest >= 0.85:
+        return reading.value <= 0.7 * weakest
+    return reading.value <= 0.4 * weakest and weakest >= 0.15 and len(reading.points) >= 28
 
 
 def levels(case: Inquiry) -> None:
@@ -112,8 +114,16 @@ def _report_shifts(case: Inquiry, monitor: MonitorName, found: list[tuple[Readin
 
 def _is_volatile(case: Inquiry, reading: Reading) -> bool:
     """Real life moves figures too: on holidays, in young histories, and in metrics that always swing widely."""
-    if case.setting(reading.gauge.kind.monitor, reading.gauge).model_fields_set & {"threshold", "min_change"}:
+    if case.is_tuned(reading.gauge.kind.monitor, reading.gauge):
         return False
+    if reading.gauge.name in ("segment_level", "like_for_like"):  # one large customer can move these
+        whole = case.read(Gauge("level", reading.gauge.column))
+        if whole is None or whole.z * reading.z < 0 or abs(whole.z) < 5:
+            return True
+    if sum((value - reading.value) * reading.shift >= 0 for value in reading.past_values) >= 2:
+        return True  # it has been there before
+    if reading.gauge.name == "change" and case.sample[reading.gauge.column or ""].column.kind == "text":
+        return True  # as when serial numbers gain a digit
     holiday = case.special is not None and case.special[0] <= 1
     unseen_weekday = not any(point.seasons[1:2] == case.seasons[1:2] for point in reading.points)
     return holiday or unseen_weekday or len(reading.points) < 14 or (reading.deviation > 0.1 and abs(reading.z) < 12)
@@ -122,10 +132,11 @@ def _is_volatile(case: Inquiry, reading: Reading) -> bool:
 def _title(reading: Reading) -> str:
     gauge, ratio = reading.gauge, reading.value / max(reading.expected, 1e-300)
     if gauge.name == "share":
-        return f"The mix of {gauge.column} has shifted: {gauge.value} is {'commoner' if ratio > 1 else 'rarer'} than usual"
+        return f"The mix of {gauge.column} has shifted: {gauge.value} is {'commoner' if ratio > 1 else 'rarer'} now"
     if gauge.name == "change":
         return f"The values of {gauge.column} are unlike the usual ones"
-    size = f"{number(ratio)} times its usual size" if ratio >= 2 else f"{percent(abs(ratio - 1))} {'higher' if ratio > 1 else 'lower'} than usual"
+    size = f"{percent(abs(ratio - 1))} {'higher' if ratio > 1 else 'lower'} than usual"
+    size = f"{number(ratio)} times its usual size" if ratio >= 2 else size
     return f"{gauge.column} has shifted: it is {size}" + (f" where {gauge.by} = {gauge.value}" if gauge.segment else "")
 
 
@@ -146,6 +157,6 @@ def gold(case: Inquiry) -> None:
     for name in case.open_columns(among=case.profile["measures"]):
         if (total := case.read(Gauge("total", name))) and case.grade("gold", total) == "high" and total.deviation < 0.2:
             case.report(
-                "gold", "other", "low", [total], [name], fix="Look at the largest values, and at the rows that are held",
+                "gold", "other", "low", [total], [name], fix="Look at the largest values and the held rows",
                 title=f"The total of {name} in gold is far {'higher' if total.shift > 0 else 'lower'} than usual",
             )  # fmt: skip

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from datetime import UTC, datetime
 
 import numpy as np
@@ -14,7 +15,7 @@ from .past import Past
 from .profile import FEW_VALUES, LONGEST_TEXT, Profile, describe, short
 from .sample import Cells
 from .strengths import strengths
-from .traits import distance, log_sizes, traits
+from .traits import distance, log_sizes, traits, trimmed_mean
 
 MOST_SEGMENT_COLUMNS, MOST_SEGMENTS, MOST_MEASURES = 6, 16, 20
 SMALLEST_SEGMENT = 0.025  # of the batch
@@ -25,7 +26,10 @@ def survey(batch: Batch, sample: dict[str, Cells], past: Past) -> Profile:
     profile = describe(batch, sample)
     start = batch.time if past.intraday else datetime.combine(batch.time.date(), datetime.min.time())
     profile["origin"] = start.replace(tzinfo=UTC).timestamp()
+    blanks = sum(cells.codes < 0 for cells in sample.values() if past.usually_filled(cells.column.name))
     for name, column in profile["columns"].items():
+        if column["missing"] and profile["sampled"] and past.usually_filled(name):
+            column["alone"] = short(((sample[name].codes < 0) & (blanks == 1)).mean(), 3)
         column |= traits(sample[name], batch.time, profile["origin"])
         if column["present"] and (usual := past.usual(name)):
             # The nearest of the last week's batches, so that a weekend is compared with a weekend.
@@ -58,12 +62,12 @@ def _segments(cells: Cells, logs: dict[str, np.ndarray]) -> dict[str, list[float
     """Each large group's row count, then its level of each measure."""
     large = [c for c in cells.commonest[:MOST_SEGMENTS] if cells.counts[c] >= max(3, SMALLEST_SEGMENT * cells.present)]
     found: dict[int, list[float | None]] = {code: [int(cells.counts[code])] for code in large}
+    members = {code: np.flatnonzero(cells.codes == code) for code in large}
     for name, sizes in logs.items():
-        known = (cells.codes >= 0) & ~np.isnan(sizes) & (name != cells.column.name)
-        counts = np.bincount(cells.codes[known], minlength=len(cells.values))
-        sums = np.bincount(cells.codes[known], sizes[known], minlength=len(cells.values))
-        for code in large:
-            found[code].append(short(np.exp(sums[code] / counts[code]), 4) if counts[code] >= 3 else None)
+        for code, rows in members.items():
+            own = sizes[rows][~np.isnan(sizes[rows])]
+            measurable = len(own) >= 3 and name != cells.column.name
+            found[code].append(short(math.exp(trimmed_mean(own)), 4) if measurable else None)
     return {cells.text(code)[:LONGEST_TEXT]: levels for code, levels in found.items()}
 
 

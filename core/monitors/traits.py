@@ -57,11 +57,17 @@ def log_sizes(numbers: np.ndarray) -> np.ndarray:
     return np.log(np.where(numbers == 0, np.nan, np.abs(numbers)))
 
 
+def trimmed_mean(values: np.ndarray) -> float:
+    """Without the tenth at each end: a few values near zero would sway a mean of logarithms."""
+    cut = len(values) // 10
+    return float(np.sort(values)[cut : len(values) - cut].mean())
+
+
 def size_of(numbers: np.ndarray) -> Profile:
-    """The geometric mean of the sizes, which a change of unit multiplies exactly, and the spread of their logarithms."""
+    """The sizes' geometric mean, which a change of unit multiplies exactly, and the spread of their logarithms."""
     logs = log_sizes(numbers)
     logs = logs[~np.isnan(logs)]
-    return {"level": short(np.exp(logs.mean()), 5), "spread": short(logs.std(), 3)} if len(logs) else {}
+    return {"level": short(np.exp(trimmed_mean(logs)), 5), "spread": short(logs.std(), 3)} if len(logs) else {}
 
 
 def on_grain(values: np.ndarray, step: float, slack: float = 0) -> np.ndarray:

@@ -16,7 +16,7 @@ from .gauges import Gauge
 from .inquiry import Inquiry
 from .readings import Reading
 from .segments import described, equals
-from .traits import grain, log_sizes, on_grain
+from .traits import grain, log_sizes, on_grain, trimmed_mean
 
 # Powers of ten, then time, storage, length, weight and speed.
 FACTORS = [
@@ -104,12 +104,22 @@ def _account(case: Inquiry, whole: Reading, readings: list[Reading]) -> Rescalin
     if not len(scaled):
         return None
     factor, exact, places = _factor(scaled, readings[0], _usual_grain(case, name))
-    if not exact and abs(math.log(factor)) < math.log(PLAINLY_A_UNIT):
+    proven = exact and _usual_grain(case, name) is not None
+    if not proven and not _plainly_rescaled(case, readings[0], scaled, rows.mean(), exact):
         return None
     repaired = log_sizes(numbers) - rows * math.log(factor)
     # A factor that leaves values the column has never held is right for only some of the rows.
     exact = exact and _within_reach(case, name, repaired[rows])
     return Rescaling(name, readings, rows, by, codes, factor, exact, places, _misfit(case, whole, repaired))
+
+
+def _plainly_rescaled(case: Inquiry, reading: Reading, scaled: np.ndarray, share: float, exact: bool) -> bool:
+    """With no proof in the digits: the sizes are new to the column, or a large and steady segment has jumped."""
+    if not exact and abs(reading.shift) < math.log(PLAINLY_A_UNIT):
+        return False
+    usual = [u["quantiles"] for u in case.past.usual(reading.gauge.column or "", 56) if u.get("quantiles")]
+    known = any(quantiles["0.01"] <= np.median(scaled) <= quantiles["0.99"] for quantiles in usual)
+    return not known or (share >= 0.1 and reading.deviation <= 0.2 and abs(reading.z) >= 10)
 
 
 def _usual_grain(case: Inquiry, name: str) -> int | None:
@@ -133,10 +143,9 @@ def _factor(values: np.ndarray, reading: Reading, places: int | None) -> tuple[f
         rounded = [f for f in near if f > 1 and f % 1 and on_grain(distinct / f, step, 0.5 / f).all()]
         if len(rounded) == 1 and len(distinct) >= 30:
             return rounded[0], True, places
-    elif len(near) == 1 and (doubt < 0.05 or not 0.11 < near[0] < 9):
+    elif len(near) == 1 and doubt < (0.05 if 0.11 < near[0] < 9 else 0.5):
         return near[0], True, None
-    plain = [f for f in near if not 0.11 < f < 9]
-    return min(plain, key=lambda f: abs(math.log(f) - reading.shift), default=math.exp(reading.shift)), False, None
+    return float(f"{math.exp(reading.shift):.2g}"), False, None
 
 
 def _within_reach(case: Inquiry, name: str, repaired: np.ndarray) -> bool:
@@ -163,7 +172,7 @@ def _rest_stayed(case: Inquiry, whole: Reading, account: Rescaling, sizes: np.nd
 
 def _misfit(case: Inquiry, whole: Reading, sizes: np.ndarray) -> float:
     spread = middle([u["spread"] for u in case.past.usual(whole.gauge.column or "") if "spread" in u] or [0])
-    level_off = max(0, abs(np.nanmean(sizes) - whole.centre) - whole.deviation)
+    level_off = max(0, abs(trimmed_mean(sizes[~np.isnan(sizes)]) - whole.centre) - whole.deviation)
     return float(level_off + abs(np.nanstd(sizes) - spread))
 
 

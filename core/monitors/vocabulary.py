@@ -5,6 +5,8 @@ from __future__ import annotations
 import math
 from itertools import permutations
 
+import numpy as np
+
 from ..findings import Repair, Severity
 from ..sql import ident, literal
 from ..words import counted, day, listed, percent
@@ -12,6 +14,7 @@ from .gauges import Gauge
 from .inquiry import Inquiry
 from .profile import FEW_VALUES, LONGEST_TEXT
 from .readings import Reading
+from .sample import Cells
 from .segments import equals
 from .volume import cut_short
 
@@ -161,8 +164,14 @@ def letter_case(case: Inquiry) -> None:
             )  # fmt: skip
 
 
-def missing_segment(case: Inquiry) -> None:
-    if case.batch.late:
+def lost_segment(case: Inquiry) -> None:
+    """A missing segment that the volume bears out. It changes every other figure, so it is looked for early."""
+    if (volume := case.read(Gauge("rows"))) and volume.z <= -3 and volume.change <= -0.25:
+        missing_segment(case, least=-volume.change / 2)
+
+
+def missing_segment(case: Inquiry, least: float = 0) -> None:
+    if case.batch.late or any(finding.cause == "missing_segment" for finding in case.findings):
         return
     vanished = {name: gone for name in case.open_columns(CATEGORIES) if (gone := _vanished(case, name))}
     if not vanished:
@@ -171,7 +180,7 @@ def missing_segment(case: Inquiry) -> None:
     name = max(vanished, key=lambda name: sum(reading.expected for reading in vanished[name]))
     gone, volume = vanished[name], case.read(Gauge("rows"))
     share = sum(reading.expected for reading in gone)
-    if (share < 0.75 and cut_short(case)) or _is_other_fault(case, name, share, len(gone)):
+    if share < least or _is_other_fault(case, name, gone):
         return
     always_all = len({column["distinct"] for column in case.past.usual(name, 28)}) == 1
     large = gone[0].expected >= case.bar("segments", gone[0].gauge, LARGE)[1] or always_all
@@ -190,15 +199,27 @@ def missing_segment(case: Inquiry) -> None:
     )  # fmt: skip
 
 
-def _is_other_fault(case: Inquiry, name: str, share: float, values: int) -> bool:
-    volume = case.read(Gauge("rows"))
-    if volume is None:
+def _is_other_fault(case: Inquiry, name: str, gone: list[Reading]) -> bool:
+    if (volume := case.read(Gauge("rows"))) is None:
         return False
-    rows_stayed = math.log1p(-min(share, 0.99)) < volume.shift - 4 * volume.baseline.below
-    if rows_stayed and case.sample[name].column.kind == "integer":
-        return True  # the numbers have moved
-    # A file in the order of this column has lost its end, or far more has gone than these rows.
-    codes = case.sample[name].codes
-    in_order = (codes[1:] != codes[:-1]).sum() < len(case.sample[name].values)
-    more_lost = volume.shift < math.log1p(-min(share, 0.99)) - max(0.25, 3 * volume.baseline.below)
-    return (share < 0.5 and more_lost) or (values > 1 and in_order and volume.z < -3)
+    cells, share = case.sample[name], min(0.99, sum(reading.expected for reading in gone))
+    beyond = volume.shift - math.log1p(-share)  # the change in volume that these rows do not account for
+    if cells.column.kind == "integer" and (beyond > 4 * volume.baseline.below or volume.z > -1):
+        return True  # the numbers have moved, and the rows are still there
+    if share < 0.5 and beyond < -max(0.25, 3 * volume.baseline.below) and volume.z < -3:
+        return True  # far more has gone
+    # A file in the order of this column has lost its end.
+    return (
+        _in_order(cells)
+        and (len(gone) > 1 or beyond < -3 * volume.baseline.below or cut_short(case) is not None)
+        and share < 0.8
+    )
+
+
+def _in_order(cells: Cells) -> bool:
+    """Whether a row's value tells most of its place in the file."""
+    places = np.flatnonzero(cells.codes >= 0)
+    codes = cells.codes[places]
+    if len(cells.values) < 2 or len(cells.values) > len(places) / 5:
+        return False
+    return bool((np.bincount(codes, places) / cells.counts)[codes].var() >= 0.5 * places.var())

@@ -69,7 +69,11 @@ def _monthly_rise(case: Inquiry) -> float | None:
     for batch in case.past.on_time:
         if (today - batch.time).days > 20 and batch.rows and _place_in_month(batch.time.date()) == place:
             faulty = any(flag.verdict == "accept" or flag.cause == "duplicate_load" for flag in batch.flags)
-            around = [n for time, n in rows.items() if 0 < abs((time - batch.time).days) <= 14 and _alike(case, time, batch.time)]
+            around = [
+                n
+                for time, n in rows.items()
+                if 0 < abs((time - batch.time).days) <= 14 and _alike(case, time, batch.time)
+            ]
             if around and not faulty:
                 rises.setdefault(batch.time.month, []).append(math.log(batch.rows / middle(around)))
     if len(rises) < (1 if isinstance(place, str) else 2):
@@ -106,12 +110,15 @@ def _lost_hours(case: Inquiry) -> Iterator[tuple[Reading, float]]:
         if first and last and (span := last.expected - first.expected) > 0 and last.value >= first.expected:
             yield last, -last.change / span
             yield first, first.change / span
+            # A few stray times can hide the end of the rest.
+            if (bulk := case.read(Gauge("nearly_latest", name))) and bulk.z <= -4:
+                yield bulk, -bulk.change / span
 
 
 def cut_short(case: Inquiry) -> Reading | None:
     """The time at which the rows stop too soon or start too late, where that and the volume together are telling."""
     volume = case.read(ROWS)
-    if volume is None or case.setting("volume", ROWS).model_fields_set & {"threshold", "min_change"}:
+    if volume is None or case.is_tuned("volume", ROWS):
         return None
     for edge, lost in _lost_hours(case):
         if edge.gauge.key in case.explained_keys or case.setting("volume", edge.gauge).mute:
@@ -171,8 +178,8 @@ def _report_drop(case: Inquiry, severity: Severity, reading: Reading, edge: Read
     if edge:
         start = datetime(1970, 1, 1) + timedelta(seconds=case.profile["origin"])
         seen, usual = (f"{start + timedelta(hours=hours):%H:%M}" for hours in (edge.value, edge.expected))
-        points = [f"The {edge.gauge.name} {edge.gauge.column} is {seen}, where about {usual} is usual."]
-        ending = "stop early" if edge.gauge.name == "latest" else "start late"
+        verb, ending = ("starts", "start late") if edge.gauge.name == "earliest" else ("ends", "stop early")
+        points = [f"{edge.gauge.column} {verb} at about {seen}, where {usual} is usual."]
         lacking = max(lacking, round(case.batch.rows / 4))
     lacking = int(float(f"{lacking:.2g}"))
     what = f"the rows {ending}" if edge else "far fewer rows than usual came"

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from ..batch import Batch, History, Metric, PastBatch
 from ..findings import Finding
-from . import blanks, repeats, shifts, swaps, trends, units, vocabulary, volume
+from . import blanks, drift, repeats, shifts, swaps, trends, units, vocabulary, volume
 from .baseline import FEWEST_POINTS
 from .forest import isolation_forest
 from .gauges import Gauge
@@ -21,6 +21,7 @@ MONITORS = (
     repeats.stale,
     repeats.duplicates,
     swaps.swap,
+    vocabulary.lost_segment,
     blanks.completeness,
     blanks.placeholders,
     blanks.truncation,
@@ -33,7 +34,7 @@ MONITORS = (
     shifts.relations,
     shifts.levels,
     shifts.categories,
-    trends.drift,
+    drift.drift,
     trends.volume_trends,
     shifts.gold,
 )
