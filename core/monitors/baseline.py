@@ -73,11 +73,15 @@ def _seasonal(points: Sequence[Point], cycle: int, centre: float) -> Model:
     groups = defaultdict(list)
     for point in points:
         groups[point.seasons[cycle]].append(point.value - centre)
+    ordered = {season: sorted(group) for season, group in groups.items()}
     errors = []
-    for point in points:
-        others = groups[point.seasons[cycle]].copy()
-        others.remove(point.value - centre)
-        errors.append(point.value - centre - (middle(others) if others else 0))
+    for value, seasons, _, _ in points:
+        # The median of the season's other points, without sorting them again.
+        group, own = ordered[seasons[cycle]], value - centre
+        low, high = (len(group) - 2) // 2, (len(group) - 1) // 2
+        errors.append(
+            own - (group[low + (group[low] >= own)] + group[high + (group[high] >= own)]) / 2 if low >= 0 else own
+        )
     return Model(centre, cycle, {season: middle(group) for season, group in groups.items()}, errors)
 
 

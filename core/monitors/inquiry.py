@@ -137,15 +137,13 @@ class Inquiry:
 
     @cached_property
     def weakened_relations(self) -> list[Gauge]:
-        now = self.profile["relations"]
-        pairs = {
-            Gauge("relation", name, by): 0
-            for profile in self.past.landmarks
-            for by, told in profile["relations"].items()
-            for name, strength in told.items()
-            if name != PAIRS and by in now and now[by].get(name, 0) <= 0.8 * strength - 0.1
-        }
-        return list(pairs)
+        now, then = self.profile["relations"], [profile["relations"] for profile in self.past.landmarks]
+        pairs = {(by, name): 0 for one in then for by in one if by in now for name in one[by] if name != PAIRS}
+        return [
+            Gauge("relation", name, by)
+            for by, name in pairs
+            if now[by].get(name, 0) <= 0.8 * middle([one.get(by, {}).get(name, 0) for one in then]) - 0.1
+        ]
 
     def report(
         self,

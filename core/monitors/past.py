@@ -99,7 +99,9 @@ class Past:
     @cached_property
     def landmarks(self) -> list[Profile]:
         """A few profiles from across the history, to tell cheaply what is worth a closer look."""
-        return [one.profile for one in self.profiled[:: -max(1, len(self.profiled) // 4 | 1)]]
+        sound = [one.profile for one in self.profiled[-57:] if not one.tainted]
+        sound = sound or [one.profile for one in self.profiled if not one.tainted]
+        return [*sound[:-1][:: max(1, len(sound) // 4)][:4], *(one.profile for one in self.profiled[-1:])]
 
     def follows_clock(self, name: str) -> bool:
         """Its values name the date, or count up from batch to batch, so that change is their nature."""

@@ -135,9 +135,10 @@ def _title(reading: Reading) -> str:
         return f"The mix of {gauge.column} has shifted: {gauge.value} is {'commoner' if ratio > 1 else 'rarer'} now"
     if gauge.name == "change":
         return f"The values of {gauge.column} are unlike the usual ones"
+    where = f" where {gauge.by} = {gauge.value}" if gauge.segment else ""
     size = f"{percent(abs(ratio - 1))} {'higher' if ratio > 1 else 'lower'} than usual"
     size = f"{number(ratio)} times its usual size" if ratio >= 2 else size
-    return f"{gauge.column} has shifted: it is {size}" + (f" where {gauge.by} = {gauge.value}" if gauge.segment else "")
+    return f"{gauge.column} has shifted: it is {size}{where}"
 
 
 def gold(case: Inquiry) -> None:

@@ -57,13 +57,16 @@ def _near(one: float, other: float) -> bool:
 
 def jumped_segments(case: Inquiry, name: str, least: float) -> list[Gauge]:
     """The segments in which a measure is, at a glance, `least` times larger or smaller than it has been."""
-    found = []
+    found: list[Gauge] = []
+    if whole := case.read(Gauge("level", name)):
+        least = max(least, math.exp(min(1.5, 4 * whole.deviation)))
     for by in case.open_columns(among=case.profile["segments"]):
         for value in case.profile["segments"][by]:
             gauge = Gauge("segment_level", name, by, value)
             if now := gauge.read(case.profile):
                 then = [measured[0] for profile in case.past.landmarks if (measured := gauge.read(profile))]
-                found += [gauge] if any(not 1 / least < now[0] / level < least for level in then) else []
+                jumped = then and not 1 / least < now[0] / middle(then) < least
+                found += [gauge] if jumped or case.past.running(gauge.key) else []
     return found
 
 
