@@ -64,7 +64,7 @@ class Ballot:
         return {position: _strongest(found) for position, found in options.items()}
 
     def _votes_needed(self, link: Link) -> float:
-        """To overrule a well-formed value. A few values, such as yes and no, often go with a key without following from it."""
+        """To overrule a well-formed value. A yes or no often goes with a key without following from it."""
         key, column = self.columns[link.key], self.columns[link.dependent]
         if (
             len(column.counts) >= MANY_VALUES

@@ -52,6 +52,9 @@ def stray_numbers(field: Field) -> dict[str, Verdict]:
     if numeric < max(FEWEST_VALUES, 0.5 * field.filled):
         return {}
     mark = _decimal_mark(field)
+    some = [_read(value, mark) for value in field.values[:: 1 + len(field.values) // 50]]
+    if not any(one and (one.unit or not one.dress[0]) for one in some):
+        return {}  # codes, such as TX0042
     amounts = {value: amount for value in field.tally if (amount := _read(value, mark))}
     dresses: Counter[Dress] = Counter()
     for value, amount in amounts.items():

@@ -70,7 +70,7 @@ class Field:
         """Whether its values are names or codes, and not measurements, which two rows may share by chance."""
         if self.column.kind != "integer":
             return (
-                self.column.kind == "text" and self.form_tally.most_common(1)[0][0] != PLAIN_NUMBER or self._one_width
+                (self.column.kind == "text" and self.form_tally.most_common(1)[0][0] != PLAIN_NUMBER) or self._one_width
             )
         return self._one_width or bool(_ID_NAME.search(self.name))
 

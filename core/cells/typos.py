@@ -60,7 +60,7 @@ def _is_inflection(word: str, usual: str) -> bool:
 def _near_misses(tally: Mapping[str, int], seen_before: Collection[str]) -> dict[str, str]:
     ranked = sorted(tally, key=tally.__getitem__, reverse=True)
     common = [text for text in ranked[:MOST_COMMON] if tally[text] >= RARITY and _can_be_misspelt(text)]
-    if not common:
+    if not common or len({re.sub(r"\d+", "", text) for text in ranked}) == 1:
         return {}
     rare = [text for text in ranked if tally[text] * RARITY <= tally[common[0]] and not is_placeholder(text)]
     once = [text for text in rare if tally[text] <= 1]
@@ -90,8 +90,12 @@ def _nearest(suspects: list[str], common: list[str], tally: Mapping[str, int], k
     """Each suspect that is a slip from just one much commoner text."""
     distances = process.cdist(suspects, common, scorer=OSA.distance, score_cutoff=4, dtype=np.int8)
     reach = np.array([min(4, 1 + len(text) // 8) for text in common])
+    # Store 12 and Store 13 differ in digits alone, which makes no slip.
+    stems: dict[str, int] = {}
+    stem = np.array([stems.setdefault(re.sub(r"\d+", "", text), len(stems)) for text in (*suspects, *common)])
+    close = (distances <= reach) & (stem[: len(suspects), None] != stem[len(suspects) :])
     near: dict[str, list[str]] = {}
-    for row, column in zip(*np.nonzero((distances > 0) & (distances <= reach)), strict=True):
+    for row, column in zip(*np.nonzero(close), strict=True):
         text, usual = suspects[row], common[column]
         # A short word that keeps coming is a word of its own.
         rarity = 30 if len(usual) <= 6 and tally[text] > 2 else RARITY
