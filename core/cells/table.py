@@ -68,16 +68,16 @@ class Field:
     @cached_property
     def names_things(self) -> bool:
         """Whether its values are names or codes, and not measurements, which two rows may share by chance."""
-        if self.column.kind != "integer":
-            return (
-                (self.column.kind == "text" and self.form_tally.most_common(1)[0][0] != PLAIN_NUMBER) or self._one_width
-            )
-        return self._one_width or bool(_ID_NAME.search(self.name))
+        shape, rows = self.shape_tally.most_common(1)[0]
+        if len(shape) >= 4 and set(shape) == {"9"} and rows >= 0.8 * self.filled:
+            return self.column.kind in ("text", "integer")
+        if self.column.kind == "text" and form_of(shape) != PLAIN_NUMBER:
+            return True
+        return self.column.kind in ("text", "integer") and self.is_named_as_code
 
     @property
-    def _one_width(self) -> bool:
-        shape, rows = self.shape_tally.most_common(1)[0]
-        return len(shape) >= 4 and set(shape) == {"9"} and rows >= 0.8 * self.filled
+    def is_named_as_code(self) -> bool:
+        return bool(_ID_NAME.search(self.name))
 
     @cached_property
     def plain(self) -> Sequence[str | None]:

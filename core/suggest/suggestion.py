@@ -20,5 +20,4 @@ class Draft:
     key: str
     value: Any
     evidence: str
-    failures: str  # an SQL aggregate over the batch's typed rows or, with `on_text`, over its text
-    on_text: bool = False
+    failures: str  # an SQL aggregate over the typed column

@@ -34,7 +34,7 @@ def _standard(cell: str, values: Counter[str]) -> Draft | None:
         known = values.keys() & codes
         if len(known) >= fewest and sum(values[code] for code in known) >= COVERAGE * values.total():
             evidence = f"Holds {counted(len(known), f'ISO {noun} code')}."
-            return Draft("standard", standard, evidence, f"count_if({cell} NOT IN ({literals(sorted(codes))}))", True)
+            return Draft("standard", standard, evidence, f"count_if({cell} NOT IN ({literals(sorted(codes))}))")
     return None
 
 
@@ -48,7 +48,7 @@ def _allowed(cell: str, values: Counter[str]) -> Draft | None:
         return None  # periods and identifiers, of which more will come
     allowed = [value for value, count in values.most_common() if count > 1]
     evidence = f"These fill {counted(values.total() - once, 'row')}."
-    return Draft("allowed", allowed, evidence, f"count_if({cell} NOT IN ({literals(allowed)}))", True)
+    return Draft("allowed", allowed, evidence, f"count_if({cell} NOT IN ({literals(allowed)}))")
 
 
 def _pattern(cell: str, values: Counter[str]) -> Draft | None:
@@ -66,4 +66,4 @@ def _pattern(cell: str, values: Counter[str]) -> Draft | None:
         usual, count = shapes.most_common(1)[0]
         pattern = pattern_of([usual] if count >= needed else shapes)
         evidence = f"{counted(count if count >= needed else shapes.total(), 'value')} have this form."
-    return Draft("pattern", pattern, evidence, f"count_if(NOT regexp_full_match({cell}, {literal(pattern)}))", True)
+    return Draft("pattern", pattern, evidence, f"count_if(NOT regexp_full_match({cell}, {literal(pattern)}))")

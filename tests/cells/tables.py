@@ -1,6 +1,7 @@
-"""Batches for the tests, read as a file would be."""
+"""Batches for the tests, read as a file would be, and a clean business export to spoil."""
 
-from datetime import UTC, datetime
+import random
+from datetime import UTC, date, datetime, timedelta
 
 import pandas as pd
 
@@ -10,10 +11,18 @@ from core.contract import parse_contract
 from core.sources import open_source, read_columns, text_sql, typed_sql
 from core.sql import ROW, connect, fresh_name, ident, scalar
 
+FIRST = ["Amara", "Bruno", "Chloe", "Dmitri", "Elena", "Farid", "Grace", "Hiroshi", "Ingrid", "Jonas", "Keiko", "Luis"]
+LAST = ["Adeyemi", "Brandt", "Castillo", "Dubois", "Eriksen", "Fontaine", "Gupta", "Haddad", "Ivanova", "Jansen"]
+CITIES = {
+    "Birmingham": "AL", "Phoenix": "AZ", "Sacramento": "CA", "San Diego": "CA", "Denver": "CO", "Orlando": "FL",
+    "Atlanta": "GA", "Chicago": "IL", "Boston": "MA", "Detroit": "MI", "Houston": "TX", "Seattle": "WA",
+}  # fmt: skip
+GOODS = {"Desk": "Furniture", "Chair": "Furniture", "Lamp": "Lighting", "Folder": "Stationery", "Kettle": "Kitchen"}
 
-def batch_of(source, contract="", con=None):
+
+def batch_of(source, contract=""):
     """A batch from a path, a DataFrame, or a mapping of columns to their cells as text."""
-    con, contract = con or connect(), parse_contract(contract)
+    con, contract = connect(), parse_contract(contract)
     if isinstance(source, dict):
         source = pd.DataFrame(source, dtype="str")
     opened = open_source(con, source, contract.read)
@@ -29,3 +38,42 @@ def batch_of(source, contract="", con=None):
 def anomalies_of(source, contract="", history=None):
     findings = find_wrong_cells(batch_of(source, contract), history or NoHistory())
     return [one | {"rule": finding.rule} for finding in findings for one in finding.anomalies.to_pylist()]
+
+
+def fixes_of(source, contract="", history=None):
+    """Each wrong cell, by position from 0 and column: its rule, then its fix if it has one."""
+    return {
+        (one["row"] - 1, one["column"]): (one["rule"], one["fix"]) if one["action"] else (one["rule"],)
+        for one in anomalies_of(source, contract, history)
+    }
+
+
+def orders(count=600, seed=0):
+    """Columns of text, with no wrong cell. Customers and products are the same for every seed."""
+    rng = random.Random(0)
+    names = rng.sample([f"{first} {last}" for first in FIRST for last in LAST], 60)
+    zips = [(f"{rng.randrange(10_000, 99_999)}", city, state) for city, state in CITIES.items() for _ in range(2)]
+    customers = [
+        (f"C{700 + n * 37:05}", name, f"{rng.randrange(200, 999)}-555-{rng.randrange(10_000):04}", *zips[n % len(zips)])
+        for n, name in enumerate(names)
+    ]
+    products = [
+        (f"{colour} {thing}", category, f"{rng.uniform(3, 300):.2f}")
+        for thing, category in GOODS.items()
+        for colour in ("Black", "Silver", "Green", "Walnut")
+    ]
+    rng = random.Random(seed)
+    rows = [
+        (
+            str(100_000 + seed * count + n),
+            str(date(2025, 1, 1) + timedelta(rng.randrange(90))),
+            *rng.choice(customers),
+            *rng.choice(products),
+            f"{rng.lognormvariate(1, 0.6):.1f}",
+            rng.choices(["shipped", "pending", "cancelled"], [85, 12, 3])[0],
+        )
+        for n in range(count)
+    ]
+    header = ["order_id", "day", "customer_id", "customer", "phone", "zip", "city", "state"]
+    header += ["product", "category", "price", "weight", "status"]
+    return {name: list(cells) for name, cells in zip(header, zip(*rows, strict=True), strict=True)}
