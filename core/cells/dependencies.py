@@ -87,6 +87,7 @@ class Ballot:
         if standing < 0:
             return None  # a row that differs in several cells has another key, or is another thing of the same name
         text, usual = column.field.text(position), column.shown(winner)
+        plain = column.fix(own), column.fix(winner)
         damaged = (
             text is not None and (own == BLANK or column.counts[own] <= 3) and is_damaged(column.field, text, usual)
         )
@@ -97,10 +98,12 @@ class Ballot:
         else:
             enough = link.strict and votes >= self._votes_needed(link)
             enough &= (standing > 0 or not others_against) and voters - votes <= 1 + max(0.1, 3 * link.error) * voters
-            enough = enough and not is_honest_neighbour(column.field, text, usual, voters - votes, link.error)
+            enough = enough and not is_honest_neighbour(column.field, *plain, voters - votes, link.error)
         if not enough:
             return None
-        fault = _fault(column, text, usual, column.marks.at(position), damaged)
+        fault = _fault(text, usual, column.marks.at(position), damaged)
+        if own != BLANK and column.field.column.kind in NUMBERS and is_power_of_ten_apart(*plain):
+            fault = Fault.slipped_decimal
         detail = f"{votes:,} of {voters + int(own == BLANK):,} rows with this {key.field.name} say {usual}"
         confidence = min(1 - link.error / votes, certainty(votes + 5, voters + 5 - int(own != BLANK)))
         verdict = corrected(fault, column.fix(winner), detail, confidence, key.field.name)
@@ -140,13 +143,11 @@ def _between(own: Proposal, rival: Proposal, columns: list[Settled]) -> Verdict 
     return own.verdict.doubted(f"though {other} may be the wrong one")
 
 
-def _fault(column: Settled, text: str | None, usual: str, earlier: Verdict | None, damaged: bool) -> Fault:
+def _fault(text: str | None, usual: str, earlier: Verdict | None, damaged: bool) -> Fault:
     if earlier and earlier.fault == Fault.misplaced_value:
         return earlier.fault
     if text is None or (earlier and earlier.fault == Fault.placeholder):
         return Fault.unexpected_blank
     if damaged:
         return Fault.variant_spelling if text.casefold() == usual.casefold() else Fault.misspelling
-    if column.field.column.kind in NUMBERS and is_power_of_ten_apart(text, usual):
-        return Fault.slipped_decimal
     return Fault.contradiction

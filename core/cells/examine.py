@@ -19,7 +19,7 @@ from .slides import mark_slides
 from .spelling import stray_capitals, variant_spellings
 from .table import BLANK, Field, Table
 from .trust import find_reports, mark_outvoted
-from .typos import misspellings
+from .typos import misspellings, misspelt_truths
 from .verdicts import Marks, Verdict
 from .votes import Link, find_links, likeness
 
@@ -65,6 +65,8 @@ def _judge_values(field: Field, fields: list[Field]) -> dict[str, Verdict]:
             fixed = {value for value, verdict in found.items() if verdict.fix in field.tally}
             slips = misspellings(field, fixed)
             found |= {value: slip for value, slip in slips.items() if not _is_another(value, slip, field, fields)}
+        elif field.column.kind == "boolean":
+            found |= misspelt_truths(field)
         found |= stray_numbers(field) | stray_dates(field) | placeholders(field)
     unfixed = [value for value, verdict in found.items() if not verdict.action and value in field.places]
     if sum(field.counts[field.places[value]] for value in unfixed) > max(3, NEW_NORMAL * field.learned):

@@ -69,6 +69,9 @@ def stray_numbers(field: Field) -> dict[str, Verdict]:
 
 
 def _decimal_mark(field: Field) -> str:
+    if field.column.kind != "text":
+        return str(field.column.convention.get("decimal", "."))
+
     def rows_with(mark: str) -> int:
         decides = re.compile(rf"9\{mark}(9{{1,2}}|9{{4,}})([^9.,]|$)")
         return sum(count for shape, count in field.shape_tally.items() if decides.search(shape))
@@ -173,9 +176,10 @@ def _unlike_the_convention(field: Field, amounts: dict[str, Amount], dresses: Co
             same &= amount.dress[0] == usual[0] and amount.dress[1] not in ("k", "K", "M")
             same &= amount.dress[1][:1] == usual[1][:1] or len(amount.dress[1]) == len(usual[1])
         if same and (amount.number or amount.dress != BARE):  # a plain 0 needs no unit
-            fix = f"{usual[0]}{amount.digits}{usual[1]}" if field.column.kind == "text" else amount.plain
-            found[value] = corrected(Fault.stray_format, fix, detail, certainty(count, dresses.total()))
-    return found
+            found[value] = f"{usual[0]}{amount.digits}{usual[1]}"
+    fixes = zip(found, field.read(list(found.values())), strict=True)
+    sure = certainty(count, dresses.total())
+    return {value: corrected(Fault.stray_format, fix, detail, sure) for value, fix in fixes if fix}
 
 
 def _durations(field: Field, usual: Dress, count: int) -> dict[str, Verdict]:

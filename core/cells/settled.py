@@ -1,10 +1,10 @@
 """A column as it would be with its fixes so far: what its rows bring to a vote."""
 
-import re
 from functools import cached_property
 
 import numpy as np
 
+from .shapes import tidy
 from .table import BLANK
 from .verdicts import RIGHT, Marks
 
@@ -22,7 +22,7 @@ class Settled:
         if self.field.from_text and self.field.column.kind != "text":
             # One value may have several spellings, and one that the type cannot hold has no vote.
             first: dict[str | None, int] = {None: BLANK}
-            same = [first.setdefault(_without_end_zeros(text), code) for code, text in enumerate(self.values)]
+            same = [first.setdefault(text and tidy(text), code) for code, text in enumerate(self.values)]
             self.codes = np.array([*same, BLANK], np.int32)[self.codes]
 
     @cached_property
@@ -39,9 +39,4 @@ class Settled:
         return self.field.values[code] if code < len(self.field.values) else self._added[code - len(self.field.values)]
 
     def fix(self, code: int) -> str:
-        text, shown = self.values[code] or "", self.shown(code)
-        return shown if _without_end_zeros(shown) == _without_end_zeros(text) else text
-
-
-def _without_end_zeros(text: str | None) -> str | None:
-    return re.sub(r"\.0*$|(\.\d*[1-9])0+$", r"\1", text) if text and text.endswith("0") and "." in text else text
+        return "" if code == BLANK else self.values[code] or ""

@@ -40,3 +40,8 @@ def pattern_of(shapes: Collection[str]) -> str:
         repeat = "+" if not fixed else "" if length == 1 else f"{{{length}}}"
         parts.append(_PATTERNS.get(mark, re.sub(r"[\\.^$|?*+()\[\]{}]", r"\\\g<0>", mark)) + repeat)
     return "".join(parts)
+
+
+def tidy(number: str) -> str:
+    """7.50 as 7.5, and 7.0 as 7."""
+    return number.rstrip("0").rstrip(".") if "." in number else number

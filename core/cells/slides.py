@@ -33,15 +33,17 @@ def mark_slides(sheet: list[Marks]) -> None:
         if len(positions):
             host.mark(positions, verdict)
     for home, host, positions in moves:
-        for position in positions.tolist():
-            _bring_home(home, host, position, host.field.text(position) or "")
+        _bring_home(home, host, {position: host.field.text(position) or "" for position in positions.tolist()})
     for home, host, at_end in pairs:
         _mark_run_together(home, host, at_end)
 
 
-def _bring_home(home: Marks, host: Marks, position: int, value: str) -> None:
-    detail = f"its value, {value}, is in {host.field.name}"
-    home.mark(position, corrected(Fault.misplaced_value, value, detail, 0.9, host.field.name))
+def _bring_home(home: Marks, host: Marks, values: dict[int, str]) -> None:
+    fixes = home.field.read(list(values.values())) if values else []
+    for (position, value), fix in zip(values.items(), fixes, strict=True):
+        detail = f"its value, {value}, is in {host.field.name}"
+        verdict = corrected(Fault.misplaced_value, fix, detail, 0.9, host.field.name)
+        home.mark(position, verdict if fix else verdict.doubted("and is not of this column's type"))
 
 
 def _guests(home: Field, host: Field) -> np.ndarray:
@@ -92,14 +94,19 @@ def _mark_run_together(home: Marks, host: Marks, at_end: bool) -> None:
     complete = host.field.codes[~blank & (host.field.codes != BLANK)][:300].tolist()
     if sum(parts(code) is not None for code in complete) > 0.05 * len(complete):
         return  # the column often ends so by itself
+    parted = {}
     for position in candidates.tolist():
-        own, other = splits.get(int(host.field.codes[position]), (None, None))
-        fits = own and (host.field.tally[own] or (len(splits) >= 3 and host.field.form_tally[form_of(shape_of(own))]))
+        own, other = splits.get(int(host.field.codes[position]), ("", ""))
+        fits = host.field.tally[own] or (len(splits) >= 3 and host.field.form_tally[form_of(shape_of(own))])
         earlier = host.at(position)
         if own and other and fits and not (earlier and earlier.fault == Fault.stray_unit):
-            detail = f"{other} belongs in {home.field.name}, which is blank"
-            host.mark(position, corrected(Fault.misplaced_value, own, detail, 0.95, home.field.name))
-            _bring_home(home, host, position, other)
+            parted[position] = own, other
+    fixes = host.field.read([own for own, _ in parted.values()]) if parted else []
+    for (position, (_, other)), fix in zip(parted.items(), fixes, strict=True):
+        detail = f"{other} belongs in {home.field.name}, which is blank"
+        verdict = corrected(Fault.misplaced_value, fix, detail, 0.95, home.field.name)
+        host.mark(position, verdict if fix else verdict.doubted("and the rest is not of this column's type"))
+    _bring_home(home, host, {position: other for position, (_, other) in parted.items()})
 
 
 def _split(value: str, home: Field, at_end: bool) -> tuple[str, str] | None:

@@ -14,7 +14,7 @@ import numpy as np
 from ..batch import Batch
 from ..sources import Column, typed_sql
 from ..sql import ROW, Connection, ident
-from .shapes import PLAIN_NUMBER, form_of, shape_of
+from .shapes import PLAIN_NUMBER, form_of, shape_of, tidy
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -79,16 +79,19 @@ class Field:
     def is_named_as_code(self) -> bool:
         return bool(_ID_NAME.search(self.name))
 
+    def read(self, texts: Sequence[str]) -> Sequence[str | None]:
+        """Texts in the column's own convention, as a fix would spell them; None for one that its type cannot hold."""
+        if self.column.kind == "text" or not self.from_text:
+            return texts
+        cells = f"(SELECT unnest(?::VARCHAR[]) AS {ident(self.column.source)})"
+        rows = self.con.execute(f"SELECT ({typed_sql(self.column)})::VARCHAR FROM {cells}", [texts]).fetchall()
+        plain = (text for (text,) in rows)
+        return [text if one and tidy(one) == tidy(text) else one for text, one in zip(texts, plain, strict=True)]
+
     @cached_property
     def plain(self) -> Sequence[str | None]:
-        """Each value as a fix would spell it; None for one that the column's type cannot hold."""
-        if self.column.kind == "text" or not self.from_text:
-            return self.values
-        if self.column.kind == "integer" and not self.column.convention and set("".join(self.shape_tally)) <= set("-9"):
-            return self.values
-        cells = f"(SELECT unnest(?::VARCHAR[]) AS {ident(self.column.source)})"
-        read = self.con.execute(f"SELECT ({typed_sql(self.column)})::VARCHAR FROM {cells}", [self.values]).fetchall()
-        return [text for (text,) in read]
+        is_digits = self.column.kind == "integer" and set("".join(self.shape_tally)) <= set("-9")
+        return self.values if is_digits else self.read(self.values)
 
     @cached_property
     def counts(self) -> np.ndarray:

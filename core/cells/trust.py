@@ -4,6 +4,7 @@ A plain majority favours whichever mistake was copied most. So each source's vot
 of its cells that match the outcome, where a blank or malformed cell is a miss. Outcome and weights settle together.
 """
 
+import re
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -17,6 +18,8 @@ from .verdicts import RIGHT, Fault, corrected
 FEWEST_SOURCES, MOST_SOURCES = 3, 200
 FEWEST_THINGS = 20
 ROUNDS = 15
+BLEMISHED = 0.05
+_SOURCE_NAME = re.compile(r"source|feed|reporter|reported.?by", re.IGNORECASE)
 LEAST_WEIGHT = 0.05
 SURE = 0.8  # the winner's share of the weight, below which no fix is offered
 
@@ -43,7 +46,7 @@ def find_reports(columns: list[Settled], alike: Sequence[tuple[int, int, float]]
         for source, column in enumerate(columns):
             if source != thing and _reports_once_each(column, columns[thing]):
                 reports = Reports(thing, source, facts[thing])
-                if sum(_depends_on_source(columns, reports, fact) for fact in disputed[thing]) >= 2:
+                if _are_sources(columns, reports):
                     return reports
     return None
 
@@ -57,13 +60,14 @@ def _reports_once_each(source: Settled, thing: Settled) -> bool:
     return len(np.unique(pairs)) >= 0.98 * len(pairs)
 
 
-def _depends_on_source(columns: list[Settled], reports: Reports, fact: int) -> bool:
-    claims = _Claims(columns, reports, fact)
-    right = claims.matches(np.ones(claims.sources.max(initial=0) + 1))
-    made, hits = np.bincount(claims.sources), np.bincount(claims.sources, right)
-    rate, active = right.mean(), made > 0
-    spread = ((hits - rate * made)[active] ** 2 / made[active]).sum() / max(1e-9, rate * (1 - rate))
-    return bool(rate >= 0.5 and spread >= 10 + 3 * active.sum())
+def _are_sources(columns: list[Settled], reports: Reports) -> bool:
+    """Shops differ on prices too, and rightly. Sources also leave gaps or garble cells, or are called sources."""
+    facts = [columns[fact] for fact in reports.facts]
+    blemished = np.mean([(fact.codes == BLANK) | (fact.marks.cells != RIGHT) for fact in facts])
+    if blemished < BLEMISHED and not _SOURCE_NAME.search(columns[reports.source].field.name):
+        return False
+    claims, weights = _weighed(columns, reports)
+    return sum(one.depend_on_source(weights) for one in claims.values()) >= 2
 
 
 class _Claims:
@@ -89,8 +93,17 @@ class _Claims:
     def matches(self, weights: np.ndarray) -> np.ndarray:
         return np.isin(self.made, self.winners(weights)[0])
 
+    def depend_on_source(self, weights: np.ndarray) -> bool:
+        """Whether many cells match the outcome, and the sources differ in that far more than by chance."""
+        right = self.matches(weights)
+        made, hits = np.bincount(self.sources), np.bincount(self.sources, right)
+        rate, active = right.mean(), made > 0
+        spread = ((hits - rate * made)[active] ** 2 / made[active]).sum() / max(1e-9, rate * (1 - rate))
+        return bool(rate >= 0.3 and spread >= 10 + 3 * active.sum())
 
-def mark_outvoted(columns: list[Settled], reports: Reports) -> None:
+
+def _weighed(columns: list[Settled], reports: Reports) -> tuple[dict[int, _Claims], np.ndarray]:
+    """The claims in each column, and each source's weight: the log-odds that one of its cells is right."""
     claims = {fact: _Claims(columns, reports, fact) for fact in reports.facts}
     cells = columns[reports.source].counts * len(claims)
     weights = np.ones(len(cells))
@@ -99,6 +112,11 @@ def mark_outvoted(columns: list[Settled], reports: Reports) -> None:
             np.bincount(one.sources, one.matches(weights) & one.unblemished, len(cells)) for one in claims.values()
         )
         weights = np.maximum(LEAST_WEIGHT, np.log((hits + 1) / (cells - hits + 1)))
+    return claims, weights
+
+
+def mark_outvoted(columns: list[Settled], reports: Reports) -> None:
+    claims, weights = _weighed(columns, reports)
     for fact, made in claims.items():
         if not columns[fact].field.governed:
             _mark(columns[fact], columns[reports.thing], made, weights)

@@ -39,6 +39,19 @@ def misspellings(field: Field, explained: Collection[str]) -> dict[str, Verdict]
     return (_misspelt_words(tally) if 2 * spaced > field.filled else {}) | found
 
 
+def misspelt_truths(field: Field) -> dict[str, Verdict]:
+    """`yse` in a column of yes and no."""
+    truths = dict(zip(field.values, field.plain, strict=True))
+    known = [value for value, truth in truths.items() if truth and len(value) > 1]
+    found = {}
+    for value in (value for value, truth in truths.items() if not truth and len(value) > 1):
+        near = [usual for usual in known if OSA.distance(value.lower(), usual.lower(), score_cutoff=1) <= 1]
+        if len({truths[usual] for usual in near}) == 1:
+            detail = f"{counted(field.tally[near[0]], 'row')} say {near[0]}"
+            found[value] = corrected(Fault.misspelling, truths[near[0]], detail, 0.9)
+    return found
+
+
 def _misspelt_words(tally: Mapping[str, int]) -> dict[str, Verdict]:
     # Each distinct value counts once, so that a word is common only if many different values have it.
     words = Counter(_WORD.findall(" ".join(tally)))
@@ -54,7 +67,8 @@ def _misspelt_words(tally: Mapping[str, int]) -> dict[str, Verdict]:
 
 
 def _is_inflection(word: str, usual: str) -> bool:
-    return word[:-1].lower() in (usual.lower(), usual[:-1].lower()) and word[-1].lower() in "sdrny"
+    word, usual = word.lower(), usual.lower()
+    return word + "s" == usual or (word[:-1] in (usual, usual[:-1]) and word[-1] in "sdrny")
 
 
 def _near_misses(tally: Mapping[str, int], seen_before: Collection[str]) -> dict[str, str]:

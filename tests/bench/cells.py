@@ -78,7 +78,9 @@ def main():
     paths = sorted(args.folder.rglob("clean.csv"))
     if not paths:
         parser.error(f"there is no clean.csv at or under {args.folder}")
-    print("table        wrong  precision  recall  detection F1  repair F1  fixes right  cards  CPU s  flagged when clean")
+    print(
+        "table        wrong  precision  recall  detection F1  repair F1  fixes right  cards  CPU s  flagged when clean"
+    )
     for path in paths:
         clean = columns_of(path)
         dirty = plant(clean, args.plant, args.seed) if args.plant else columns_of(path.with_name("dirty.csv"))

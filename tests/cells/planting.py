@@ -11,7 +11,9 @@ _DAY = re.compile(r"\d{4}-\d\d-\d\d")
 def typo(rng, value):
     at, letter = rng.randrange(len(value)), rng.choice("abcdeghilmnorstu")
     head, own, following, tail = value[:at], value[at], value[at + 1 : at + 2], value[at + 2 :]
-    return (head + rng.choice([following, letter + own + following, following + own, letter + following]) + tail).strip()
+    return (
+        head + rng.choice([following, letter + own + following, following + own, letter + following]) + tail
+    ).strip()
 
 
 def capitals(rng, value):

@@ -108,7 +108,10 @@ def test_a_small_batch_is_checked_against_history():
 
 
 def test_a_value_long_let_through_is_normal_but_not_one_that_waits_on_a_card():
-    past, today = [with_status(orders(200, seed), "Shipped") for seed in range(2)], with_status(orders(200, 5), "Shipped")
+    past, today = (
+        [with_status(orders(200, seed), "Shipped") for seed in range(2)],
+        with_status(orders(200, 5), "Shipped"),
+    )
     assert fixes_of(today, history=Earlier(past)) == {}
     assert len(fixes_of(today, history=Earlier(past, held=lambda frame: frame["status"] == "Shipped"))) == 3
 

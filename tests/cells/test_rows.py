@@ -74,7 +74,9 @@ def test_two_towns_of_one_name_are_no_contradiction():
 
 def test_blanks_that_mark_a_kind_of_row_stay():
     table = orders()
-    table["phone"] = [None if status == "cancelled" else one for one, status in zip(table["phone"], table["status"], strict=True)]
+    table["phone"] = [
+        None if status == "cancelled" else one for one, status in zip(table["phone"], table["status"], strict=True)
+    ]
     assert fixes_of(table) == {}
 
 
@@ -112,3 +114,21 @@ def test_careful_sources_outvote_a_careless_majority():
 def test_periods_are_not_sources():
     table, _ = reports([f"2025-Q{n}" for n in range(9)])
     assert fixes_of(table) == {}
+
+
+def test_shops_with_their_own_prices_are_not_sources():
+    shops = ["north", "south", "east", "west", "airport"]
+    rows = [(shop, item, 1.2 if shop == "airport" else 1) for item in range(80) for shop in shops]
+    table = {
+        "shop": [shop for shop, _, _ in rows],
+        "item": [f"item-{item}" for _, item, _ in rows],
+        "price": [f"{(10 + item) * markup:.2f}" for _, item, markup in rows],
+        "cost": [f"{(6 + item) * markup:.2f}" for _, item, markup in rows],
+    }
+    assert fixes_of(table) == {}
+
+
+def test_a_fix_is_plain_whatever_the_columns_convention():
+    table, right = spoilt(price=None)
+    table["price"] = [price and price.replace(".", ",") for price in table["price"]]
+    assert fixes_of(table) == {(7, "price"): ("unexpected_blank", right["price"])}

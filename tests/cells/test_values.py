@@ -30,6 +30,7 @@ STREETS = [f"{n + 1} {('Mill', 'Church', 'Station')[n % 3]} Street" for n in ran
         (STATUSES, "pendnig", ("misspelling", "pending")),
         (STATUSES, "cancellled", ("misspelling", "cancelled")),
         (STATUSES, "n/a", ("placeholder", None)),
+        (["yes", "no"] * 100, "yse", ("misspelling", "true")),
         (COUNTRIES, "Cote d'Ivoire", ("variant_spelling", "Côte d'Ivoire")),
         (COUNTRIES, "CÃ´te d'Ivoire", ("garbled_text", "Côte d'Ivoire")),
         (COUNTRIES, "Trinidad &amp; Tobago", ("garbled_text", "Trinidad & Tobago")),

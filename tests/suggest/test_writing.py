@@ -8,12 +8,14 @@ from hypothesis import strategies as st
 from core.contract import ReadSettings, clean_text, parse_contract
 from core.suggest import Suggestion, contract_text
 
-TEXTS = st.text(st.sampled_from("'\"#:,[]{}&*!|>%@`-?~\\ \n\r\t\x85\u2028\ufeff\x00aé0.") | st.characters(codec="utf-8"), min_size=1)
+TEXTS = st.text(
+    st.sampled_from("'\"#:,[]{}&*!|>%@`-?~\\ \n\r\t\x85\u2028\ufeff\x00aé0.") | st.characters(codec="utf-8"), min_size=1
+)
 
 
 @settings(max_examples=150, derandomize=True, deadline=None)
 @given(column=TEXTS, values=st.lists(TEXTS, min_size=1, max_size=3), evidence=TEXTS)
-@example(column="<<", values=["null", "~", "NO", "007", "-", "1-"], evidence="\nmin_rows: 5")
+@example(column="null", values=["null", "~", "NO", "007", "-", "1-"], evidence="\nmin_rows: 5")
 @example(column="x" * 2000, values=["a: b"], evidence="\u2028min_rows: 5")
 def test_any_name_value_or_evidence_survives(column, values, evidence):
     suggestions = [
