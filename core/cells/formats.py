@@ -43,7 +43,7 @@ class Form:
                 return recased
         if self.is_padded and self.is_fixed and set(shape) == {"9"} and 0 < len(self.shape) - len(shape) <= 2:
             return value.zfill(len(self.shape))
-        if self.is_fixed and _signs(shape) == _signs(self.shape) and shape != self.shape and not _is_number(shape):
+        if self.is_fixed and _differs_in_separators(shape, self.shape):
             signs = iter(_signs(value))
             return "".join(next(signs) if _signs(mark) else mark for mark in self.shape)
         if len(self.form) >= 4 and len(inside := re.findall(rf"(?<![^\s(])(?:{self.pattern})(?![^\s),])", value)) == 1:
@@ -102,8 +102,14 @@ def stray_formats(field: Field) -> dict[str, Verdict]:
     return found
 
 
-def _is_number(shape: str) -> bool:
-    return form_of(shape) == PLAIN_NUMBER and not shape.isdigit()
+def _differs_in_separators(shape: str, usual: str) -> bool:
+    """The same signs, parted in no place where the usual shape is not."""
+    if _signs(shape) != _signs(usual) or (form_of(shape) == PLAIN_NUMBER and not shape.isdigit()):
+        return False
+    own, usual_breaks = (
+        {len(_signs(one[:at])) for at in range(len(one)) if not _signs(one[at])} for one in (shape, usual)
+    )
+    return not usual_breaks or own <= usual_breaks | {0}
 
 
 def _signs(text: str) -> str:

@@ -30,7 +30,7 @@ STREETS = [f"{n + 1} {('Mill', 'Church', 'Station')[n % 3]} Street" for n in ran
         (STATUSES, "pendnig", ("misspelling", "pending")),
         (STATUSES, "cancellled", ("misspelling", "cancelled")),
         (STATUSES, "n/a", ("placeholder", None)),
-        (["yes", "no"] * 100, "yse", ("misspelling", "true")),
+        (["yes", "no"] * 100, "yse", ("misspelling", "yes")),
         (COUNTRIES, "Cote d'Ivoire", ("variant_spelling", "Côte d'Ivoire")),
         (COUNTRIES, "CÃ´te d'Ivoire", ("garbled_text", "Côte d'Ivoire")),
         (COUNTRIES, "Trinidad &amp; Tobago", ("garbled_text", "Trinidad & Tobago")),
@@ -127,3 +127,12 @@ def test_a_near_miss_with_details_of_its_own_is_another_thing():
 @pytest.mark.parametrize("rule", ["allowed: [shipped]", "pattern: '[a-z]+'"])
 def test_a_column_under_a_written_rule_is_left_to_it(rule):
     assert fixes_of({"x": [*STATUSES, "SHIPPED"]}, f"columns: {{x: {{{rule}}}}}") == {}
+
+
+def test_a_slip_in_a_boolean_column():
+    found = fixes_of({"x": ["yes", "no"] * 20 + ["yse"]}, "columns: {x: {type: boolean}}")
+    assert found == {(40, "x"): ("misspelling", "true")}
+
+
+def test_digits_are_not_regrouped():
+    assert fixes_of({"x": [*PHONES, "21255-50147"]}) == {(200, "x"): ("stray_format",)}
