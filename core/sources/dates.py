@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from ..sql import literal
+from ..sql import literal, literals
 from .columns import Column
 from .date_formats import MONTHS, parse_format
 from .patterns import GAP, extracted, matches, naming, replaced
@@ -14,7 +14,7 @@ _WEEKDAY = r"(?:(?i:Mon|Tue|Wed|Thu|Fri|Sat|Sun)[A-Za-z]{0,6}\.?,? )?"
 _ORDINAL, _YEAR = r"\d\d?(?:st|nd|rd|th|\.)?", r"(?:[12]\d{3}|9999|\d\d)"
 ZONE = rf"{GAP}?(?:(?:UTC|GMT){OFFSET}?|{OFFSET})"
 _MERIDIEM = rf"{GAP}?[AaPp]\.?[Mm]\.?"
-_TEXT = "_winnow_text"
+_TEXT = "_text"
 
 
 @dataclass(frozen=True)
@@ -64,7 +64,7 @@ def _day(fields: str, named: bool) -> str:
     part = r"([A-Za-z]{3}|\d+)" if named else r"(\d+)"
     spaced = replaced(spaced, rf"^\W*{part}\W+{part}\W+(\d+).*", r"\1 \2 \3")
     formats = [fields] if fields.startswith("%Y") else [fields.replace("%Y", "%y"), fields]
-    return f"try_strptime({spaced}, [{', '.join(map(literal, formats))}])::DATE"
+    return f"try_strptime({spaced}, [{literals(formats)}])::DATE"
 
 
 def _clock(sql_type: str) -> str:
@@ -98,7 +98,7 @@ def _iso(styles: list[str], sql_type: str, clock: str) -> str:
     days = {name: _day(STYLES[name].fields, "name" in name) for name in styles if name in STYLES}
     if {"day_first", "month_first"} <= days.keys():
         both = f"list_distinct([{days['day_first']}, {days.pop('month_first')}])"
-        days["day_first"] = naming("_winnow_days", both, "if(len(_winnow_days) = 1, _winnow_days[1], NULL)")
+        days["day_first"] = naming("_days", both, "if(len(_days) = 1, _days[1], NULL)")
     cases = " ".join(f"WHEN {matches(_TEXT, STYLES[name].pattern + clock)} THEN {day}" for name, day in days.items())
     readings = [f"(CASE {cases} END)::VARCHAR || {_clock(sql_type)}"] if days else []
     readings += [
@@ -118,7 +118,7 @@ def date_sql(column: Column, text: str) -> str:
         stated = parse_format(str(written))
         parsed = f"try_strptime({replaced(_TEXT, 'Z$', '+00') if stated.zoned else _TEXT}, {literal(stated.strptime)})"
         if sql_type == "DATE":
-            parsed = naming("_winnow_time", parsed, "if(_winnow_time = _winnow_time::DATE, _winnow_time, NULL)")
+            parsed = naming("_time", parsed, "if(_time = _time::DATE, _time, NULL)")
         value = f"CASE WHEN {matches(_TEXT, stated.pattern)} THEN try_cast({parsed} AS {sql_type}) ELSE {value} END"
     return naming(_TEXT, text, value)
 
@@ -132,6 +132,12 @@ def sure_styles(day_first: object) -> list[str]:
 def date_repair_sql(column: Column, text: str) -> str:
     """The ISO text of a value in any style, unless it has two readings."""
     sql_type = "DATE" if column.kind == "date" else ZONED
-    iso = _iso([*sure_styles(None), "compact"], sql_type, clock_pattern(sql_type, places=r"\d+"))
-    real = f"if(try_cast(_winnow_iso AS {sql_type}) IS NULL, NULL, _winnow_iso)"
-    return naming("_winnow_iso", naming(_TEXT, text, iso), real)
+    day = replaced(_TEXT, clock_pattern(sql_type, places=r"\d+") + f"$|^{_WEEKDAY}", "")
+    day = replaced(day, r"^(\d{4})(\d\d)(\d\d)$|(?:st|nd|rd|th)\b|([A-Za-z]{3})[A-Za-z]{0,6}", r"\1 \2 \3 \4 ")
+    day = f"trim({replaced(day, '[-/., ]+', ' ')})"
+    orders = literals(["%d %m %y", "%d %m %Y", "%Y %m %d", "%d %b %y", "%d %b %Y", "%b %d %y", "%b %d %Y"])
+    both = f"[try_strptime(_day, [{orders}]), try_strptime(_day, ['%m %d %y', '%m %d %Y'])]"
+    days = naming("_day", day, f"list_distinct(list_filter({both}, lambda _one: year(_one) > 999))")
+    only = naming("_days", days, "if(len(_days) = 1, _days[1]::DATE, NULL)")
+    iso = naming(_TEXT, text, f"{only} || {_clock(sql_type)}")
+    return naming("_iso", iso, f"if(try_cast(_iso AS {sql_type}) IS NULL, NULL, _iso)")

@@ -14,7 +14,7 @@ _TOTAL = re.compile(
     r"(?: (?:général|general|for .*|\(.*\)))?\W*"
 )
 _SIGN_OFF = re.compile(
-    r"(?i)\W*(?:\d[\d,]* (?:rows?|records?)\b|end of (?:report|file|data|export)|page \d+ of \d"
+    r"(?i)```$|\W*(?:\d[\d,]* (?:rows?|records?)\b|end of (?:report|file|data|export)|page \d+ of \d"
     r"|(?:report )?(?:generated|exported|printed|created) (?:by|on|at|from|\d)|(?:source|notes?|total(?: \w+)?): )"
 )
 _MOST_ROWS = 5

@@ -131,7 +131,8 @@ def _are_identifiers(shapes: Values, numbers: Numbers, mark: str, hints: Hints) 
 def _kind(hints: Hints, sizes: list[tuple[int, int, int]]) -> Kind:
     if hints.kind and (hints.declared or hints.kind != "integer"):
         return hints.kind
-    fractional = any(needed if hints.kind else written for _, written, needed in sizes)
+    # 3.0 is how pandas writes an integer in a column with gaps; 3.00 is a price.
+    fractional = any(needed or (written > 1 and not hints.kind) for _, written, needed in sizes)
     return "decimal" if fractional else "integer"
 
 

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 
 from .columns import Column, Convention
-from .patterns import GAP, compiled, matches, naming, replaced
+from .patterns import GAP, compiled, extracted, matches, naming, replaced
 from .plain import number_from_plain
 
 SYMBOL = r"(?:[A-Z]{0,2}\$|[€£¥￥₹₩₽₺₪₫₴₦₱฿])"
@@ -19,7 +19,7 @@ _PARTS = (
 )
 _SIGNS = {"|": "", "+|": "plus", "-|": "leading", "(|)": "brackets", "|-": "trailing"}
 _LONGEST = 400  # a double written out in full
-_TEXT, _PLAIN = "_winnow_text", "_winnow_number"
+_TEXT, _PLAIN = "_text", "_plain"
 
 
 @dataclass(frozen=True)
@@ -108,18 +108,19 @@ def number_sql(column: Column, text: str) -> str:
 
 def number_repair_sql(column: Column, text: str) -> str:
     """The plain text of a number in any convention, unless it has two readings or another currency."""
-    currency = re.escape(str(column.convention.get("currency", ""))) or _CURRENCY
+    currency = re.escape(str(column.convention.get("currency", ""))) or r"[A-Z]{0,2}\p{Sc}|[A-Z]{3}"
+    bare = replaced(replaced(text, rf"^([-−(]?)(?:{currency})|(?:{currency})([-)]?)$", r"\1\2"), r"\pZ|['’]", " ")
+    signed = replaced(bare, r"^ *(?:\( *(.*?) *\)|[-−–] *(.*?)|(.*?) *-) *$", r"-\1\2\3")
     point, comma = (
-        matches(_TEXT, _dressed(_body(mark, others), currency, ["brackets", "trailing"]))
-        for mark, others in ((".", ", '"), (",", ". '"))
+        matches(_TEXT, rf"-?(?:\d+|[1-9]\d?\d?(?:[{others} ]\d{{3}})+)(?:[{mark}]\d+)?")
+        for mark, others in (".,", ",.")
     )
     # 1,250 has two readings, but only one of them is an integer.
-    has_point, has_comma = f"contains({_TEXT}, '.')", f"contains({_TEXT}, ',')"
-    by_point = f"NOT {has_point}" if column.kind == "integer" else f"NOT {has_point} AND NOT {has_comma}"
+    by_point = matches(_TEXT, "[^.]*" if column.kind == "integer" else "[^.,]*")
     plain = (
-        f"CASE WHEN {point} AND (NOT {comma} OR {by_point}) THEN {_undressed(_TEXT, '.')} "
-        f"WHEN {comma} AND NOT {point} THEN {_undressed(_TEXT, ',')} END"
+        f"CASE WHEN {point} AND (NOT {comma} OR {by_point}) THEN translate({_TEXT}, ', ', '') "
+        f"WHEN {comma} AND NOT {point} THEN translate({_TEXT}, ',. ', '.') END"
     )
-    whole = r"(?:\.0*)?" if column.kind == "integer" else r"(?:\.\d+)?"
-    fits = f"nullif(regexp_extract({plain}, '^-?\\d{{1,18}}{whole}$'), '')"
-    return naming(_TEXT, text, fits)
+    fraction = r"\.0+" if column.kind == "integer" else r"\.\d+"
+    fitting = extracted(plain, rf"^-?\d{{1,18}}(?:{fraction})?$")
+    return naming(_TEXT, f"trim({signed})", naming(_PLAIN, fitting, f"nullif({_PLAIN}, '')"))

@@ -1,11 +1,14 @@
-"""Regular expressions that Python and DuckDB both run, and small pieces of SQL round them."""
+"""Regular expressions that Python and DuckDB both run, and small pieces of SQL round them.
+
+DuckDB's time to plan a query grows with its text, and these are repeated for every column: keep them short.
+"""
 
 import re
 from functools import lru_cache
 
 from ..sql import literal
 
-_SPACE = r"\x09-\x0d\x1c-\x20\x{85}\x{a0}\x{1680}\x{2000}-\x{200a}\x{2028}\x{2029}\x{202f}\x{205f}\x{3000}"
+_SPACE = r"\s\pZ\v\x1c-\x1f\x85"
 _TRIMMED = literal(f"(?s)[^{_SPACE}](?:.*[^{_SPACE}])?")
 GAP = "[ \u00a0\u202f\u2009]"  # the spaces that stand inside numbers and times
 

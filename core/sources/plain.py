@@ -4,10 +4,10 @@ from .columns import Kind
 from .patterns import extracted, matches, naming, trimmed
 from .sqltypes import digits_of, kind_of, short_name
 
-ISO_DAY = r"(?:[1-9]\d{3}|0[1-9]\d\d|00[1-9]\d|000[1-9])-\d\d?-\d\d?"  # there is no year 0
+ISO_DAY = r"(?:[1-9]\d{3}|0001)-\d\d?-\d\d?"  # 0001 is a common stand-in for "never"; 0025 is a slip
 OFFSET = r"(?:Z|[+-](?:0\d|1[0-4])(?::?[0-5]\d)?)"
 _NUMBER = r"[+-]?(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d{1,3})?"
-_TEXT = "_winnow_plain"
+_TEXT = "_text"
 
 
 def usual_shape(sql_type: str, padded: bool = True) -> str:

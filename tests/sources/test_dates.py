@@ -112,3 +112,19 @@ def test_formats(written, cell, right):
 def test_an_invalid_format_is_refused(written):
     with pytest.raises(ContractError, match="not a date format"):
         read_cells(["2025-04-03"], f"format: '{written}'")
+
+
+@pytest.mark.parametrize(
+    ("odd", "repair"),
+    [
+        ("August 21st, 2025 7:40 PM", "2025-08-21 19:40"),
+        ("Sun, 03 Aug 2025 07:40:00 GMT", "2025-08-03 07:40:00Z"),
+        ("2025-04-03T07:40:00.123456789", "2025-04-03 07:40:00.123456"),
+        ("20250403", "2025-04-03"),
+        ("31/02/25", None),
+        ("25/04/2025 25:00", None),
+        ("soon", None),
+    ],
+)
+def test_odd_timestamps(odd, repair):
+    assert read_cells([odd, *["2025-04-01 10:00"] * 3], "type: timestamp").repairs[0] == repair

@@ -4,7 +4,7 @@ from dataclasses import asdict
 import pytest
 
 from core.sources import Column, common_type, plain_sql, typed_sql
-from core.sql import connect, literal, scalar
+from core.sql import connect, ident, literal, scalar
 from tests.sources.reading import read_cells, read_query
 
 
@@ -142,3 +142,10 @@ def test_plain_text(kind, sql_type, text, right):
 )
 def test_common_type(types, right):
     assert common_type(types) == right
+
+
+@pytest.mark.parametrize("name", ["_text", "_plain", "_day", 'it\'s "x"'])
+@pytest.mark.parametrize(("cell", "right"), [("2,5", "2.5"), ("25/04/2025", "2025-04-25")])
+def test_a_column_may_have_any_name(name, cell, right):
+    read = read_query(f"SELECT '{cell}' AS {ident(name)}, 'other' AS _iso")
+    assert (read.values, read.repairs) == ([right], [right])

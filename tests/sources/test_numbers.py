@@ -37,6 +37,8 @@ def test_a_consistent_convention_is_read(cells, rules):
     [
         (["1,23,456.50", "2"], "", ["123456.50", "2.00"]),
         (["1.255", "2.500"], "type: decimal", ["1.255", "2.500"]),
+        (["3.0", "4.0"], "", ["3", "4"]),
+        (["3.00", "4.00"], "", ["3.00", "4.00"]),
         (["1,250", "80"], "type: integer", ["1250", "80"]),
         (["007", "3.0", "1e3", "4.6", "12 EUR", "inf"], "type: integer", ["7", "3", "1000", None, None, None]),
         (["9" * 30, "1"], "type: integer", ["9" * 30, "1"]),
@@ -77,7 +79,17 @@ def test_what_only_looks_like_numbers_stays_text(cells):
 
 @pytest.mark.parametrize(
     ("odd", "repair"),
-    [("1,250.50", "1250.50"), ("12,5", "12.5"), ("(3.10)", "-3.10"), ("$7", "7"), ("1,250", None), ("lots", None)],
+    [
+        ("1,250.50", "1250.50"),
+        ("12,5", "12.5"),
+        ("(3.10)", "-3.10"),
+        ("$7", "7"),
+        ("-1.250,5 €", "-1250.5"),
+        ("1$2", None),
+        ("(3", None),
+        ("1,250", None),
+        ("lots", None),
+    ],
 )
 def test_the_odd_value_out_is_unread_and_repaired_if_it_has_one_reading(odd, repair):
     read = read_cells([odd, *["2500.25", "-3.5"] * 40])
