@@ -1,6 +1,5 @@
 """A scan: source, bronze, the three tiers, then one commit for each batch."""
 
-import json
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import asdict, dataclass, replace
@@ -96,7 +95,8 @@ class _Scanner:
     def plan(self, time: datetime | None) -> list[Arrival | StoredBatch]:
         """Every conflict is found here, before anything is stored."""
         with self.store.session() as db:
-            stored = load_batches(db, self.dataset)
+            self.past.read(db)
+        stored = self.past.stored
         repeats = Repeats(self.con, self.store.folder, self.source, stored, self.request.mode, self.request.force)
         if days := self._days(stored):
             return [repeats.resolve(day) for day in days]
@@ -175,6 +175,7 @@ class _Scanner:
         arrival, history = examined.arrival, examined.history
         before = history.stored
         if latest_decision(db, self.dataset) != history.decided:
+            self.keys.forget_fixes()
             examined.check_keys(before := load_batches(db, self.dataset))
         notes = [*self.source.notes, *describe_columns(examined.rows.columns)]
         batch = self._record(db, examined, bronze, notes)
@@ -186,6 +187,7 @@ class _Scanner:
         filled = open_gap_cards(db, self.dataset, arrival.time)
         refresh_cards(db, self.dataset, {*cards, *cards_of_batches(db, before, after), *filled}, after)
         self.past.save_fitted(db, history, arrival.time)
+        self.past.read(db, after)
         for rule, hashes in examined.hashes:
             self.keys.remember(batch, rule, hashes)
         stored = next(one for one in after if one.id == batch.id)
@@ -213,7 +215,7 @@ class _Scanner:
         if profile:
             failures = _failure_metrics(examined)
             counts = {metric.key.removeprefix("failures:"): int(metric.value) for metric in failures}
-            insert(db, "profiles", [{"batch": batch.id, "profile": json.dumps(profile | {"failures": counts})}])
+            self.past.save_profile(db, batch.id, profile | {"failures": counts})
             insert(db, "metrics", [{"batch": batch.id} | asdict(one) for one in [*examined.watch.metrics, *failures]])
         return batch
 

@@ -3,7 +3,7 @@
 import hashlib
 import threading
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
@@ -13,13 +13,8 @@ from filelock import FileLock
 
 from ..errors import StoreError
 from ..sql import Connection, cause_of, fresh_name, literal, scalar
-
-FORMAT = 1
-_SETTINGS: dict[str, Any] = {
-    "autoinstall_known_extensions": False,
-    "python_enable_replacements": False,
-    "storage_compatibility_version": "v1.4.0",
-}
+from .engine import attached
+from .formats import create_tables, ensure_current, new_file
 
 
 class Store:
@@ -33,12 +28,12 @@ class Store:
         """A connection for reading. Sessions nest, and a workspace that does not exist yet reads as empty."""
         if (db := getattr(self._thread, "db", None)) is not None:
             yield db
-        elif self.file.exists():
+        elif self.file.exists() or any(self.folder.glob("bronze/*/*.parquet")):
             with self._locked() as db:
                 yield db
         else:
-            with duckdb.connect(config=_SETTINGS) as db:
-                _create_tables(db)
+            with attached(None) as db:
+                create_tables(db)
                 yield db
 
     @contextmanager
@@ -49,7 +44,8 @@ class Store:
             try:
                 yield db
             except BaseException:
-                db.execute("ROLLBACK")
+                with suppress(duckdb.Error):  # DuckDB may have rolled it back already
+                    db.execute("ROLLBACK")
                 raise
             db.execute("COMMIT")
 
@@ -63,7 +59,7 @@ class Store:
     def explained(self) -> Iterator[None]:
         try:
             yield
-        except (OSError, duckdb.IOException, duckdb.TransactionException) as error:
+        except (OSError, duckdb.IOException, duckdb.TransactionException, duckdb.FatalException) as error:
             cause = cause_of(error) if isinstance(error, duckdb.Error) else error.strerror
             raise StoreError(
                 f"Cannot use the workspace {self.folder}: {cause}. Check its free space and its permissions."
@@ -86,32 +82,16 @@ class Store:
         with FileLock(self.folder / "locks" / f"{name}.lock").acquire(poll_interval=0.005):
             yield
 
-    def _open(self) -> Connection:
+    @contextmanager
+    def _open(self) -> Iterator[Connection]:
         if not self.file.exists():
-            self._create()
-        db = duckdb.connect(self.file, config=_SETTINGS)
-        found = scalar(db, "SET enable_progress_bar = false; SELECT format FROM meta")
-        if found > FORMAT:
-            db.close()
-            raise StoreError(
-                f"The workspace {self.folder} has store format {found}, and this release reads up to {FORMAT}. "
-                "Upgrade Winnow to open it."
-            )
-        return db
-
-    def _create(self) -> None:
-        unfinished = self.file.with_suffix(".new")
-        for leftover in self.folder.glob(f"{unfinished.name}*"):
-            leftover.unlink()
-        with duckdb.connect(unfinished, config=_SETTINGS) as db:
-            _create_tables(db)
-        unfinished.replace(self.file)
-
-
-def _create_tables(db: Connection) -> None:
-    scripts = sorted(Path(__file__).with_name("schema").glob("*.sql"))
-    tables = "\n".join(script.read_text(encoding="utf-8") for script in scripts)
-    db.execute(f"BEGIN; {tables} INSERT INTO meta VALUES ({FORMAT}, 0); COMMIT")
+            if any(self.folder.glob("bronze/*/*.parquet")):
+                raise StoreError(f"{self.file} is missing, but its workspace has batches. Restore it from a backup.")
+            with new_file(self.file) as db:
+                create_tables(db)
+        with attached(self.file) as db:
+            ensure_current(db, self.file)
+            yield db
 
 
 def folder_name(dataset: str) -> str:

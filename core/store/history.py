@@ -83,22 +83,34 @@ class HistoryReader:
     def __init__(self, store: Store, dataset: str, contract: Contract, depth: int) -> None:
         self._store, self._dataset, self._contract, self._depth = store, dataset, contract, depth
         self._profiles: dict[int, dict[str, Any]] = {}
-        self._decided: int | None = None
+        self.stored: Sequence[StoredBatch] = ()
+        self._timeline: Sequence[PastBatch] = ()
+        self._decided = -1
         self._lessons: list[Lesson] = []
         self._fitted: dict[str, Any] = {}
 
+    def read(self, db: Connection, stored: Sequence[StoredBatch] | None = None) -> None:
+        """Catches up with the store. Each commit does so for the next batch, which saves opening the store again."""
+        self.stored = load_batches(db, self._dataset) if stored is None else stored
+        self._timeline = timeline(db, self._dataset, self._contract, self.stored)
+        if (decided := latest_decision(db, self._dataset)) != self._decided:
+            self._decided, self._lessons, self._fitted = decided, self._read_lessons(db), self._read_fitted(db)
+
     def before(self, time: datetime, replacing: bool = False) -> StoredHistory:
         """The batches up to `time`; a replacement does not learn from what it replaces."""
-        with self._store.session() as db:
-            stored = load_batches(db, self._dataset)
-            decided = latest_decision(db, self._dataset)
-            if decided != self._decided:
-                self._decided, self._lessons, self._fitted = decided, self._read_lessons(db), self._read_fitted(db)
-            earlier = [one for one in stored if one.time < time or (one.time == time and not replacing)]
-            past = self._with_profiles(db, timeline(db, self._dataset, self._contract, earlier))
+        past = self._with_profiles(
+            [one for one in self._timeline if one.time < time or (one.time == time and not replacing)]
+        )
         # State fitted for a later batch has seen that batch.
-        fitted = dict(self._fitted) if all(one.time <= time for one in stored) else {}
-        return StoredHistory(self._store, self._dataset, self._contract, stored, past, self._lessons, fitted, decided)
+        fitted = dict(self._fitted) if all(one.time <= time for one in self.stored) else {}
+        return StoredHistory(
+            self._store, self._dataset, self._contract, self.stored, past, self._lessons, fitted, self._decided
+        )
+
+    def save_profile(self, db: Connection, batch: int, profile: dict[str, Any]) -> None:
+        text = json.dumps(profile)
+        insert(db, "profiles", [{"batch": batch, "profile": text}])
+        self._profiles[batch] = json.loads(text)  # as a separate process would read it
 
     def save_fitted(self, db: Connection, history: StoredHistory, time: datetime) -> None:
         if any(one.time > time for one in history.stored):
@@ -107,15 +119,16 @@ class HistoryReader:
         for name, state in changed.items():
             db.execute(f"DELETE FROM fitted WHERE dataset = {literal(self._dataset)} AND detector = {literal(name)}")
             insert(db, "fitted", [{"dataset": self._dataset, "detector": name, "state": state}])
-            self._fitted[name] = json.loads(state)  # as a separate process would read it
+            self._fitted[name] = json.loads(state)
 
-    def _with_profiles(self, db: Connection, past: Sequence[PastBatch]) -> list[PastBatch]:
+    def _with_profiles(self, past: Sequence[PastBatch]) -> list[PastBatch]:
         recent = {one.id for one in past[-self._depth :]}
         self._profiles = {batch: profile for batch, profile in self._profiles.items() if batch in recent}
         if unseen := recent - self._profiles.keys():
-            found = db.execute(f"SELECT batch, profile FROM profiles WHERE {among('batch', unseen)}").fetchall()
+            with self._store.session() as db:
+                found = db.execute(f"SELECT batch, profile FROM profiles WHERE {among('batch', unseen)}").fetchall()
             self._profiles |= {batch: json.loads(profile) for batch, profile in found}
-        return [replace(one, profile=self._profiles.get(one.id)) for one in past]
+        return [replace(one, profile=self._profiles[one.id]) if one.id in recent else one for one in past]
 
     def _read_lessons(self, db: Connection) -> list[Lesson]:
         query = f"""{state_sql(self._dataset, "tier < 3")}

@@ -36,7 +36,12 @@ class KeyIndex:
 
     def __init__(self, store: Store, dataset: str) -> None:
         self._store, self._dataset = store, dataset
-        self._loaded: dict[Path, np.ndarray] = {}
+        self._loaded: dict[tuple[int, tuple[str, ...]], np.ndarray] = {}
+        self._fixes: list[tuple[int, str, int]] | None = None
+
+    def forget_fixes(self) -> None:
+        """Call it when decisions have been made since the index was last used."""
+        self._loaded, self._fixes = {}, None
 
     def holders(
         self, con: Connection, rule: Unique, hashes: np.ndarray, batches: Sequence[StoredBatch], without: str
@@ -70,9 +75,9 @@ class KeyIndex:
     def _hashes(self, con: Connection, batch: StoredBatch, rule: Unique, fixes: int) -> np.ndarray:
         import numpy as np
 
+        if (batch.id, rule.names) in self._loaded:
+            return self._loaded[batch.id, rule.names]
         path = self._path(batch, rule, fixes)
-        if path in self._loaded:
-            return self._loaded[path]
         try:
             hashes = np.load(path)
         except (OSError, ValueError, EOFError):
@@ -81,7 +86,7 @@ class KeyIndex:
             hashes = Unique(columns).hashes(rows) if columns else np.empty(0, np.uint64)
             self._save(path, hashes)
         if len(hashes) < 100_000:
-            self._loaded[path] = hashes
+            self._loaded[batch.id, rule.names] = hashes
         return hashes
 
     def _path(self, batch: StoredBatch, rule: Unique, fixes: int) -> Path:
@@ -99,13 +104,16 @@ class KeyIndex:
 
     def _fix_digests(self, rule: Unique) -> dict[int, int]:
         """For each batch whose key has been fixed, a number that changes when those fixes do."""
-        query = f"""{state_sql(self._dataset)} SELECT batch, "column", bit_xor(hash(decision, row, "column", value))
-            FROM live_outcomes WHERE effect = 'set' GROUP BY ALL"""
+        if self._fixes is None:
+            with self._store.session() as db:
+                self._fixes = db.execute(f"""{state_sql(self._dataset)}
+                    SELECT batch, "column", bit_xor(hash(decision, row, "column", value))
+                    FROM live_outcomes WHERE effect = 'set' GROUP BY ALL""").fetchall()
+        names = set(map(name_key, rule.names))
         digests: dict[int, int] = {}
-        with self._store.session() as db:
-            for batch, column, digest in db.execute(query).fetchall():
-                if name_key(column) in map(name_key, rule.names):
-                    digests[batch] = digests.get(batch, 0) ^ digest
+        for batch, column, digest in self._fixes:
+            if name_key(column) in names:
+                digests[batch] = digests.get(batch, 0) ^ digest
         return digests
 
 

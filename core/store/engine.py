@@ -1,0 +1,41 @@
+"""Opens a DuckDB file for a moment. Attaching it to a running engine costs a tenth of starting one."""
+
+import os
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cache
+from pathlib import Path
+
+import duckdb
+
+from ..sql import Connection, literal
+
+# Pinned, so that the file's layout changes only on purpose.
+STORAGE_VERSION = "v1.4.0"
+
+
+@cache
+def _engine(process: int) -> Connection:
+    """One for each process, since a forked child cannot use its parent's."""
+    return duckdb.connect(config={"autoinstall_known_extensions": False, "python_enable_replacements": False})
+
+
+@contextmanager
+def attached(file: Path | None) -> Iterator[Connection]:
+    """A connection whose default database is the file, or an empty one in memory."""
+    engine, name = _engine(os.getpid()), f"store_{uuid.uuid4().hex}"
+    options = f"(STORAGE_VERSION '{STORAGE_VERSION}')" if file else ""
+    db = engine.cursor()
+    try:
+        db.execute(f"SET enable_progress_bar = false; ATTACH {literal(file or ':memory:')} AS {name} {options}")
+        db.execute(f"USE {name}")
+        yield db
+    finally:
+        db.close()
+        try:
+            engine.cursor().execute(f"DETACH DATABASE IF EXISTS {name}")
+        except duckdb.Error:
+            # What was committed is safe in the write-ahead log, which the next attach replays.
+            _engine.cache_clear()
+            engine.close()
