@@ -9,18 +9,23 @@ from pathlib import Path
 
 import duckdb
 
-from ..contract import ReadSettings
+from ..contract import ReadSettings, name_key
 from ..contract.reading import DELIMITER_NAMES
-from ..sql import Connection, fresh_name, literal
+from ..errors import SourceError
+from ..sql import Connection, fresh_name, literal, scalar
 from .files import empty, is_gzip, is_utf8, lines_of, open_text
 from .grid import Grid, as_source, csv_sql, load_rows, skipped_note
 from .header import HEAD_RECORDS, filled, find_header, header_at, heads_figures, is_figure, named_in, refuse_headless
 from .limits import MAX_CELL, check_width
+from .patterns import compiled, matches
 from .records import Record, split_records
 from .source import Source
 
 _SEP_LINE = re.compile(r'(?i)"?sep=(.)"?[,;\t]*[\r\n]*')
 _HEAD_LINES = 2000
+_COMPARED = 10
+_TWO_WAYS = r"\s*-?[1-9]\d{0,2}\.\d{3}\s*"
+_MARKED = r"\W*(?:\d*[.,]\d+|\d{1,3}(?:[., ']\d{3})+(?:[.,]\d+)?)\W*"
 
 
 @dataclass(frozen=True)
@@ -64,6 +69,8 @@ def read_delimited(con: Connection, path: Path, read: ReadSettings, expected: Se
             records = split_records(lines_of(file, path.name), layout.delimiter, path.name)
             rows = _rows((record for record in records if record.line > layout.header.line), layout)
             grid = Grid(load_rows(con, rows, len(layout.header.cells) + 1), layout.header.cells, has_malformed=True)
+    if layout.delimiter == ";" and not read.decimal:
+        _refuse_doubtful_points(con, grid, layout, expected, path.name)
     notes = skipped_note(layout.titles, "line")
     if layout.delimiter and layout.delimiter != ",":
         notes.insert(0, f"Split fields at each {DELIMITER_NAMES.get(layout.delimiter, repr(layout.delimiter))}.")
@@ -116,13 +123,28 @@ def _is_one_column(best: _Layout, expected: Sequence[str]) -> bool:
     return not like_a_title or all(map(is_figure, filled(best.header)))
 
 
+def _refuse_doubtful_points(con: Connection, grid: Grid, layout: _Layout, expected: Sequence[str], name: str) -> None:
+    """Semicolons usually go with decimal commas, so here 1.250 alone cannot be taken for a plain number."""
+    wanted = set(map(name_key, expected))
+    places = [place for place, title in enumerate(layout.header.cells) if name_key(title) in wanted]
+    cells = ((row.line, row.cells[place]) for row in layout.body for place in places if place < len(row.cells))
+    line, value = next(((line, cell) for line, cell in cells if compiled(_TWO_WAYS).fullmatch(cell)), (0, ""))
+    if not value:
+        return
+    telling = f"{matches('cell', _MARKED)} AND NOT {matches('cell', _TWO_WAYS)}"
+    if not scalar(
+        con, f"SELECT 1 FROM (SELECT unnest([*COLUMNS(*)]) AS cell FROM {grid.table}) WHERE {telling} LIMIT 1"
+    ):
+        raise SourceError(
+            f"'{value}' on line {line:,} of {name} could have a decimal mark or a thousands separator. "
+            'Set read: {decimal: "."} or read: {decimal: ","} in the contract.'
+        )
+
+
 def _load_regular(con: Connection, path: Path, layout: _Layout) -> Grid | None:
     """DuckDB's own reader, at its own speed; None if any row is irregular."""
-    width, above = len(layout.header.cells), [*layout.titles, layout.header]
-    # DuckDB counts skipped lines its own way when one holds a quoted line break.
-    if width == 1 or layout.named < width or any(one.broken or re.search("[\r\n]", one.text) for one in above):
-        return None
-    if any('"' in title.text for title in layout.titles):
+    width = len(layout.header.cells)
+    if width == 1 or layout.named < width:
         return None
     options = f"delim = {literal(layout.delimiter)}, skip = {layout.header.line}, strict_mode = true, comment = ''"
     options += f", compression = {literal('gzip' if is_gzip(path) else 'none')}"
@@ -133,6 +155,13 @@ def _load_regular(con: Connection, path: Path, layout: _Layout) -> Grid | None:
     try:
         con.execute(f"CREATE TEMP TABLE {table} AS SELECT {cells} FROM {csv_sql(path, width, options)}")
     except (duckdb.InvalidInputException, duckdb.IOException, duckdb.ConversionException):
+        return None
+    # With mixed line ends or quotes above the rows, DuckDB skips too many lines or too few, and does not say so.
+    body = [row.cells[:width] for row in layout.body[:_COMPARED]]
+    first = con.execute(f"FROM {table} LIMIT {_COMPARED * 2}").fetchall()
+    loaded = [row for row in ([cell or "" for cell in row] for row in first) if any(map(str.strip, row))]
+    if loaded[: len(body) or 1] != body:
+        con.execute(f"DROP TABLE {table}")
         return None
     return Grid(table, layout.header.cells)
 

@@ -96,7 +96,8 @@ def _are_labels(figures: Sequence[str]) -> bool:
     periods = all(re.fullmatch(r"(19|20)\d\d", one) for one in figures) or (
         len(figures) > 2 and all(re.fullmatch(r"\d{4}-\d\d(-\d\d)?|\d\d?[/.]\d\d?[/.]\d+", one) for one in figures)
     )
-    return periods or (len(figures) > 1 and list(figures) == [str(place) for place in range(len(figures))])
+    first = 1 if figures[0] == "1" and len(figures) > 3 else 0
+    return periods or (len(figures) > 1 and list(figures) == [str(first + place) for place in range(len(figures))])
 
 
 def header_at(records: Sequence[Record], line: int, name: str) -> int:

@@ -14,7 +14,7 @@ from .cells import NO_VALUE, TRUTHS, text_sql
 from .columns import NUMBERS, TIMES, Column, Convention, Kind
 from .date_formats import parse_format
 from .date_reading import read_dates
-from .evidence import ODD_SHARE, Hints, Reading, Values, by_shape
+from .evidence import ODD_SHARE, Hints, Reading, Values, by_shape, few
 from .number_reading import read_numbers
 from .sampling import count_unread, first_values, reweighed, shapes_of
 from .sqltypes import ZONED, digits_of, kind_of, short_name
@@ -141,7 +141,7 @@ def _ask_neighbours(questions: list[_Question]) -> None:
     """Lets the columns that show a convention decide for those that do not."""
     texts = [one for one in questions if one.column.source_type == "VARCHAR"]
     for key in _SHARED:
-        shown = {one.reading.convention.get(key) for one in texts if not one.reading.doubt} - {None}
+        shown = {one.reading.convention.get(key) for one in texts if _is_witness(one)} - {None}
         if len(shown) != 1 or not isinstance(value := shown.pop(), str | bool):
             continue
         for question in texts:
@@ -149,6 +149,14 @@ def _ask_neighbours(questions: list[_Question]) -> None:
             if could_change and key not in question.reading.convention and key not in question.hints.usual:
                 question.hints = replace(question.hints, usual=question.hints.usual | {key: value})
                 question.consider(question.values)
+
+
+def _is_witness(question: _Question) -> bool:
+    """One stray 12,5 among whole numbers says nothing of how the file was written."""
+    if question.reading.convention.get("decimal") == ",":
+        commas = sum(weight for one, weight in question.values.items() if "," in one)
+        return not few(commas, sum(question.values.values()))
+    return not question.reading.doubt
 
 
 def _best_reading(values: Values, hints: Hints) -> Reading:

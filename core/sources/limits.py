@@ -6,6 +6,7 @@ MAX_COLUMNS = 5_000
 MAX_CELL = 2_000_000  # characters, in a text file
 MAX_LINE = 32_000_000  # characters
 MAX_NESTING = 32
+MAX_SHEET_CELLS = 100_000_000  # from A1 to the last row and column that hold a value
 MAX_DOCUMENT = 500_000_000  # characters of a JSON document, or unpacked bytes of a workbook: each is held in memory
 
 

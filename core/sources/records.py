@@ -32,7 +32,7 @@ def split_records(lines: Iterable[str], delimiter: str | None, name: str) -> Ite
         try:
             for cells in csv.reader(feed(), delimiter=separator, strict=True):
                 text = "".join(taken).rstrip("\r\n")
-                spaced = f'{separator} "' in text and any(cell.startswith(' "') for cell in cells)
+                spaced = ' "' in text and any(cell.startswith(' "') for cell in cells)
                 yield _leniently(line, text, separator) if spaced else Record(line, cells, text)
                 line += len(taken)
                 taken.clear()

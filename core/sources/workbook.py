@@ -1,6 +1,5 @@
 """One sheet of an Excel or OpenDocument workbook, as text."""
 
-import re
 import zipfile
 from collections.abc import Iterator, Sequence
 from datetime import datetime, time, timedelta
@@ -18,21 +17,20 @@ from ..words import listed
 from .files import empty
 from .grid import Grid, as_source, load_rows, skipped_note
 from .header import HEAD_RECORDS, filled, find_header, header_at, named_in, refuse_headless
-from .limits import MAX_DOCUMENT, check_width
+from .limits import check_width
 from .records import Record
 from .source import Source
-
-_ERROR_CELL = re.compile(rb'<c r="([A-Z]+)(\d+)"[^>]*? t="e"[^>/]*>(?:<f[^>]*>(?:[^<]*</f>)?)?<v>([^<]*)<')
+from .workbook_xml import check_size, error_cells
 
 
 def read_workbook(con: Connection, path: Path, read: ReadSettings, expected: Sequence[str]) -> Source:
     try:
-        _check_size(path)
+        check_size(path)
         with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as book:
             sheet = (
                 _named_sheet(book, read.sheet, path.name) if read.sheet else _likely_sheet(book, expected, path.name)
             )
-            records = list(_records(book, sheet, _error_cells(path, sheet), read.decimal or "."))
+            records = list(_records(book, sheet, error_cells(path, sheet), read.decimal or "."))
             notes = [f"Read the sheet {sheet}."] if len(book.sheet_names) > 1 else []
     except (CalamineError, zipfile.BadZipFile, ElementTree.ParseError) as error:
         raise SourceError(
@@ -49,13 +47,6 @@ def read_workbook(con: Connection, path: Path, read: ReadSettings, expected: Seq
     header = records[place].cells
     table = load_rows(con, (record.cells for record in records[place + 1 :]), len(header))
     return as_source(con, path.name, Grid(table, header), notes + skipped_note(records[:place], "row"))
-
-
-def _check_size(path: Path) -> None:
-    if zipfile.is_zipfile(path):
-        with zipfile.ZipFile(path) as archive:
-            if sum(member.file_size for member in archive.infolist()) > MAX_DOCUMENT:
-                raise SourceError(f"{path.name} unpacks to over {MAX_DOCUMENT // 10**6} MB. Save the sheet as CSV.")
 
 
 def _named_sheet(book: CalamineWorkbook, wanted: str, name: str) -> str:
@@ -108,25 +99,3 @@ def _text(value: Any, mark: str) -> str:
         minutes, seconds = divmod(abs(value).total_seconds(), 60)
         return f"{'-' * (value.days < 0)}{minutes // 60:.0f}:{minutes % 60:02.0f}:{seconds:02g}"
     return str(value.date() if isinstance(value, datetime) and value.time() == time() else value)
-
-
-def _error_cells(path: Path, sheet: str) -> dict[int, dict[int, str]]:
-    """Cells such as #DIV/0!, by row and column. Calamine gives them as empty, which would hide them."""
-    if not zipfile.is_zipfile(path):
-        return {}
-    with zipfile.ZipFile(path) as archive:
-        try:
-            sheets = ElementTree.fromstring(archive.read("xl/workbook.xml")).iterfind(".//{*}sheet")
-            links = ElementTree.fromstring(archive.read("xl/_rels/workbook.xml.rels"))
-            ids = {
-                value for one in sheets if one.get("name") == sheet for key, value in one.items() if key.endswith("}id")
-            }
-            target = next(link.get("Target", "") for link in links if link.get("Id") in ids)
-            content = archive.read(target[1:] if target.startswith("/") else f"xl/{target}")
-        except (KeyError, StopIteration):  # not the .xlsx layout
-            return {}
-    errors: dict[int, dict[int, str]] = {}
-    for letters, row, text in _ERROR_CELL.findall(content) if b' t="e"' in content else ():
-        column = sum((letter - 64) * 26**power for power, letter in enumerate(reversed(letters))) - 1
-        errors.setdefault(int(row), {})[column] = text.decode(errors="replace")
-    return errors

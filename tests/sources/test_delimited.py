@@ -6,7 +6,7 @@ from core.contract import parse_contract
 from core.errors import ContractError, SourceError
 from core.sources import MALFORMED
 from core.sources.limits import MAX_CELL, MAX_COLUMNS
-from tests.sources.reading import opened
+from tests.sources.reading import opened, typed_rows
 
 CLEAN = "id,name,amount\n1,Ann,5.5\n2,Bo,7\n"
 ROWS = [("1", "Ann", "5.5"), ("2", "Bo", "7")]
@@ -38,6 +38,8 @@ def saved(tmp_path):
         "Sales, April\n\n" + CLEAN.replace(",", ";"),
         CLEAN + "Total,,12.5\n",
         CLEAN + "\n,Grand total:,12.5\n(2 rows)\n",
+        "Sales\r\n" + CLEAN,
+        "Sales\n\n" + CLEAN.replace("\n", "\r\n"),
         "id,name,amount\r\n1,Ann,5.5\n2,Bo,7\r",
         "id,name,amount\n1,Ann,5.5,\n2,Bo,7,\n",
         "id,name,amount,\n1,Ann,5.5\n2,Bo,7\n",
@@ -143,3 +145,10 @@ def test_the_largest_cell_and_a_wide_table_are_read(saved):
     assert opened(saved("a,b\n1," + "é" * MAX_CELL))[1] == [("1", "é" * MAX_CELL)]
     wide = ",".join(f"c{n}" for n in range(2000)) + "\n" + ",".join(["1"] * 2000)
     assert opened(saved(wide))[1] == [("1",) * 2000]
+
+
+def test_a_lone_point_between_semicolons_is_a_doubt(saved):
+    with pytest.raises(SourceError, match=r"'1\.250' on line 2 .*decimal"):
+        opened(saved("day;n\n03.04.2025;1.250\n"), expected=["n"])
+    assert typed_rows(saved("n;m\n1.250;2,5\n"), "columns: {n: {min: 0}}") == [(1250, 2.5)]
+    assert typed_rows(saved("n;m\n1.250;2.5\n"), "columns: {n: {min: 0}}") == [(1.25, 2.5)]

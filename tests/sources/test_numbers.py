@@ -108,6 +108,10 @@ def test_a_doubt_is_settled_by_the_setting_the_past_or_a_neighbour():
     assert read_query("SELECT '1.250' AS x, '2,5' AS y").values == ["1250"]
 
 
+def test_one_stray_comma_does_not_speak_for_other_columns():
+    assert read_query("SELECT '1.255' AS x, unnest(['2,5', '3', '4']) AS y").values == ["1.255"] * 3
+
+
 def test_the_convention_is_described():
     assert describe_columns([read_cells(["1.250,50 €", "(2,00 €)"]).column, read_cells(["1.5"]).column]) == [
         "Read x as numbers with a decimal comma, points between thousands, the currency sign € and brackets for minus."

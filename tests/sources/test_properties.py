@@ -11,7 +11,7 @@ import pytest
 
 from core.sources import plain_sql
 from core.sql import connect, literals
-from tests.sources.reading import read_cells, typed_rows
+from tests.sources.reading import opened, read_cells, typed_rows
 
 DAYS = ["%Y-%m-%d", "%Y/%m/%d", "%d/%m/%Y", "%m/%d/%Y", "%d.%m.%Y", "%d-%b-%Y", "%B %d, %Y", "%Y%m%d"]
 MARKS = [(".", ""), (".", ","), (".", "'"), (",", ""), (",", "."), (",", "\u00a0")]
@@ -88,3 +88,18 @@ def test_no_value_makes_the_sql_raise(rules, usual):
     noise = ["".join(rng.choices(pieces, k=rng.randint(1, 6))) for _ in range(200)]
     read = read_cells([usual] * 200 + noise, rules, "read: {day_first: true}")
     assert all(text is not None for text, value in zip(read.texts, read.values, strict=True) if value is not None)
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_duckdb_and_the_careful_reader_agree(tmp_path, seed):
+    """Only UTF-8 goes to DuckDB's reader, so naming another encoding for ASCII text takes the other way."""
+    rng = random.Random(seed)
+    usual = rng.choice(["\n", "\r\n", "\r"])
+    cells = ["1", "x", "", '"a,b"', '"a""b"', '"a\nb"', '5"', "#", "\\", '""'] * 8 + ['"', '"x"y', ' "x"', '"x" ']
+    lines = [*rng.choices(["Title", "", "Title,,", '"A, title"'], k=rng.randint(0, 3)), "a,b,c"]
+    lines += [",".join(rng.choices(cells, k=rng.choice([3] * 20 + [0, 2, 4]))) for _ in range(rng.randint(0, 5))]
+    lines.insert(lines.index("a,b,c") + 1, ("1,2,3" + usual) * rng.choice([0, 12]))
+    ends = [usual] * 15 + ["\n", "\r\n", "\r"]
+    (tmp_path / "in.csv").write_text("".join(line + rng.choice(ends) for line in lines), newline="")
+    quick, careful = (opened(tmp_path / "in.csv", read, ["a", "b"])[1] for read in ("", "encoding: cp1252"))
+    assert quick == careful

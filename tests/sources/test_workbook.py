@@ -48,3 +48,12 @@ def test_a_truncated_workbook_is_refused(book):
     book.write_bytes(book.read_bytes()[:2000])
     with pytest.raises(SourceError, match="truncated"):
         opened(book)
+
+
+def test_a_stray_cell_far_away_is_refused_before_it_takes_the_memory(tmp_path):
+    with Workbook(tmp_path / "in.xlsx") as book:
+        sheet = book.add_worksheet()
+        sheet.write("A1", "id")
+        sheet.write("CZ1000000", "x")
+    with pytest.raises(SourceError, match="stray cell"):
+        opened(tmp_path / "in.xlsx")
