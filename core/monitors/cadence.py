@@ -119,7 +119,7 @@ def _usual_step(times: list[datetime]) -> timedelta:
         step = min(USUAL_STEPS, key=lambda step: abs(math.log(step / usual)))
         evenly = sum(abs(gap / step - round(gap / step)) < 0.2 for gap in gaps) >= 0.8 * len(gaps)
         return step if evenly else min(step, HOUR)
-    steady = sum(abs(gap / usual - 1) < 0.3 for gap in gaps) >= 0.75 * len(gaps)
+    steady = sum(abs(gap / usual - 1) < 0.3 for gap in gaps) >= 0.8 * len(gaps)
     return round(usual / DAY) * DAY if steady else DAY
 
 
@@ -176,8 +176,6 @@ def _silences(
             came[key] += slot in filled
     week = [(weekday, hour) for weekday in range(7) for hour in range(24)]
     evidence = {key: key if chances[key] >= 2 else (None, key[1]) for key in week}
-    if not contract.expect_every and slots.stop - slots.start < DAY / grid.step:
-        return frozenset(), frozenset()  # in its first day, a feed has had no night to learn from
     return weekdays, frozenset(key for key, used in evidence.items() if silent(came[used], chances[used]))
 
 

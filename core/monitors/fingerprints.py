@@ -42,16 +42,15 @@ def fingerprint(batch: Batch, sample: dict[str, Cells], past: Past) -> Profile:
         "sketch": sketch,
         "checksum": int((np.asarray(hashes["content"]) * copies.astype(np.uint64)).sum() >> np.uint64(20)),
     }
-    earlier = [one for one in past.batches[-LOOK_BACK:] if one.profile and one.profile.get("sketch")]
+    earlier = [one for one in past.usable[-LOOK_BACK:] if one.profile.get("sketch")]
     # Rows that come again after a blocked batch are its correction.
     matches = [
-        (profile["checksum"] == found["checksum"], _contained(sketch, profile["sketch"]), one.time.isoformat())
+        (one.profile["checksum"] == found["checksum"], _contained(sketch, one.profile["sketch"]), one.batch.time)
         for one in earlier
-        if (profile := one.profile) and not one.blocked
     ]
     if matches:
         identical, overlap, time = max(matches)
-        found |= {"identical": identical, "overlap": round(overlap, 3), "overlaps": time}
+        found |= {"identical": identical, "overlap": round(overlap, 3), "overlaps": time.isoformat()}
     return found
 
 

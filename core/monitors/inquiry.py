@@ -131,7 +131,7 @@ class Inquiry:
 
     def common_values(self, name: str) -> list[str]:
         """The values that fill a fair share of a column, now or in the past."""
-        profiles = [self.profile, *self.past.landmarks]
+        profiles = [] if name in self.batch.contract.sensitive else [self.profile, *self.past.landmarks]
         columns = [column for profile in profiles if (column := profile["columns"].get(name))]
         return list({text: 0 for c in columns for text, count in c["top"] if count >= max(3, 0.01 * c["present"])})
 
@@ -160,7 +160,7 @@ class Inquiry:
         """Adds a finding, unless it is muted. Either way, later monitors leave alone what it explains."""
         lead = readings[0]
         touched = self._touched(readings, columns, whole_batch)
-        self.explained_keys.update(reading.gauge.key for reading in touched)
+        self.explained_keys.update(reading.gauge.key for reading in (touched if severity == "high" else readings))
         if severity == "high":
             self.explained_columns.update(columns)
             self.other_rows |= whole_batch and len(self.past.running(lead.gauge.key)) < 3

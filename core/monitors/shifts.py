@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import math
 from collections import Counter
 
 from ..contract.monitors import MonitorName
 from ..findings import Severity
 from ..sources.columns import NUMBERS
 from ..words import day, listed, number, percent
+from .baseline import middle
 from .gauges import Gauge
 from .inquiry import Inquiry
 from .profile import FEW_VALUES
@@ -105,8 +107,9 @@ def _report_shifts(case: Inquiry, monitor: MonitorName, found: list[tuple[Readin
             severity = "low"
         moved = {reading.gauge.column for reading, _ in group}
         segment = {"segment": {"column": lead.gauge.by, "value": lead.gauge.value}} if lead.gauge.segment else {}
+        columns = card or [name for name in case.sample if name in moved]
         case.report(
-            monitor, "drift", severity, [reading for reading, _ in group], card or [n for n in case.sample if n in moved],
+            monitor, "drift", severity, [reading for reading, _ in group], columns,
             title=_title(lead), fix=CHECK, evidence=segment,
         )  # fmt: skip
         case.explained_columns.update(name for name in moved if name)
@@ -156,8 +159,14 @@ def gold(case: Inquiry) -> None:
     if volume is None or abs(volume.z) >= 3 or case.special:
         return
     for name in case.open_columns(among=case.profile["measures"]):
-        if (total := case.read(Gauge("total", name))) and case.grade("gold", total) == "high" and total.deviation < 0.2:
+        total = case.read(Gauge("total", name))
+        if total and case.grade("gold", total) == "high" and total.deviation < 0.2 and _moved_per_row(total):
             case.report(
                 "gold", "other", "low", [total], [name], fix="Look at the largest values and the held rows",
                 title=f"The total of {name} in gold is far {'higher' if total.shift > 0 else 'lower'} than usual",
             )  # fmt: skip
+
+
+def _moved_per_row(total: Reading) -> bool:
+    usual = middle([point.value - math.log(max(1, point.rows)) for point in total.points])
+    return abs(math.log(total.value / max(1, total.rows)) - usual) >= abs(total.shift) / 2

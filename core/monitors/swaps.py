@@ -75,9 +75,12 @@ def _by_relations(case: Inquiry) -> Iterator[Swap]:
         if (reading := case.read(gauge)) and reading.z <= -5 and reading.change <= -0.3:
             suspects |= dict.fromkeys(case.open_columns(among=[gauge.column or "", gauge.by or ""]), reading)
     sound = [one.profile for one in case.past.profiled if not one.tainted]
-    if not sound:
+    if not sound or not suspects:
         return
     now, usual, found = case.profile["relations"], sound[-1]["relations"], []
+    for name in case.open_columns(among=now):
+        if any(now[name].get(other, 0) >= usual.get(name, {}).get(other, 0) + 0.4 for other in suspects):
+            suspects.setdefault(name, next(iter(suspects.values())))
     for first, second in _pairs({name: suspects[name] for name in case.sample if name in suspects}):
         if case.sample[first].column.kind == case.sample[second].column.kind:
             exchanged = {first: second, second: first}

@@ -29,9 +29,15 @@ def _shares(case: Inquiry, name: str) -> dict[str, float]:
 
 def _regulars(case: Inquiry, name: str) -> list[str]:
     """The values that might be regulars: a quick test, before any history is read."""
-    usual = case.past.usual(name)
-    if not usual or (case.sample[name].column.kind == "integer" and usual[-1]["distinct"] > FEW_VALUES):
+    usual, kind = case.past.usual(name), case.sample[name].column.kind
+    if not usual or name in case.batch.contract.sensitive or usual[-1]["kind"] != kind:
         return []
+    # Whole numbers are codes, rather than counts, when the same few come every time.
+    distinct = sorted(column["distinct"] for column in usual)
+    is_count = case.past.is_measure(name) and distinct[-1] > 8 and distinct[len(distinct) // 3] < distinct[-1]
+    if kind == "integer" and (distinct[-1] > FEW_VALUES or is_count):
+        return []
+    usual = [column for column in usual if column["kind"] == kind]
     common = [{text for text, count in u["top"] if count >= max(3, 0.005 * u["present"])} for u in usual]
     values = sorted(set().union(*common))
     return [v for v in values if len(v) < LONGEST_TEXT and 2 * sum(v in one for one in common) > len(common)]
@@ -86,7 +92,7 @@ def recoding(case: Inquiry) -> None:
         gone = [reading for reading in _vanished(case, name) if reading.gauge.value not in mapping.values()]
         unmatched = {text: share for text, share in new.items() if text not in mapping}
         renamed = _renamed(case, gone, unmatched)
-        if renamed and not is_text and _one_factor(list(unmatched), gone):
+        if renamed and column["kind"] == "integer" and _one_factor(list(unmatched), gone):
             continue
         if renamed:
             mapping |= _pair(gone, unmatched)

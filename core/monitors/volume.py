@@ -10,10 +10,11 @@ from datetime import date, datetime, timedelta
 
 from ..findings import Severity
 from ..words import counted, day, number, percent
-from .baseline import Point, middle
+from .baseline import FEWEST_POINTS, Point, middle
 from .calendar import month_turn, nearest_special, special_days
 from .gauges import Gauge
 from .inquiry import WINDOW, Inquiry
+from .past import HISTORY_DEPTH
 from .readings import Reading, take_reading
 
 ROWS = Gauge("rows")
@@ -22,16 +23,24 @@ UNBOUNDED = math.log(1000)
 LEEWAY = {0: (UNBOUNDED, math.log(20)), 1: (math.log(5), math.log(3)), 2: (0.15, 0.4), 3: (0.1, 0.3)}
 
 
+def _stretch(case: Inquiry) -> int:
+    """Row counts need no profile, so an hourly feed can look back over some weeks."""
+    return 12 if case.past.intraday else 1
+
+
 def volumes(case: Inquiry, with_late: bool = True) -> dict[datetime, Point]:
-    """Rows by batch time, without incidents and the days on and beside special ones."""
+    """Rows by batch time, without incidents, the turns of months, and the days on and beside special ones."""
     totals: Counter[datetime] = Counter()
     for one in case.past.usable:
         totals[one.batch.time] += one.batch.rows if with_late or not one.batch.late else 0
-    sound = [one for one in case.past.usable if not one.batch.late and "rows" not in one.tainted and one.batch.rows]
+    recent = [one for one in case.past.usable if not one.batch.late][-HISTORY_DEPTH * _stretch(case) :]
+    sound = [one for one in recent if "rows" not in one.tainted and one.batch.rows]
     if not sound:
         return {}
     special = special_days(case.batch.contract, sound[0].batch.time.date(), case.batch.time.date() + timedelta(1))
     near = {day + timedelta(offset) for day in special for offset in (-1, 0, 1)} if case.seasons else set()
+    if len(sound) > 2 * FEWEST_POINTS and case.seasons:
+        near |= {one.batch.time.date() for one in sound if month_turn(one.batch.time.date())}
     return {
         one.batch.time: Point(math.log(totals[one.batch.time]), one.seasons, 1, "rows" in one.rejected)
         for one in sound
@@ -42,7 +51,7 @@ def volumes(case: Inquiry, with_late: bool = True) -> dict[datetime, Point]:
 def read_volume(case: Inquiry) -> Reading | None:
     if case.batch.late:
         return None
-    window = 12 * WINDOW if case.past.intraday else WINDOW
+    window = WINDOW * _stretch(case)
     # Where late rows are a habit, a batch may resemble either the earlier ones as they came or as they ended.
     options = [True, False] if any(batch.late for batch in case.past.batches[-window:]) else [True]
     rows, readings = max(0.5, case.batch.rows), []
@@ -125,9 +134,15 @@ def cut_short(case: Inquiry) -> Reading | None:
             continue
         together = lost >= 0.1 and volume.change <= -0.15 and abs(edge.z) >= 2 and abs(edge.z) - volume.z >= 5.5
         alone = lost >= 0.25 and abs(edge.z) >= 4 and volume.z < 1.5
-        if together or alone:
+        if together or alone or (lost >= 0.2 and volume.z < 1 and _is_record(edge, lost)):
             return edge
     return None
+
+
+def _is_record(edge: Reading, lost: float) -> bool:
+    """Closing times stray too unevenly for a deviation to describe, but this one is well clear of them all."""
+    clear = min((value - edge.value) / -edge.change for value in edge.past_values)
+    return edge.gauge.name == "latest" and len(edge.points) >= 28 and clear * lost >= 0.1
 
 
 def volume(case: Inquiry) -> None:

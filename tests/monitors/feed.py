@@ -8,7 +8,7 @@ from core.batch import Batch, Flag, NoHistory, PastBatch
 from core.contract import as_contract
 from core.monitors import HISTORY_DEPTH, missing_batches, watch
 from core.sources import Column
-from core.sql import ROW, connect
+from core.sql import ROW, connect, ident
 
 KINDS = {"VARCHAR": "text", "DOUBLE": "float", "BOOLEAN": "boolean", "DATE": "date"}
 
@@ -49,3 +49,34 @@ class Feed:
         for index, batch in enumerate(self.history.batches):
             flags = tuple(replace(flag, verdict=flag.verdict or verdict) for flag in batch.flags)
             self.history.batches[index] = replace(batch, flags=flags)
+
+    def copy(self, **contract):
+        """A feed with the same past, which goes its own way from here."""
+        twin = Feed(self.clock, **contract)
+        twin.history = NoHistory(list(self.history.batches), fitted=dict(self.history.fitted))
+        return twin
+
+    def metric(self, key):
+        return next(metric for metric in self.seen.metrics if metric.key == key)
+
+    def repaired(self, repair):
+        """The latest batch, with a repair applied."""
+        marked = f"(SELECT *, coalesce({repair.where}, false) AS hit FROM arrived)"
+        types = dict(row[:2] for row in self.con.execute("DESCRIBE arrived").fetchall())
+        cells = [
+            f"CASE WHEN hit THEN ({repair.assign[name]})::{kind} ELSE {ident(name)} END AS {ident(name)}"
+            if name in repair.assign
+            else ident(name)
+            for name, kind in types.items()
+            if name != ROW
+        ]
+        kept = "true" if repair.assign else "NOT hit"
+        return self.con.execute(f"SELECT {', '.join(cells)} FROM {marked} WHERE {kept} ORDER BY {ROW}").df()
+
+
+def alerts(findings):
+    return [finding for finding in findings if finding.severity != "low"]
+
+
+def causes(findings):
+    return [finding.cause for finding in alerts(findings)]
