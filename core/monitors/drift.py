@@ -19,6 +19,7 @@ from .shifts import CHECK
 from .trends import passes, summarise, trimmed, without_seasons
 
 RECENT, GAP, REFERENCE = 5, 14, 21  # batches: those judged, those left out of the reference, and its length
+LARGE = 0.14  # seasons move a calm measure by up to a tenth or so
 
 
 def drift(case: Inquiry) -> None:
@@ -94,14 +95,14 @@ def _is_alarming(case: Inquiry, slide: Reading, way: list[float]) -> bool:
     """Seasons and habits drift too. An alert takes a steady climb, in a figure that is otherwise calm."""
     gauge = slide.gauge
     if case.is_tuned("drift", gauge):
-        return passes(case, "drift", slide, 4.5, 0.12)
+        return passes(case, "drift", slide, 4.5, LARGE)
     first, second = middle(way[:RECENT]), middle(way[RECENT:-RECENT])
     if case.past.running(_key(gauge)):
-        return second < 0.92 and passes(case, "drift", slide, 3, 0.12)  # the card grows for as long as the slide does
+        return second < 0.92 and passes(case, "drift", slide, 3, LARGE)  # the card grows for as long as the slide does
     if any(_key(gauge) in one.tainted for one in case.past.usable[-GAP - RECENT :]):
         return False
     steady = first - 0.1 <= second and 0.15 <= second <= 0.8 and middle(way[-3:]) >= 0.95
     # Differences, such as delays and discounts, hover about zero, where any change is a large one.
     quantiles = case.profile["columns"][gauge.column].get("quantiles", {"0.25": 1, "0.75": 1})
     calm = slide.deviation <= 0.06 and quantiles["0.25"] * quantiles["0.75"] > 0
-    return steady and calm and passes(case, "drift", slide, 4.5, 0.12)
+    return steady and calm and passes(case, "drift", slide, 4.5, LARGE)

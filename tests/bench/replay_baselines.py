@@ -1,4 +1,4 @@
-"""The usual ways to judge a day by its profile. Each sees only earlier days, and is spared those with planted faults."""
+"""The usual ways to judge a day by its profile. Each sees only earlier days, and none with a planted fault."""
 
 import numpy as np
 import pandas as pd
