@@ -40,10 +40,20 @@ def split_records(lines: Iterable[str], delimiter: str | None, name: str) -> Ite
         except csv.Error as error:
             if "field limit" in str(error):
                 raise cell_too_long(name, f"line {line:,}") from None
-        yield _leniently(line, taken[0].rstrip("\r\n"), separator)
         again.extendleft(reversed(taken[1:]))
+        del taken[1:]
+        record = _leniently(line, taken[0].rstrip("\r\n"), separator)
+        if record.broken and _unspaced(taken[0], separator) != taken[0]:
+            # The open quote starts a cell with line breaks: read the record again without those spaces.
+            again.appendleft(_unspaced(taken[0], separator))
+        else:
+            yield record
+            line += 1
         taken.clear()
-        line += 1
+
+
+def _unspaced(text: str, delimiter: str) -> str:
+    return re.sub(f'" +(?={re.escape(delimiter)})', '"', text)
 
 
 def _leniently(line: int, text: str, delimiter: str) -> Record:
