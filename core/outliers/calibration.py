@@ -13,8 +13,8 @@ import numpy as np
 
 from .checks import Check
 
-BUDGET = 0.003  # of ordinary rows, for all checks together
-_PRICES = (80, 120, 180, 270, 400)
+BUDGET = 0.002  # of ordinary rows, for all checks together
+_PRICES = (80, 120, 180, 270)
 _STEADY_ERRORS, _MOST_ERRORS = 0.0005, 0.04  # shares of rows
 _LEAST_GAIN = 0.04
 _MOST_CHECKS = 2  # for one column, beside its overall range

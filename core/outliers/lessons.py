@@ -11,10 +11,8 @@ import pyarrow as pa
 from ..batch import Batch, Lesson
 from .blame import RULES
 from .cells import plain
-from .checks import Check, Range
+from .checks import Band, Check, Range
 from .scoring import Suspects
-
-_NEAR = 1.5  # as a ratio
 
 
 class Rejections:
@@ -39,22 +37,27 @@ class Rejections:
 
     def excuse(self, suspects: Suspects, checks: list[Check]) -> None:
         """Clears every objection to a rejected cell, whichever check raises it: a refit may have changed them."""
-        measures = {check.target for check in checks if isinstance(check, Range)}
+        overall = {
+            check.target: Band(*(ends[0] for ends in check.bands))
+            for check in checks
+            if isinstance(check, Range) and not check.inputs
+        }
         for (column, keys), rejected in self.rejected.items():
             about = [place for place, check in enumerate(checks) if column in check.columns]
             rows = np.flatnonzero(suspects.broken[:, about].any(axis=1))
             names = [column, *keys]
             # A formula's inputs are levels too: they seldom come again to the last digit.
             formula = any(not check.keys and set(check.columns) == set(names) for check in checks)
-            levels = [name in measures and (formula or name == column) for name in names]
+            levels = [overall.get(name) if formula or name == column else None for name in names]
             if len(rows):
                 normal = _alike(suspects.cells.select(names).take(rows), rejected, levels)
                 suspects.broken[np.ix_(rows[normal], about)] = False
 
 
-def _alike(cells: pa.Table, rejected: list[list[str]], levels: list[bool]) -> np.ndarray:
-    """Which rows match a rejected one: nearly in the columns that are `levels`, and exactly in the others."""
-    exact, near = ([place for place, level in enumerate(levels) if level is wanted] for wanted in (False, True))
+def _alike(cells: pa.Table, rejected: list[list[str]], levels: list[Band | None]) -> np.ndarray:
+    """Which rows match a rejected one: nearly in the columns that have a band in `levels`, and exactly in the rest."""
+    exact = [place for place, band in enumerate(levels) if band is None]
+    near = {place: band for place, band in enumerate(levels) if band}
     taught: dict[tuple[str, ...], list[list[float]]] = {}
     for texts in rejected:
         taught.setdefault(tuple(texts[place] for place in exact), []).append([_number(texts[place]) for place in near])
@@ -66,18 +69,22 @@ def _alike(cells: pa.Table, rejected: list[list[str]], levels: list[bool]) -> np
     alike = np.zeros(len(cells), bool)
     for key in members.keys() & taught.keys():
         rows = np.array(members[key])
-        for level in _distinct_levels(np.array(taught[key])):
-            low, high = np.sort([level / _NEAR, level * _NEAR], axis=0)
-            alike[rows] |= ((values[rows] >= low) & (values[rows] <= high)).all(axis=1)
+        for level, reach in zip(*_reaches(np.array(taught[key]), list(near.values())), strict=True):
+            alike[rows] |= np.isclose(values[rows], level, rtol=1e-14, atol=reach).all(axis=1)
     return alike
 
 
-def _distinct_levels(levels: np.ndarray) -> np.ndarray:
-    """One of each group within 5% of one another, since a card of a million rows may have been rejected."""
-    if not levels.size:
-        return levels[:1]
-    coarse = np.hstack([np.sign(levels), np.round(np.log(np.abs(levels) + 1e-300) * 20)])
-    return levels[np.unique(np.nan_to_num(coarse), axis=0, return_index=True)[1]]
+def _reaches(levels: np.ndarray, bands: list[Band]) -> tuple[np.ndarray, np.ndarray]:
+    """The distinct levels, and how far from each is near: 40% of it, or less in a column that varies little."""
+    if not bands:
+        return levels[:1], levels[:1]
+    usual, width = np.array([(band.usual, band.high - band.low) for band in bands]).T
+    reaches = np.nan_to_num(np.minimum(0.4 * np.abs(levels), np.maximum(width, 0.4 * np.abs(levels - usual))), posinf=0)
+    # A card of a million rows may have been rejected, so one level stands for those that are very close to it.
+    octaves = np.floor(np.log2(reaches + 1e-300))
+    coarse = np.nan_to_num(np.hstack([octaves, np.round(levels / 2**octaves * 8)]))
+    kept = np.unique(coarse, axis=0, return_index=True)[1]
+    return levels[kept], reaches[kept]
 
 
 def _number(text: str) -> float:

@@ -15,6 +15,7 @@ from .scales import Scale
 
 MOST_SEGMENTS = 5000
 _MARGINS = np.geomspace(3, 3000, 72)  # from the middle of a segment, in spreads
+_FEW_SEGMENTS = 50
 _UNLIMITED = 1e300
 
 
@@ -76,7 +77,7 @@ class RangeLearner:
         for side in (0, 1):
             errors = slipped | likely_errors(scores[side], planted[side], suspects & ~slipped, earliest[side])
             # Small sizes come in natural clusters, and so do the exceptions to a formula or to a fine segment.
-            if (side or not self.scale.ratios) and not self.formula and len(bands.counts) < 50:
+            if (side or not self.scale.ratios) and not self.formula and len(bands.counts) < _FEW_SEGMENTS:
                 errors |= suspects & (scores[side] > 0) & _beyond_void(margins[side])
             sides.append(self._side(margins[side], scores[side], planted[side], errors))
         sides[0].caution = 2 if self.scale.ratios else 1  # a small size is the likelier to be real: a sale, a sample
@@ -84,8 +85,16 @@ class RangeLearner:
         self.exact = bool(
             self.keys and len(covered) > 0.9 * margins.shape[1] and np.mean(np.abs(covered) < 1e-9) > 0.94
         )
-        # An exact check can name the right value. One on two keys is the likelier to go stale.
-        return Trial(sides, self._build, overall, worth=0.1 if self.exact else -0.08 if len(self.keys) > 1 else 0)
+        return Trial(sides, self._build, overall, self._worth(bands))
+
+    def _worth(self, bands: _Bands) -> float:
+        """An exact check can name the right value, and a few broad segments explain a column. Two keys go stale."""
+        broad = len(self.keys) == 1 and len(bands.counts) < _FEW_SEGMENTS
+        if self.exact or (broad and bands.units.mean() < 0.75 * self.scale.width):
+            return 0.1
+        if not (self.keys or self.formula or self.scale.ratios):
+            return 0.02  # where both scales catch as much, this one is the finer
+        return -0.08 if len(self.keys) > 1 else 0
 
     def _slipped(self, bands: _Bands) -> np.ndarray:
         """Which tried rows are a usual value with zeros added."""
@@ -122,20 +131,17 @@ class RangeLearner:
             return np.where(counts >= self.fewest, [-values[starts + cut], values[starts + last - cut]], np.nan)
 
         middles, edges = ends(0.5, np.floor), ends(0.025, np.rint if self.sample.vetted else np.ceil)
-        usual = -middles[0]
-        spreads = self._spreads((ends(0.1, np.rint) - middles) / 1.28, counts, groups, values, usual)
+        spreads = self._spreads((ends(0.1, np.rint) - middles) / 1.28, counts, groups, values[:-1])
         floors = middles + self.sigmas * spreads * np.sqrt(1 + 2 / np.maximum(counts, 1))
-        least = self._least_effect(usual)
+        least = self._least_effect(-middles[0])
         units = np.maximum(spreads, least / 4)[:, counts >= self.fewest]
         units = np.median(units, axis=1)[:, None] if units.size else np.ones((2, 1))
         return _Bands(counts, middles, edges, np.maximum(floors, edges + least), units)
 
-    def _spreads(
-        self, own: np.ndarray, counts: np.ndarray, groups: np.ndarray, values: np.ndarray, usual: np.ndarray
-    ) -> np.ndarray:
+    def _spreads(self, own: np.ndarray, counts: np.ndarray, groups: np.ndarray, values: np.ndarray) -> np.ndarray:
         """Each segment's standard deviation on each side. A small segment borrows from the others."""
         # Values from a short list, such as prices, have no tail that reaches beyond the list.
-        runs = np.flatnonzero(np.append(True, (np.diff(values[:-1]) != 0) | (np.diff(groups) != 0)))[: len(groups)]
+        runs = np.flatnonzero(np.append(True, (np.diff(values) != 0) | (np.diff(groups) != 0)))[: len(groups)]
         lengths = np.diff(runs, append=len(groups))
         ties = np.bincount(groups[runs], lengths * (lengths - 1), len(counts)) / np.maximum(counts * (counts - 1), 1)
         own = own * (1 - ties) ** 2
@@ -184,7 +190,9 @@ class RangeLearner:
                 ends[0, ends[0] <= self.scale.tiny] = -_UNLIMITED
         member = np.zeros(len(bands.counts), int)
         member[groups] = np.arange(sample.size)
-        digits = [".5g" if self.scale.ratios else ".12g", ".12g", ".12g", ".12g"]
+        stored = [[float(f"{end:.12g}") for end in row] for row in ends.tolist()]
+        if self.scale.ratios:  # these limits are far from any usual value, so a few digits do
+            stored[0], stored[-1] = ([float(f"{end:.5g}") for end in stored[side]] for side in (0, -1))
         return Range(
             self.scale.field.name,
             list(self.keys),
@@ -192,10 +200,7 @@ class RangeLearner:
             bands.counts[kept].tolist(),
             alarms,
             self.exact,
-            [
-                [float(format(end, form)) for end in row]
-                for row, form in zip(ends.tolist(), [*digits, digits[0]], strict=True)
-            ],
+            stored,
             self.scale.ratios,
             self.scale.zero,
             self.scale.signed,

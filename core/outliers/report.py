@@ -76,8 +76,20 @@ class _Draft:
             anomaly_table(cells[ROW], column=culprit.column, value=values, segment=segments, detail=text)
         )
 
+    def _withhold_disputed_fixes(self) -> None:
+        """Where a segment's suspects all agree with one another, it may be the history that is out of date."""
+        said: dict[str | None, list[dict[str, Any]]] = defaultdict(list)
+        for one in self.explained:
+            said[one["segment"]].append(one)
+        for alike in said.values():
+            if len(alike) > 1 and len({one["value"] for one in alike}) == 1:
+                for one in alike:
+                    one.update(action=None, fix=None, confidence=None)
+
     def finding(self, column: str, rule: str, batch_rows: int) -> Finding:
         if self.explained:
+            if rule != SLIPPED:
+                self._withhold_disputed_fixes()
             fields = {name: [one[name] for one in self.explained] for name in self.explained[0]}
             self.tables.append(anomaly_table(column=column, **fields))
         anomalies = pa.concat_tables(self.tables).sort_by("row")

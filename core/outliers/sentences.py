@@ -1,7 +1,5 @@
 """What is wrong with a cell, in words that follow its value."""
 
-from typing import Any
-
 from ..words import counted, listed, number
 from .blame import Culprit
 from .cells import plain
@@ -22,12 +20,15 @@ def detail(row: Row, culprit: Culprit) -> str:
     band = check.band(row)
     if band is None:
         return brief_detail(culprit)
-    text = f"is {_distance(row[check.target], band)} the usual {check.target}{peers} ({_span(band)})"
+    value, noun = row[check.target], check.target
+    if check.signed and value < 0:  # it was judged by its size
+        value, noun, band = -value, f"size of {noun}", Band(*(-end for end in reversed(band)))
+    text = f"is {_distance(value, band)} the usual {noun}{peers} ({_span(band)})"
     if repair and repair.shift:
         places = f"{counted(abs(repair.shift), 'place')} {'left' if repair.shift > 0 else 'right'}"
         return f"{text}; with the decimal point {places} it is {plain(repair.value)}, which fits"
     if repair:
-        return f"{text}; {counted(check.counts[place], 'row')} point to {plain(repair.value)}"
+        return f"{text}, by the pattern of {counted(check.counts[place], 'row')}"
     return text
 
 
@@ -41,7 +42,7 @@ def _cells(row: Row, names: list[str]) -> str:
     return listed([f"{name} {plain(row[name])}" for name in names])
 
 
-def _distance(value: Any, band: Band) -> str:
+def _distance(value: float, band: Band) -> str:
     ratio = value / band.usual if band.low * band.high > 0 else 0
     if 1.5 <= ratio < 1e15:
         return f"{number(float(f'{ratio:.2g}'))} times"

@@ -276,3 +276,24 @@ def test_any_table_gives_at_most_one_anomaly_to_a_cell(seed):
     for n in range(8):
         found = [(one["row"], one["column"]) for one in feed.scan(day(n))]
         assert len(found) == len(set(found))
+
+
+def test_rows_that_agree_on_a_new_value_get_no_fix():
+    day = changed(sales(99), 1, sku="S1", name="product 50", price=1.6)
+    found = after(sales).scan(changed(day, 2, sku="S1", name="product 50", price=1.6))
+    assert [(one["row"], one["fix"]) for one in found] == [(1, None), (2, None)]
+
+
+def test_a_rejection_reaches_less_far_in_a_column_that_varies_little():
+    def day(n):
+        return pd.DataFrame({"pressure": np.random.default_rng(n).normal(1013, 3, 100).round(1)})
+
+    feed = after(day)
+    feed.reject(feed.scan(changed(day(50), 1, pressure=1060)))
+    assert [one["row"] for one in feed.scan(changed(changed(day(51), 1, pressure=1065), 2, pressure=1300))] == [2]
+
+
+def test_broad_segments_are_used_even_where_a_tenfold_amount_is_ordinary():
+    rng, youth = np.random.default_rng(1), np.arange(4000) % 2 == 1
+    frame = pd.DataFrame({"youth": youth, "amount": rng.lognormal(np.where(youth, 3, 9), 1).round(2)})
+    assert [one["segment"] for one in first_scan(changed(frame, 2, amount=30_000))] == ["youth=true"]
