@@ -13,7 +13,7 @@ from .contract import Contract, name_key
 from .findings import Finding, anomaly_table
 from .monitors import Watch, watch
 from .outliers import find_outliers
-from .rows import Rows, text_of, value_of
+from .rows import FEW_ROWS, Rows, text_of, value_of
 from .rules import (
     Failures,
     Parents,
@@ -36,13 +36,11 @@ from .store.keys import KeyIndex, rivals
 from .triage import group, rows_of, sift, spelt_out
 from .words import listed
 
-SMALL_BATCH = 200_000  # rows; up to here, typing them once beats reading the file for every query
-
 
 def as_batch(rows: Rows, contract: Contract, arrival: Arrival, clock: str | None = None) -> Batch:
     con, arrived, text = rows.con, fresh_name("arrived"), fresh_name("text")
     parsed = any(column.source_type == "VARCHAR" and column.kind != "text" for column in rows.columns)
-    kept = "TABLE" if parsed or arrival.rows <= SMALL_BATCH else "VIEW"
+    kept = "TABLE" if parsed and arrival.rows > FEW_ROWS else "VIEW"  # so that text is parsed only once
     typed = ", ".join([ROW, *map(value_of, rows.columns)])
     texts = ", ".join([ROW, *(f"{text_of(column)} AS {ident(column.name)}" for column in rows.columns)])
     con.execute(f"""CREATE TEMP {kept} {arrived} AS SELECT {typed} FROM {rows.well_formed};

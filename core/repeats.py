@@ -39,6 +39,8 @@ class Repeats:
         if not earlier:
             return arrival
         total = sum(one.rows for one in earlier)
+        if any(one.pruned for one in earlier):
+            return self._after_pruning(arrival, earlier, total)
         if self.mode == "replace" and not undated:
             return self._replacing(arrival, earlier, total)
         if same := next((one for one in earlier if self.equals(arrival, [one])), None):
@@ -60,7 +62,21 @@ class Repeats:
         )
 
     def equals(self, arrival: Arrival, batches: Sequence[StoredBatch]) -> bool:
-        return arrival.rows == sum(one.rows for one in batches) and not self._beyond(arrival, batches).rows
+        comparable = arrival.rows == sum(one.rows for one in batches) and not any(one.pruned for one in batches)
+        return comparable and not self._beyond(arrival, batches).rows
+
+    def _after_pruning(self, arrival: Arrival, earlier: Sequence[StoredBatch], total: int) -> Arrival | StoredBatch:
+        """Only the count is left to compare, which is enough for a backfill to be run again."""
+        if arrival.role == "undated":
+            return earlier[0] if arrival.rows == total else arrival
+        if self.mode:
+            return replace(arrival, role="replacement" if self.mode == "replace" else "late")
+        if arrival.rows == total:
+            return earlier[0]
+        raise BatchConflictError(
+            f"Batch {earlier[0].id}, for {arrival.time.isoformat()}, was pruned and had another number of rows. "
+            "Add --append if these are late rows, or --replace to store the batch again."
+        )
 
     def _replacing(self, arrival: Arrival, earlier: Sequence[StoredBatch], total: int) -> Arrival | StoredBatch:
         if self.equals(arrival, earlier) and all(one.standing in ("live", "superseded") for one in earlier):

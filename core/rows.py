@@ -4,8 +4,10 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 
 from .contract import name_key
-from .sources import MALFORMED, Column, off_format_sql, plain_sql, repair_sql, text_sql, typed_sql
+from .sources import MALFORMED, Column, off_format_sql, plain_sql, text_sql, typed_sql
 from .sql import BATCH, RESERVED_PREFIX, ROW, Connection, fresh_name, ident, literal
+
+FEW_ROWS = 50_000
 
 
 def _beside(column: Column, aspect: str) -> str:
@@ -22,10 +24,6 @@ def text_of(column: Column) -> str:
 
 def off_format(column: Column) -> str:
     return _beside(column, "off")
-
-
-def repair_of(column: Column) -> str:
-    return _beside(column, "repair")
 
 
 def unreadable(column: Column) -> str:
@@ -84,6 +82,12 @@ class Rows:
         """Just the rows in `listed`, a relation with BATCH and ROW."""
         return replace(self, relation=f"(FROM {self.relation} SEMI JOIN {listed} USING ({BATCH}, {ROW}))")
 
+    def loaded(self) -> "Rows":
+        """As a table. For a few rows, planning the view's casts again for each query costs more than running them."""
+        table = fresh_name("loaded")
+        self.con.execute(f"CREATE TEMP TABLE {table} AS FROM {self.relation}")
+        return replace(self, relation=table)
+
     def without(self, listed: str) -> "Rows":
         return replace(self, relation=f"(FROM {self.relation} ANTI JOIN {listed} USING ({BATCH}, {ROW}))")
 
@@ -103,7 +107,6 @@ def read_rows(
             value_of(column): typed_sql(column),
             text_of(column): text_sql(column),
             off_format(column): off_format_sql(column),
-            repair_of(column): repair_sql(column),
         }
         if column.name in edited:
             new, changed = _beside(column, "new"), _beside(column, "changed")
@@ -111,7 +114,7 @@ def read_rows(
                 f"LEFT JOIN (SELECT {BATCH}, {ROW}, value AS {new}, true AS {changed} FROM {edits} "
                 f"WHERE name = {literal(column.name)}) USING ({BATCH}, {ROW})"
             )
-            fixed = (plain_sql(column.kind, column.sql_type, new), new, "false", "NULL")
+            fixed = (plain_sql(column.kind, column.sql_type, new), new, "false")
             aspects = {
                 alias: f"CASE WHEN {changed} THEN {after} ELSE {before} END"
                 for (alias, before), after in zip(aspects.items(), fixed, strict=True)

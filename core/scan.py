@@ -16,7 +16,7 @@ from .model import ScanResult
 from .monitors import HISTORY_DEPTH, next_due, still_learning
 from .references import ParentKeys
 from .repeats import Mode, Repeats
-from .rows import read_rows, unstored
+from .rows import FEW_ROWS, read_rows, unstored
 from .rules import validate_rules
 from .sources import Column, Source, describe_columns, open_source, read_columns
 from .sql import Connection, confine, connect, literal, scalar
@@ -62,7 +62,8 @@ def scan(store: Store, request: ScanRequest, who: str, progress: Progress) -> li
         source = open_source(con, request.source, contract.read, list(contract.named_columns))
         parents = ParentKeys(store, work, contract, dataset)
         parents.load_all()
-        confine(work, folders=[store.folder])
+        if any(rule.sql for rule in contract.rules):
+            confine(work, folders=[store.folder])
         with store.dataset_lock(dataset):
             scanner = _Scanner(store, request, dataset, contract, who, source, con, work, parents)
             plan = scanner.plan(time)
@@ -162,6 +163,7 @@ class _Scanner:
             remembered = {name_key(one.name): one for one in [*self.conventions, *known]}
             columns = read_columns(con, bronze.relation, self.source.columns, self.contract, [*remembered.values()])
             rows = read_rows(con, unstored(bronze.relation), columns, self.source.extras)
+            rows = rows.loaded() if arrival.rows <= FEW_ROWS else rows
             examined = Examination(arrival, rows, self.contract, history, self.keys, self.clock)
             examined.run(self.parents)
             with self.store.transaction() as db:
@@ -208,6 +210,7 @@ class _Scanner:
             next_id(db, "batches"), arrival.time, arrival.rows, bronze.file, bronze.numbered, arrival.role, reading
         )
         facts = {name: getattr(batch, name) for name in ("id", "rows", "file", "numbered", "role")}
+        facts["checksum"] = bronze.checksum
         times = {"time": stored_time(batch.time), "scanned_at": stored_time(), "revision": revision(db)}
         origin = {"dataset": self.dataset, "source": self.request.label or self.source.name, "notes": notes}
         insert(db, "batches", [facts | times | origin])

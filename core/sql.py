@@ -1,5 +1,6 @@
 """Quoting, and the in-memory DuckDB in which rows are examined."""
 
+import glob
 from collections.abc import Iterable
 from itertools import count
 from pathlib import Path
@@ -45,7 +46,11 @@ def connect(timezone: str = "UTC") -> Connection:
 
 def confine(con: Connection, folders: Iterable[Path] = (), files: Iterable[Path] = ()) -> None:
     """From here on the connection reaches only these paths: the second guard round a contract's SQL."""
-    con.execute(f"""SET allowed_directories = [{literals(folders)}]; SET allowed_paths = [{literals(files)}];
+
+    def both_ways(paths: Iterable[Path]) -> str:
+        return literals(spelling for path in paths for spelling in (path, glob.escape(str(path))))
+
+    con.execute(f"""SET allowed_directories = [{both_ways(folders)}]; SET allowed_paths = [{both_ways(files)}];
         SET enable_external_access = false""")
 
 

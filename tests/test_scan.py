@@ -190,7 +190,10 @@ def test_any_name_stays_a_name(tmp_path, name):
     workspace = Workspace(tmp_path / "w [1] it's" / "workspace")
     for day in (1, 2):
         workspace.scan(
-            pd.DataFrame({name: [-day, day], "row": [1, 2]}), name, {"columns": {name: {"min": 0}}}, f"2025-03-0{day}"
+            pd.DataFrame({name: [-day, day], "row": [1, 2]}),
+            name,
+            {"columns": {name: {"min": 0}}, "rules": [{"sql": "row > 0"}]},
+            f"2025-03-0{day}",
         )
     workspace.decide("keep", [card.id for card in workspace.cards(name)])
     assert (workspace.datasets(), list(workspace.rows(name)[name])) == ([name], [-1, 1, -2, 2])

@@ -15,7 +15,7 @@ from ..store.decisions import list_decisions
 from ..store.state import state_sql
 from ..words import listed
 from .rereading import answer_load, let_pass_unchanged, rename_columns
-from .settling import settle
+from .settling import rekeyed_by, settle
 from .sitting import Sitting, sitting
 
 
@@ -62,8 +62,8 @@ def decide(store: Store, db: Connection, card: Card, answer: Answer, who: str) -
             now.append(f"SELECT DISTINCT finding, batch, row, 'release' AS effect FROM {chosen}")
         if not answer.rows:
             _decide_batches(now, card, accepting=answer.verdict == "accept" and not answer.load)
-        mine = f"SELECT batch, row FROM outcomes WHERE decision = {now.id} AND row IS NOT NULL"
-        settle(now, f"{mine} AND effect <> 'drop'", f"{mine} AND effect = 'set'", "checked")
+        changed = f"SELECT batch, row FROM outcomes WHERE decision = {now.id} AND effect = 'set'"
+        settle(now, changed, rekeyed_by(now, [now.id]), "checked")
     return now.id
 
 
@@ -193,13 +193,17 @@ def undo(store: Store, db: Connection, card: Card, decisions: Sequence[int], who
         AND card IN (SELECT card FROM findings WHERE raised_by IN (SELECT unnest($undone))) AND id NOT IN $undone"""
     while more := [one for (one,) in db.execute(dependent, {"undone": undone}).fetchall()]:
         undone += more
+    theirs = f"SELECT batch FROM outcomes WHERE {among('decision', undone)}"
+    if pruned := scalar(db, f"SELECT id FROM batches WHERE kept IS NOT NULL AND id IN ({theirs})"):
+        raise WinnowError(f"The decision on card {card.id} cannot be undone: the rows of batch {pruned} were pruned.")
     facts = {"card": card.id, "card_revision": card.revision, "note": note}
     with sitting(store, db, card.dataset, "undo", who, undone, **facts) as now:
         theirs = f"SELECT batch, row FROM outcomes WHERE {among('decision', undone)} AND row IS NOT NULL"
         follow_ups = f"SELECT id FROM findings WHERE {among('raised_by', undone)}"
         raised = f"SELECT batch, row FROM anomalies WHERE finding IN ({follow_ups})"
         changed = f"{theirs} AND effect IN ('set', 'drop') UNION ALL {raised}"
-        settle(now, f"{theirs} UNION ALL {raised}", changed, "follow_ups")
+        rekeyed = f"{theirs} AND effect = 'drop' UNION ALL {raised} UNION ALL {rekeyed_by(now, undone)}"
+        settle(now, changed, rekeyed, "follow_ups")
         # Detectors may have been fitted on rows that the decision let through.
         db.execute(f"DELETE FROM fitted WHERE dataset = {literal(card.dataset)}")
     return now.id

@@ -11,11 +11,11 @@ from ..rules import validate_rules
 from ..sql import BATCH, ROW, Connection, connect, literal, scalar
 from ..store.batches import StoredBatch
 from ..store.contracts import current_contract, save_contract
-from ..store.database import Store, among, registered
+from ..store.database import Store, registered
 from ..store.layers import Layers
 from ..store.stored_rows import StoredRows
 from .rereading import adopt_contract, check_batches
-from .settling import Scope, check_keys, check_returning, check_rules
+from .settling import NO_ROWS, Scope, check_keys, check_returning, check_rules
 from .sitting import Sitting, sitting
 
 
@@ -61,6 +61,7 @@ def _check_held_rows(now: Sitting, contract: Contract, version: int) -> None:
     waiting = [
         one for one in now.before if one.standing == "blocked" or (one.standing == "live" and one.id in with_held)
     ]
+    waiting = [one for one in waiting if not one.pruned]
     outdated = [one for one in waiting if one.reading.contract_version != version]
     new_methods = {one.id for one in outdated if now.contract_of(one).outliers != contract.outliers}
     adopt_contract(now, outdated, contract, version)
@@ -70,7 +71,7 @@ def _check_held_rows(now: Sitting, contract: Contract, version: int) -> None:
     for batch in (one for one in now.batches() if one.id in new_methods):
         _check_named_outliers(now, batch, contract)
     check_keys(Scope(now, f"FROM {held}", blocked), "obsolete")
-    check_returning(now, f"FROM {held}")
+    check_returning(now, NO_ROWS)
 
 
 def _listed_now(now: Sitting, findings: str) -> str:
@@ -111,10 +112,9 @@ def release_orphans(store: Store, parent: str, who: str) -> None:
             with store.transaction() as db, sitting(store, db, child, "recheck", who, note=f"{parent} changed") as now:
                 orphans = _listed_now(now, "rule = 'references'")
                 check_rules(Scope(now, f"FROM {orphans}"), "checked", only=["references"])
-                released = f"SELECT batch, row FROM outcomes WHERE {among('decision', [now.id])}"
-                if not scalar(db, f"SELECT count(*) FROM ({released})"):
+                if not scalar(db, f"SELECT count(*) FROM outcomes WHERE decision = {now.id}"):
                     raise _RollBack
-                check_returning(now, released)
+                check_returning(now, NO_ROWS)
         except (_RollBack, ContractError):
             continue  # a child whose own references are broken says so at its next scan, not at its parent's
         release_orphans(store, child, who)

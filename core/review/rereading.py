@@ -17,7 +17,6 @@ from ..store.batches import Reading, StoredBatch, remembered_columns
 from ..store.bronze import bronze_relation
 from ..store.contracts import current_contract, save_contract
 from ..store.database import among
-from ..store.filing import file_drafts
 from ..store.stored_rows import StoredRows
 from ..triage import group
 from .settling import Scope
@@ -66,7 +65,7 @@ def check_batches(sitting: Sitting, batches: list[StoredBatch]) -> None:
         ended = [id for key, (id, open) in earlier.items() if open and key not in now]
         sitting.append(f"SELECT id AS finding, batch, 'clear' AS effect FROM findings WHERE {among('id', ended)}")
         new = group([one for key, one in now.items() if key not in earlier], batch.rows, batch.time)
-        file_drafts(sitting.db, sitting.dataset, [replace(one, batch=batch.id) for one in new], decision=sitting.id)
+        sitting.file([replace(one, batch=batch.id) for one in new])
 
 
 def let_pass_unchanged(sitting: Sitting, card: int, chosen: str) -> None:
@@ -79,9 +78,11 @@ def let_pass_unchanged(sitting: Sitting, card: int, chosen: str) -> None:
         )
     doubtful = f"""SELECT a.batch, a.row, a."column" FROM {joined} WHERE f.rule IN ('type', 'format')"""
     names = [name for (name,) in sitting.db.execute(f'SELECT DISTINCT "column" FROM ({doubtful})').fetchall()]
+    if not names:
+        return
     scope = Scope(sitting, doubtful)
     readings: dict[int, Reading] = {}
-    for batches, rows in scope.groups(scope.batches, without="dropped") if names else ():
+    for batches, rows in scope.groups(scope.batches, without="dropped"):
         lossy = [(one, value) for one in rows.columns if one.name in names if (value := _lost_value(rows, one))]
         for column, value in lossy:
             if column.declared:

@@ -5,12 +5,12 @@ from dataclasses import replace
 from typing import Literal
 
 from ..references import ParentKeys
-from ..rows import Rows
-from ..rules import Failures, Rule, Unique, compile_rules, evaluate, repeats_sql, unique_rules
+from ..rows import FEW_ROWS, Rows
+from ..rules import Failures, Rule, Unique, compile_rules, evaluate, repeats_sql, stated_keys, unique_rules
 from ..sql import BATCH, ROW, fresh_name, literal, literals
 from ..store.batches import StoredBatch, remembered_columns
 from ..store.database import among, registered
-from ..store.filing import Draft, file_drafts
+from ..store.filing import Draft
 from ..store.keys import KeyIndex, rivals
 from ..store.stored_rows import StoredRows, pull
 from ..triage import group
@@ -29,19 +29,21 @@ class Scope:
         self.sitting, self._whole = sitting, set(whole)
         con = sitting.con
         self._listed = pull(sitting.db, con, f"SELECT DISTINCT batch AS {BATCH}, row AS {ROW} FROM ({rows})")
-        ids = self._whole | {one for (one,) in con.execute(f"SELECT DISTINCT {BATCH} FROM {self._listed}").fetchall()}
+        counts = dict(con.execute(f"SELECT {BATCH}, count(*) FROM {self._listed} GROUP BY 1").fetchall())
+        self._count, ids = sum(counts.values()), self._whole | counts.keys()
         self.everything = sitting.batches() if ids else []
-        self.batches = [one for one in self.everything if one.id in ids and not one.discarded]
+        self.batches = [one for one in self.everything if one.id in ids and not (one.discarded or one.pruned)]
 
     def groups(self, batches: Sequence[StoredBatch], without: str) -> list[tuple[list[StoredBatch], Rows]]:
         stored = StoredRows(self.sitting.store, self.sitting.con, self.sitting.dataset, batches)
-        return [
-            (
-                alike,
-                replace(rows, relation=f"(FROM {rows.relation} WHERE {self.has()})").without(stored.marked(without)),
+        groups = []
+        for alike, rows in stored.groups():
+            chosen = replace(rows, relation=f"(FROM {rows.relation} WHERE {self.has()})").without(
+                stored.marked(without)
             )
-            for alike, rows in stored.groups()
-        ]
+            few = self._count + sum(one.rows for one in alike if one.id in self._whole) <= FEW_ROWS
+            groups.append((alike, chosen.loaded() if few else chosen))
+        return groups
 
     def has(self, batch: str = BATCH, row: str = ROW) -> str:
         return f"({among(batch, self._whole)} OR ({batch}, {row}) IN (SELECT ({BATCH}, {ROW}) FROM {self._listed}))"
@@ -83,14 +85,14 @@ def check_rules(scope: Scope, clearing: Clearing, only: Collection[str] | None =
             checked = f"(written OR rule = 'type') AND NOT ({keys})"
         _clear(scope, standing, batches, checked, failures, clearing)
         drafts += _drafts(scope, standing, failures)
-    file_drafts(sitting.db, sitting.dataset, drafts, decision=sitting.id)
+    sitting.file(drafts)
 
 
 def check_keys(scope: Scope, clearing: Clearing = "none") -> None:
     """Keeps this true: among live rows that wait on no `unique` card, no key occurs twice."""
     sitting = scope.sitting
     live = [one for one in scope.batches if one.standing == "live" or clearing == "obsolete"]
-    if not any(_has_keys(sitting, batch) for batch in {id(one.reading): one for one in live}.values()):
+    if not any(stated_keys(sitting.contract_of(batch)) for batch in live):
         return
     index = KeyIndex(sitting.store, sitting.dataset)
     groups = scope.groups(live, without="dropped" if clearing != "none" else "dropped OR repeats_key")
@@ -105,11 +107,7 @@ def check_keys(scope: Scope, clearing: Clearing = "none") -> None:
         batches = [batch for alike, _, _ in entrants for batch in alike]
         _clear(scope, standing, batches, _is_of(failed.rule), [failed], clearing)
         drafts += _drafts(scope, standing, [failed])
-    file_drafts(sitting.db, sitting.dataset, drafts, decision=sitting.id)
-
-
-def _has_keys(sitting: Sitting, batch: StoredBatch) -> bool:
-    return bool(unique_rules(sitting.contract_of(batch), Rows(sitting.con, "", batch.reading.columns)))
+    sitting.file(drafts)
 
 
 def _contest(scope: Scope, index: KeyIndex, entrants: Sequence[tuple[list[StoredBatch], Rows, Unique]]) -> Failures:
@@ -173,21 +171,32 @@ def _drafts(scope: Scope, standing: str, failures: Sequence[Failures]) -> list[D
     return drafts
 
 
-def settle(sitting: Sitting, moved: str, changed: str, clearing: Clearing) -> None:
-    """`moved` and `changed` are store queries for the rows that a decision concerns, and those it gave new values."""
+def settle(sitting: Sitting, changed: str, rekeyed: str, clearing: Clearing) -> None:
+    """Both are store queries for rows: those with new values, and those whose key may not have been checked.
+
+    A row that is merely let through needs neither check: it held its key all the while that it waited.
+    """
     before = {one.id: one for one in sitting.before}
     reread = [one.id for one in sitting.batches() if one.reading.columns != before[one.id].reading.columns]
     unblocking = [batch for batch in reread if sitting.was_blocked(batch)]
-    edited = Scope(sitting, changed, unblocking)
-    check_rules(edited, clearing)
+    check_rules(Scope(sitting, changed, unblocking), clearing)
     if len(reread) > len(unblocking):
         check_rules(Scope(sitting, whole=set(reread) - set(unblocking)), clearing, only=["type"])
-    if clearing == "checked":  # a new value may have ended a repeat
-        check_keys(Scope(sitting, changed) if edited.batches else edited, clearing)
-    check_returning(sitting, moved, reread)
+    check_returning(sitting, rekeyed, reread, "checked" if clearing == "checked" else "none")
 
 
-def check_returning(sitting: Sitting, moved: str, whole: Collection[int] = ()) -> None:
+def rekeyed_by(sitting: Sitting, decisions: Collection[int]) -> str:
+    """A store query for the rows whose key these decisions changed, or took off a `unique` card."""
+    theirs = f"FROM outcomes WHERE {among('decision', decisions)} AND row IS NOT NULL"
+    edited = sitting.db.execute(f"""SELECT DISTINCT "column" {theirs} AND effect = 'set'""").fetchall()
+    keys = literals(name for (name,) in edited if sitting.is_key(name))
+    return f"""SELECT batch, row {theirs}
+        AND (list_contains([{keys}]::VARCHAR[], "column")
+            OR finding IN (SELECT id FROM findings WHERE rule = 'unique'))"""
+
+
+def check_returning(sitting: Sitting, rows: str, whole: Collection[int] = (), clearing: Clearing = "none") -> None:
+    """Checks the keys of these rows, and of every batch that has come to life."""
     before = {one.id: one for one in sitting.before}
     returned = [
         one.id
@@ -195,4 +204,4 @@ def check_returning(sitting: Sitting, moved: str, whole: Collection[int] = ()) -
         if one.standing == "live"
         and (before[one.id].standing != "live" or before[one.id].reading.load != one.reading.load)
     ]
-    check_keys(Scope(sitting, moved, [*returned, *whole]))
+    check_keys(Scope(sitting, rows, [*returned, *whole]), clearing)

@@ -1,7 +1,7 @@
 """Tier 1: a small class for each kind of written rule, which yields SQL and a sentence."""
 
 from .base import Rule
-from .compiling import Parents, Rulebook, compile_rules, unique_rules, validate_rules
+from .compiling import Parents, Rulebook, compile_rules, stated_keys, unique_rules, validate_rules
 from .evaluating import Failures, evaluate
 from .table import batch_findings, column_findings
 from .unique import Unique, candidate_table, repeated, repeats_sql
@@ -19,6 +19,7 @@ __all__ = [
     "evaluate",
     "repeated",
     "repeats_sql",
+    "stated_keys",
     "unique_rules",
     "validate_rules",
 ]

@@ -42,8 +42,8 @@ class Rule:
             return text_of(self.columns[0])
         return "concat_ws(', ', " + ", ".join(f"coalesce({text_of(one)}, 'missing')" for one in self.columns) + ")"
 
-    def fix_sql(self) -> str:
-        """SQL for the value that the cell should have, NULL where none is known."""
+    def fix_sql(self, value: str) -> str:
+        """SQL for what the cell should be, NULL where that is not known. `value` is the column that has its text."""
         return "NULL"
 
     def with_fixes(self, anomalies: pa.Table) -> pa.Table:

@@ -71,14 +71,18 @@ def compile_rules(contract: Contract, rows: Rows, parents: Parents, known: Colle
     return Rulebook(tuple(rules), unique_rules(contract, rows), tuple(missing.values()))
 
 
-def unique_rules(contract: Contract, rows: Rows) -> tuple[Unique, ...]:
-    stated: list[tuple[tuple[str, ...], bool, str | None]] = [
+def stated_keys(contract: Contract) -> list[tuple[tuple[str, ...], bool, str | None]]:
+    """The columns of each uniqueness rule, whether it blocks, and why it is there."""
+    return [
         *(((name,), one.blocking, one.why) for name, one in contract.columns.items() if one.unique),
         *((rule.unique, rule.blocking, rule.why) for rule in contract.rules if rule.unique),
         *([(contract.key, False, None)] if contract.key else []),
     ]
+
+
+def unique_rules(contract: Contract, rows: Rows) -> tuple[Unique, ...]:
     rules: dict[frozenset[str], Unique] = {}
-    for names, blocking, why in stated:
+    for names, blocking, why in stated_keys(contract):
         if columns := rows.named(names):
             rules.setdefault(frozenset(column.name for column in columns), Unique(columns, blocking, why))
     return tuple(rules.values())

@@ -50,8 +50,7 @@ def evaluate(rows: Rows, rules: Sequence[Rule]) -> list[Failures]:
     tests = [f"({'' if isinstance(rule, MalformedRow) else guard}{rule.failing()})" for rule in rules]
     flags = ", ".join(f"{test} AS _winnow_fails_{n}" for n, test in enumerate(tests))
     kept = ", ".join(
-        f"_winnow_fails_{n} AS fails_{n}, CASE WHEN _winnow_fails_{n} THEN {rule.shown()} END AS value_{n}, "
-        f"CASE WHEN _winnow_fails_{n} THEN ({rule.fix_sql()})::VARCHAR END AS fix_{n}"
+        f"_winnow_fails_{n} AS fails_{n}, CASE WHEN _winnow_fails_{n} THEN {rule.shown()} END AS value_{n}"
         for n, rule in enumerate(rules)
     )
     table = fresh_name("failing")
@@ -61,14 +60,17 @@ def evaluate(rows: Rows, rules: Sequence[Rule]) -> list[Failures]:
     totals = ", ".join(f"count_if(fails_{n})" for n in range(len(rules)))
     counts = rows.con.execute(f"SELECT {totals} FROM {table}").fetchall()[0]
     return [
-        Failures(
-            rows.con,
-            rule,
-            count,
-            f"""SELECT batch, row, value_{n} AS value, CASE WHEN fix_{n} NOTNULL THEN 'set' END AS action,
-                fix_{n} AS fix, CASE WHEN fix_{n} NOTNULL THEN 'it can be read in only one way' END AS detail,
-                CASE WHEN fix_{n} NOTNULL THEN 0.95 END AS confidence FROM {table} WHERE fails_{n}""",
-        )
+        Failures(rows.con, rule, count, _of_rule(table, n, rule))
         for n, (rule, count) in enumerate(zip(rules, counts, strict=True))
         if count
     ]
+
+
+def _of_rule(table: str, n: int, rule: Rule) -> str:
+    return f"""SELECT *, CASE WHEN fix NOTNULL THEN 'set' END AS action,
+            CASE WHEN fix NOTNULL THEN 'it can be read in only one way' END AS detail,
+            CASE WHEN fix NOTNULL THEN 0.95 END AS confidence
+        FROM (
+            SELECT batch, row, value_{n} AS value, ({rule.fix_sql(f"value_{n}")})::VARCHAR AS fix
+            FROM {table} WHERE fails_{n}
+        )"""

@@ -1,11 +1,12 @@
 """Rules about one cell that need nothing but the cell."""
 
+from dataclasses import replace
 from datetime import datetime
 from typing import ClassVar
 
 from ..contract.columns import parse_bound
-from ..rows import off_format, repair_of, text_of, unreadable, value_of
-from ..sources import ABSENT, MALFORMED
+from ..rows import off_format, text_of, unreadable, value_of
+from ..sources import ABSENT, MALFORMED, repair_sql
 from ..sql import literal
 from .base import ColumnRule, Rule
 
@@ -74,14 +75,18 @@ class RequiredWherePresent(Required):
         return f"{super().failing()} AND list_contains({ABSENT}, {literal(self.column.source)}) IS NOT TRUE"
 
 
-class Type(ColumnRule):
+class Unreadable(ColumnRule):
+    """A value that is written in another way than its column's may still have one clear meaning."""
+
+    def fix_sql(self, value: str) -> str:
+        return repair_sql(replace(self.column, source=value)) if self.column.source_type == "VARCHAR" else "NULL"
+
+
+class Type(Unreadable):
     name = "type"
 
     def failing(self) -> str:
         return f"{unreadable(self.column)} AND {off_format(self.column)} IS NOT TRUE"
-
-    def fix_sql(self) -> str:
-        return repair_of(self.column)
 
     def title(self) -> str:
         return f"{self.column.name} is not always {KIND_WORDS[self.column.kind]}"
@@ -91,15 +96,12 @@ class Type(ColumnRule):
         return f"{self.column.name} is {{value}}, which is not {KIND_WORDS[self.column.kind]}{unlike}"
 
 
-class Format(ColumnRule):
+class Format(Unreadable):
     name = "format"
     type = "shape"
 
     def failing(self) -> str:
         return off_format(self.column)
-
-    def fix_sql(self) -> str:
-        return repair_of(self.column)
 
     def title(self) -> str:
         return f"{self.column.name} is not always written as {self.setting}"

@@ -33,9 +33,9 @@ class Reading:
 
     @staticmethod
     @lru_cache(maxsize=512)
-    def from_json(text: str) -> "Reading":
+    def from_json(text: str, kept: tuple[str, ...] | None = None) -> "Reading":
         stored = json.loads(text)
-        columns = tuple(Column(**column) for column in stored["columns"])
+        columns = tuple(Column(**column) for column in stored["columns"] if kept is None or column["name"] in kept)
         return Reading(
             **stored | {name: tuple(stored[name]) for name in ("key", "extras", "blank")} | {"columns": columns}
         )
@@ -51,6 +51,7 @@ class StoredBatch:
     role: Role
     reading: Reading
     standing: Standing = "live"
+    pruned: bool = False  # its rows are gone, and its reading has just the key columns
 
     @property
     def discarded(self) -> bool:
@@ -65,7 +66,7 @@ class StoredBatch:
 def load_batches(db: Connection, dataset: str, revision: int | None = None) -> list[StoredBatch]:
     """Oldest first."""
     stored = db.execute(f"""{state_sql(dataset, "holds = 'batch'", revision=revision)}
-        SELECT id, time, rows, file, numbered, role, reading, CASE
+        SELECT id, time, rows, file, numbered, role, reading, kept, CASE
             WHEN id IN (SELECT batch FROM live_outcomes WHERE effect = 'withdraw') THEN 'withdrawn'
             WHEN id IN (SELECT batch FROM open_findings UNION SELECT batch FROM live_outcomes WHERE effect = 'hold')
                 THEN 'blocked'
@@ -77,10 +78,11 @@ def load_batches(db: Connection, dataset: str, revision: int | None = None) -> l
             GROUP BY batch
         ) USING (id)
         WHERE {"true" if revision is None else f"revision <= {int(revision)}"} ORDER BY time, id""").fetchall()
-    batches = [
-        StoredBatch(id, time.replace(tzinfo=UTC), rows, file, numbered, role, Reading.from_json(reading), standing)
-        for id, time, rows, file, numbered, role, reading, standing in stored
-    ]
+    batches = []
+    for id, time, rows, file, numbered, role, text, kept, standing in stored:
+        reading = Reading.from_json(text, None if kept is None else tuple(kept))
+        time = time.replace(tzinfo=UTC)
+        batches.append(StoredBatch(id, time, rows, file, numbered, role, reading, standing, pruned=kept is not None))
     return _after_snapshots(_after_replacements(batches))
 
 

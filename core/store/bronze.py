@@ -1,6 +1,7 @@
 """Bronze: one Parquet file for each batch, never changed once it is stored."""
 
 import glob
+import hashlib
 import os
 import shutil
 import uuid
@@ -25,15 +26,24 @@ class Staged:
     path: Path
     file: str  # where it will be, relative to the workspace
     numbered: bool
+    checksum: str
 
     @property
     def relation(self) -> str:
         return _relation(self.path, self.numbered)
 
     def publish(self) -> None:
-        with self.path.open("rb+") as written:
-            os.fsync(written.fileno())
+        """Call it just before the commit that names the file."""
         self.path.replace(self.path.with_suffix(".parquet"))
+        if os.name == "posix":  # the new name must outlast a power cut, as the commit will
+            folder = os.open(self.path.parent, os.O_RDONLY)
+            os.fsync(folder)
+            os.close(folder)
+
+
+def checksum(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 @contextmanager
@@ -49,7 +59,9 @@ def staged(store: Store, dataset: str, con: Connection, relation: str, copy_of: 
             shutil.copyfile(copy_of, path)
         else:
             con.execute(f"COPY (FROM {relation}) TO {literal(path)} (FORMAT parquet)")
-        yield Staged(path, file, numbered=not copy_of)
+        with path.open("rb+") as written:
+            os.fsync(written.fileno())
+        yield Staged(path, file, not copy_of, checksum(path))
     finally:
         path.unlink(missing_ok=True)
 

@@ -11,9 +11,8 @@ from ..errors import WinnowError
 from ..sql import Connection, literal, scalar
 from ..words import listed
 from .database import insert, stored_time
-from .state import state_sql
 
-_STANDING = "(FROM contracts WHERE decision IS NULL OR decision IN (SELECT id FROM live_decisions))"
+_STANDING = "(FROM contracts WHERE decision IS NULL OR decision NOT IN (SELECT unnest(undoes) FROM decisions))"
 
 
 @dataclass(frozen=True)
@@ -41,7 +40,7 @@ def _parsed(text: str, folder: str) -> Contract:
 
 def contract_versions(db: Connection, dataset: str, undone: bool = False) -> list[ContractVersion]:
     """Oldest first. `undone` adds those that a decision wrote and an undo took back."""
-    found = db.execute(f"""{state_sql(dataset)} SELECT version, text, folder, given, author, saved_at
+    found = db.execute(f"""SELECT version, text, folder, given, author, saved_at
         FROM {"contracts" if undone else _STANDING} WHERE dataset = {literal(dataset)} ORDER BY version""")
     return [ContractVersion(*row) for row in found.fetchall()]
 
@@ -88,5 +87,5 @@ def save_contract(
 
 def dataset_zones(db: Connection) -> dict[str, ZoneInfo]:
     """Every dataset, by name, with its time zone."""
-    query = f"{state_sql(None)} SELECT dataset, arg_max(timezone, version) FROM {_STANDING} GROUP BY 1 ORDER BY 1"
+    query = f"SELECT dataset, arg_max(timezone, version) FROM {_STANDING} GROUP BY 1 ORDER BY 1"
     return {dataset: ZoneInfo(zone) for dataset, zone in db.execute(query).fetchall()}

@@ -56,6 +56,12 @@ class Store:
             yield
 
     @contextmanager
+    def files_lock(self) -> Iterator[None]:
+        """Keeps pruning from removing a file that a backup is about to copy. Take it before any other."""
+        with self._lock("files"):
+            yield
+
+    @contextmanager
     def explained(self) -> Iterator[None]:
         try:
             yield

@@ -57,7 +57,7 @@ class Layers:
             self.batches = load_batches(db, dataset, revision)
             self._stored = StoredRows(store, con, dataset, self.batches, revision)
             self._reasons = _pull_reasons(db, con, dataset, revision) if reasons else None
-        self._live = [batch for batch in self.batches if batch.standing == "live"]
+        self._live = [batch for batch in self.batches if batch.standing == "live" and not batch.pruned]
         self._fates = self._exceptions()
 
     def counts(self) -> dict[int, LayerCounts]:
@@ -67,6 +67,8 @@ class Layers:
         exceptions = {batch: (held, gone) for batch, held, gone in tally}
 
         def split(batch: StoredBatch) -> LayerCounts:
+            if batch.pruned:
+                return LayerCounts(0, 0, 0)
             held, gone = (0, batch.rows) if batch.discarded else exceptions.get(batch.id, (0, 0))
             held = batch.rows - gone if batch.standing == "blocked" else held
             return LayerCounts(batch.rows - held - gone, held, gone)
@@ -79,6 +81,9 @@ class Layers:
         chosen = [one for one in self.batches if batch in (None, one.id)]
         if batch is not None and not chosen:
             raise WinnowError(f"This dataset has no batch {batch}. `winnow batches` lists them.")
+        if batch is not None and chosen[0].pruned:
+            raise WinnowError(f"The rows of batch {batch} were pruned. Only a backup from before then has them.")
+        chosen = [one for one in chosen if not one.pruned]
         return self._typed(layer, chosen) if layer in ("silver", "gold") else self._raw(layer, chosen)
 
     def _exceptions(self) -> str:

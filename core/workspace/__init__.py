@@ -6,7 +6,8 @@ from .exporting import Exporting
 from .learning import Learning
 from .reviewing import Reviewing
 from .scanning import Scanning
+from .upkeep import Upkeep
 
 
-class Workspace(Scanning, Reviewing, Exporting, Browsing, Learning, Connecting):
+class Workspace(Scanning, Reviewing, Exporting, Browsing, Learning, Connecting, Upkeep):
     """A folder that holds datasets, their cards and the decisions on them."""

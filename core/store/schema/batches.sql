@@ -19,6 +19,8 @@ CREATE TABLE batches (
     time TIMESTAMP NOT NULL,
     rows BIGINT NOT NULL,
     file VARCHAR NOT NULL,       -- bronze, relative to the workspace
+    checksum VARCHAR NOT NULL,   -- the file's SHA-256
+    kept VARCHAR[],              -- once the batch is pruned: the key columns, which are all that the file still has
     numbered BOOLEAN NOT NULL,   -- the file has a column of row numbers; otherwise a row's position is its number
     role VARCHAR NOT NULL,       -- first, late, replacement or undated
     source VARCHAR NOT NULL,

@@ -1,0 +1,1 @@
+"""Looking after a workspace: verifying, backing up and pruning."""

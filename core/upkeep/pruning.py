@@ -1,0 +1,95 @@
+"""Removes the rows of old batches. What the store knows of them stays."""
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from datetime import datetime
+from pathlib import Path
+
+from ..contract import Contract, name_key
+from ..errors import WinnowError
+from ..rules import stated_keys
+from ..sql import ROW, Connection, connect, ident, literal, literals
+from ..store.batches import StoredBatch
+from ..store.bronze import bronze_relation, staged
+from ..store.contracts import contract_versions, current_contract, dataset_zones
+from ..store.database import Store
+from ..store.layers import LayerCounts, Layers
+
+
+@dataclass(frozen=True)
+class Pruning:
+    dataset: str
+    batches: list[int]
+    gold: int  # rows that leave gold
+    discarded: int
+    bytes: int
+    spared: dict[str, int]  # old batches that stay, counted by the reason
+    done: bool = False
+
+
+def prune(store: Store, dataset: str, before: datetime, confirm: Callable[[Pruning], bool]) -> Pruning:
+    """No lock is held while `confirm` asks, so the plan is made again afterwards and must be the same."""
+    plan, _ = _plan(store, dataset, before)
+    if plan.batches and not confirm(plan):
+        return plan
+    with store.explained(), store.files_lock(), store.dataset_lock(dataset), store.session():
+        again, batches = _plan(store, dataset, before)
+        if (again.batches, again.gold) != (plan.batches, plan.gold):
+            raise WinnowError(f"{dataset} has changed since you were asked, so nothing was pruned. Run it again.")
+        with connect() as con:
+            for batch in batches:
+                _keep_only_keys(store, con, dataset, batch)
+    return replace(plan, done=True)
+
+
+def _plan(store: Store, dataset: str, before: datetime) -> tuple[Pruning, list[StoredBatch]]:
+    with store.session() as db, connect(current_contract(db, dataset).timezone) as con:
+        layers = Layers(store, con, dataset)
+        counts = layers.counts()
+        waiting = db.execute(f"SELECT batch FROM findings WHERE dataset = {literal(dataset)} AND status = 'open'")
+        under_review = {batch for (batch,) in waiting.fetchall()}
+        referenced = any(dataset in current_contract(db, name).parents for name in dataset_zones(db))
+    current = any(one.standing == "live" and one.reading.load != "append" for one in layers.batches)
+
+    def reason_to_spare(batch: StoredBatch, rows: LayerCounts) -> str | None:
+        if batch.id in under_review or rows.quarantine:
+            return "under review"
+        if rows.gold and current:
+            return "with current rows of a snapshot or upsert"
+        return "referenced by another dataset" if rows.gold and referenced else None
+
+    old = [one for one in layers.batches if one.time < before and not one.pruned]
+    reasons = {one.id: reason_to_spare(one, counts[one.id]) for one in old}
+    going = [one for one in old if not reasons[one.id]]
+    plan = Pruning(
+        dataset,
+        [one.id for one in going],
+        gold=sum(counts[one.id].gold for one in going),
+        discarded=sum(counts[one.id].discarded for one in going),
+        bytes=sum((store.folder / one.file).stat().st_size for one in going),
+        spared=dict(Counter(filter(None, reasons.values()))),
+    )
+    return plan, going
+
+
+def _key_columns(contracts: Sequence[Contract]) -> set[str]:
+    return {name_key(name) for contract in contracts for names, _, _ in stated_keys(contract) for name in names}
+
+
+def _keep_only_keys(store: Store, con: Connection, dataset: str, batch: StoredBatch) -> None:
+    with store.session() as db:
+        keys = _key_columns([one.contract for one in contract_versions(db, dataset)])
+    needed = batch.standing == "live" and batch.reading.load == "append"
+    kept = [column for column in batch.reading.columns if needed and name_key(column.name) in keys]
+    # A malformed row holds no key, and its text must go with the rest.
+    extras = [f"{extra}[:0] AS {extra}" for extra in batch.reading.extras]
+    cells = ", ".join([ROW, *(ident(column.source) for column in kept), *extras])
+    remainder = f"(SELECT {cells} FROM {bronze_relation(store.folder, [batch])} WHERE {bool(kept)})"
+    with staged(store, dataset, con, remainder, copy_of=None) as file, store.transaction() as db:
+        db.execute(f"""UPDATE batches SET file = {literal(file.file)}, checksum = {literal(file.checksum)},
+            numbered = true, kept = [{literals(column.name for column in kept)}] WHERE id = {batch.id}""")
+        file.publish()
+    (store.folder / batch.file).unlink()
+    for index in (store.folder / "keys").glob(f"{Path(batch.file).stem}-*"):
+        index.unlink(missing_ok=True)

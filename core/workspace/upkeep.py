@@ -1,0 +1,39 @@
+"""Looking after the workspace itself."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from datetime import date, datetime
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from .base import WorkspaceBase
+
+if TYPE_CHECKING:
+    from ..upkeep.pruning import Pruning
+    from ..upkeep.verifying import Verification
+
+
+class Upkeep(WorkspaceBase):
+    def verify(self, dataset: str | None = None) -> list[Verification]:
+        """Checks each batch's file against its checksum, and that bronze = gold + quarantine + discarded."""
+        from ..upkeep.verifying import verify
+
+        self.user.require_admin("verify the workspace")
+        return [verify(self._store, name) for name in self._named_or_all(dataset)]
+
+    def backup(self, to: Path | str) -> Path:
+        """Copies the workspace to a new folder, which is itself a workspace."""
+        from ..upkeep.backing_up import back_up
+
+        self.user.require_admin("back up the workspace")
+        back_up(self._store, target := Path(to).expanduser().resolve())
+        return target
+
+    def prune(self, dataset: str, before: datetime | date | str, confirm: Callable[[Pruning], bool]) -> Pruning:
+        """Removes the rows of the batches before a time, gold rows too, if `confirm` agrees to the plan."""
+        from ..arrivals import parse_time
+        from ..upkeep.pruning import prune
+
+        self.user.require_admin("prune a dataset")
+        return prune(self._store, dataset, parse_time(before, self.contract(dataset).zone), confirm)
