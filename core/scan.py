@@ -12,6 +12,7 @@ from .contract import Contract, name_key
 from .errors import WinnowError
 from .examining import Examination
 from .gaps import file_gaps
+from .learning import Assessor
 from .model import ScanResult
 from .monitors import HISTORY_DEPTH, next_due, still_learning
 from .references import ParentKeys
@@ -89,6 +90,7 @@ class _Scanner:
     def __post_init__(self) -> None:
         self.past = HistoryReader(self.store, self.dataset, self.contract, HISTORY_DEPTH)
         self.keys = KeyIndex(self.store, self.dataset)
+        self.assess = Assessor(self.store, self.dataset)
         self.clock: Column | None = None
         self.conventions: list[Column] = []
         self.version = 0
@@ -181,7 +183,7 @@ class _Scanner:
             examined.check_keys(before := load_batches(db, self.dataset))
         notes = [*self.source.notes, *describe_columns(examined.rows.columns)]
         batch = self._record(db, examined, bronze, notes)
-        drafts = [replace(draft, batch=batch.id) for draft in examined.drafts()]
+        drafts = [replace(draft, batch=batch.id) for draft in self.assess(db, examined.drafts())]
         cards = file_drafts(db, self.dataset, drafts, since=history.batches[-1].time if history.batches else None)
         if arrival.role == "first" and all(one.time < arrival.time for one in before):
             cards += file_gaps(db, self.dataset, self.contract, history.batches, arrival.time, arriving=True)
@@ -193,7 +195,9 @@ class _Scanner:
         for rule, hashes in examined.hashes:
             self.keys.remember(batch, rule, hashes)
         stored = next(one for one in after if one.id == batch.id)
-        return self._result(arrival, stored, drafts, sorted(cards), notes, still_learning(history.batches))
+        return self._result(
+            arrival, stored, drafts, sorted(cards), notes + self.assess.notes, still_learning(history.batches)
+        )
 
     def _record(self, db: Connection, examined: Examination, bronze: Staged, notes: list[str]) -> StoredBatch:
         arrival, rows, contract = examined.arrival, examined.rows, self.contract
