@@ -2,6 +2,7 @@
 
 from .browsing import Browsing
 from .connecting import Connecting
+from .editing import Editing
 from .exporting import Exporting
 from .learning import Learning
 from .reviewing import Reviewing
@@ -9,5 +10,5 @@ from .scanning import Scanning
 from .upkeep import Upkeep
 
 
-class Workspace(Scanning, Reviewing, Exporting, Browsing, Learning, Connecting, Upkeep):
+class Workspace(Scanning, Reviewing, Exporting, Browsing, Editing, Learning, Connecting, Upkeep):
     """A folder that holds datasets, their cards and the decisions on them."""

@@ -1,10 +1,14 @@
 """What every part of a workspace shares."""
 
 import os
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 
 from ..access import User, local_user
 from ..contract import Contract
+from ..masking import Mask, mask_for, masked_cards, without_details
+from ..model import Card, Decision
 from ..store.contracts import current_contract, dataset_zones
 from ..store.database import Store
 
@@ -25,9 +29,34 @@ class WorkspaceBase:
             return list(dataset_zones(db))
 
     def contract(self, dataset: str) -> Contract:
-        """The dataset's current contract; its `text` is the YAML."""
+        """The dataset's current contract; its `text` is the YAML. Where columns are masked, its rules are left out."""
         with self._store.session() as db:
-            return current_contract(db, dataset)
+            return self._mask(dataset).contract(current_contract(db, dataset))
+
+    @contextmanager
+    def reading(self) -> Iterator[None]:
+        """Several reads on one connection, which see one state. Scans wait meanwhile, so keep it short."""
+        with self._store.session():
+            yield
+
+    def _mask(self, dataset: str) -> Mask:
+        """What this user may not see of a dataset."""
+        with self._store.session() as db:
+            return mask_for(db, self.user, dataset)
+
+    def _shown(self, cards: Sequence[Card]) -> list[Card]:
+        """Cards as this user may see them."""
+        hidden: set[int] = set()
+        with self._store.session() as db:
+            for dataset in {card.dataset for card in cards}:
+                ids = [card.id for card in cards if card.dataset == dataset]
+                hidden |= masked_cards(db, dataset, self._mask(dataset), ids)
+        return [without_details(card) if card.id in hidden else card for card in cards]
+
+    def _noted(self, decisions: Sequence[Decision]) -> list[Decision]:
+        """Decisions as this user may see them."""
+        masks = {dataset: self._mask(dataset) for dataset in {one.dataset for one in decisions}}
+        return [masks[one.dataset].decision(one) for one in decisions]
 
     def _named_or_all(self, dataset: str | None) -> list[str]:
         if dataset is None:

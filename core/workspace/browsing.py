@@ -1,6 +1,32 @@
-"""What the dashboard shows."""
+"""What the dashboard shows, as this user may see it."""
 
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+from datetime import UTC, datetime
+from typing import TYPE_CHECKING
+
+from ..browse.log import Log, read_log
+from ..browse.quality import DIMENSIONS, Health, Quality, read_health, with_overdue
+from ..browse.queue import CardFilter, Queue, causes_in_use, open_cards, read_queue
+from ..browse.trends import QUALITY, Mark, MetricName, Point, Series, metric_names, read_marks, read_series
+from ..errors import NotAllowedError
+from ..findings import CAUSES, SEVERITIES
+from ..masking import masked_cards
+from ..store.cards import get_card, list_cards
 from .base import WorkspaceBase
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from ..browse.detail import CardDetail
+
+TREND_BATCHES = 30
+MOST_BATCHES = 20_000
+_QUALITY_METRICS = [MetricName(f"{QUALITY}score", "Quality score")] + [
+    MetricName(f"{QUALITY}{name}", name.capitalize()) for name in DIMENSIONS
+]
 
 
 class Browsing(WorkspaceBase):
@@ -12,3 +38,104 @@ class Browsing(WorkspaceBase):
                 for owner in self.contract(name).owner:
                     found.setdefault(owner.lower(), []).append(name)
         return found
+
+    def quality(self, dataset: str | None = None, now: datetime | None = None) -> list[Quality]:
+        """Each dataset's status, open cards and scores over its latest batches."""
+        from ..status import dataset_status
+
+        with self._store.session() as db:
+            names, health, counts = self._named_or_all(dataset), read_health(db, dataset, TREND_BATCHES), open_cards(db)
+            statuses = [dataset_status(self._store, name, now or datetime.now(UTC)) for name in names]
+            return [
+                Quality(
+                    status,
+                    self.contract(status.dataset).owner,
+                    {severity: counts.get((status.dataset, severity), 0) for severity in SEVERITIES},
+                    with_overdue(health[status.dataset], status),
+                )
+                for status in statuses
+            ]
+
+    def health(self, dataset: str) -> list[Health]:
+        """The scores of every batch, oldest first."""
+        with self._store.session() as db:
+            return read_health(db, dataset, MOST_BATCHES)[dataset]
+
+    def queue(
+        self, wanted: CardFilter | None = None, limit: int = 1, offset: int = 0, last: Sequence[int] = ()
+    ) -> Queue:
+        """Some of the cards that match, most urgent first. Those in `last`, as when skipped, come after the rest."""
+        wanted = wanted or CardFilter()
+        with self._store.session() as db:
+            owned = None if wanted.owner is None else self.owners().get(wanted.owner.lower(), [])
+            found = read_queue(db, wanted, owned, limit, offset, last)
+            return replace(found, cards=self._shown(found.cards))
+
+    def card_detail(self, card: int, records: int = 5, offset: int = 0) -> CardDetail:
+        """A card with a few of its records. It is quick however many the card has."""
+        from ..browse.detail import masked_detail, read_detail
+
+        with self._store.session() as db:
+            stored = get_card(db, card)
+            detail = read_detail(db, self.folder, stored, int(records), int(offset))
+            if mask := self._mask(stored.dataset):
+                detail = masked_detail(detail, mask, whole=bool(masked_cards(db, stored.dataset, mask, [card])))
+            may_decide = self.user.owns(self.contract(stored.dataset))
+            return replace(detail, card=self._shown([stored])[0], may_decide=may_decide)
+
+    def causes(self) -> list[str]:
+        """Winnow's own, then those that reviewers have added."""
+        with self._store.session() as db:
+            return list(dict.fromkeys([*CAUSES, *sorted(causes_in_use(db))]))
+
+    def metrics(self, dataset: str) -> list[MetricName]:
+        with self._store.session() as db:
+            measured = metric_names(db, dataset, self._mask(dataset))
+        return [*measured[:1], *_QUALITY_METRICS, *measured[1:]]
+
+    def series(self, dataset: str, key: str) -> Series | None:
+        """A metric at each batch, with its expected range. None if the dataset has no such metric for this user."""
+        if metric := next((one for one in _QUALITY_METRICS if one.key == key), None):
+            name = key.removeprefix(QUALITY)
+            return Series(metric, [Point(one.time, one.scores.get(name, one.score)) for one in self.health(dataset)])
+        with self._store.session() as db:
+            found = metric_names(db, dataset, self._mask(dataset), key)
+            return read_series(db, dataset, found[0], self.contract(dataset).zone) if found else None
+
+    def marks(self, dataset: str) -> list[Mark]:
+        """Each card of a dataset, at each time that it covers."""
+        with self._store.session() as db:
+            marks, mask = read_marks(db, dataset, self.contract(dataset).zone), self._mask(dataset)
+            if not mask:
+                return marks
+            titles = {card.id: card.title for card in self._shown(list_cards(db, dataset))}
+        return [
+            replace(one, title=titles[one.card], metrics=[key for key in one.metrics if not mask.touches(key)])
+            for one in marks
+        ]
+
+    def spread(self, dataset: str, batch: int, column: str, by: str | None = None) -> pd.DataFrame:
+        """A sample of one column, from a batch and from those before it, with the batch's outliers."""
+        from ..browse.spread import read_spread
+
+        if hidden := next(filter(self._mask(dataset).hides, (column, by)), None):
+            raise NotAllowedError(f"{hidden} is sensitive, so only an owner of {dataset} may chart it. Choose another.")
+        return read_spread(self._store, dataset, batch, column, by, self.contract(dataset).timezone)
+
+    def hidden_columns(self, dataset: str, columns: Sequence[str]) -> list[str]:
+        """Those of these columns that are masked for this user."""
+        return list(filter(self._mask(dataset).hides, columns))
+
+    def log(
+        self,
+        dataset: str | None = None,
+        who: str | None = None,
+        verdict: str | None = None,
+        limit: int | None = None,
+        offset: int = 0,
+    ) -> Log:
+        """Who decided what, with each card's title."""
+        with self._store.session() as db:
+            found = read_log(db, dataset, who, verdict, limit, offset)
+            cards = self._shown(list_cards(db, ids={one.card for one in found.decisions if one.card}))
+            return replace(found, decisions=self._noted(found.decisions), titles={one.id: one.title for one in cards})

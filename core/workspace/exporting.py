@@ -52,7 +52,9 @@ class Exporting(WorkspaceBase):
         with connect(zone.key) as con, self._store.session() as db:
             layers = Layers(self._store, con, dataset)
             found = db.execute(f"SELECT id, source, notes FROM batches WHERE dataset = {literal(dataset)}").fetchall()
-            counts, sources = layers.counts(), {batch: (source, notes) for batch, source, notes in found}
+            masked = self._mask(dataset)  # notes on how a file was read may quote its cells
+            counts = layers.counts()
+        sources = {batch: (source, [] if masked else notes) for batch, source, notes in found}
         return [
             BatchSummary(
                 dataset,
@@ -86,15 +88,33 @@ class Exporting(WorkspaceBase):
             "batch": latest[0][0],
             "batch_time": latest[0][1].replace(tzinfo=UTC).astimezone(zone),
         }
-        return facts | described(*(json.loads(row[2]) for row in latest))
+        profile, mask = described(*(json.loads(row[2]) for row in latest)), self._mask(dataset)
+        for part in filter(None, (profile, profile["change"])):
+            part["columns"] = mask.measures(part["columns"])
+        return facts | profile
+
+    def search_rows(
+        self, dataset: str, layer: str, text: str = "", batch: int | None = None, limit: int = 200, offset: int = 0
+    ) -> tuple[pd.DataFrame, int]:
+        """Some rows in which a cell or the reason holds a text, newest first, and how many there are in all."""
+        from ..browse.searching import search
+
+        with self._layer(dataset, layer, batch, with_ids=True, ordered=False) as (con, query):
+            return search(con, query, text, limit, offset)
 
     @contextmanager
-    def _layer(self, dataset: str, layer: str, batch: int | None, with_ids: bool) -> Iterator[tuple[Connection, str]]:
+    def _layer(
+        self, dataset: str, layer: str, batch: int | None, with_ids: bool, ordered: bool = True
+    ) -> Iterator[tuple[Connection, str]]:
+        """A query for the layer as this user may see it. Every way of getting rows out goes through here."""
+        from ..browse.searching import masked_rows
         from ..store.layers import REASON, Layers
 
         with self._store.explained(), connect(self.contract(dataset).timezone) as con:
             layers = Layers(self._store, con, dataset, reasons=layer == "quarantine")
             rows = layers.rows(layer, batch)
+            if mask := self._mask(dataset):
+                rows = masked_rows(self._store, con, dataset, mask, rows, reasons=layer == "quarantine")
             before = {BATCH: "winnow_batch", ROW: "winnow_row"} if with_ids else {}
             after = {MALFORMED: "malformed_row"} if rows.has_malformed else {}
             after |= {REASON: "anomaly_reason"} if layer == "quarantine" else {}
@@ -105,7 +125,8 @@ class Exporting(WorkspaceBase):
                 for column, name in names.items()
             )
             order = f"list_position({[one.id for one in layers.batches]}::BIGINT[], {BATCH}), {ROW}"
-            yield con, f"SELECT {cells or 'NULL AS no_columns'} FROM {rows.relation} ORDER BY {order}"
+            query = f"SELECT {cells or 'NULL AS no_columns'} FROM {rows.relation}"
+            yield con, f"{query} ORDER BY {order}" if ordered else query
 
 
 def _free(name: str, taken: set[str]) -> str:

@@ -6,6 +6,7 @@ from typing import get_args
 from ..batch import Verdict
 from ..contract import ContractLike, Load, as_contract
 from ..errors import WinnowError
+from ..masking import masked_cards, without_values
 from ..model import Anomaly, Card, Decision, Edit, Recheck, RowId, Status
 from ..store.cards import anomaly_rows, as_anomalies, get_card, list_cards
 from ..store.decisions import list_decisions
@@ -20,24 +21,30 @@ class Reviewing(WorkspaceBase):
             raise WinnowError(f"'{status}' is not a card's status. Choose {listed(known, 9, 'or')}.")
         with self._store.session() as db:
             self._named_or_all(dataset)
-            return list_cards(db, dataset, None if status == "all" else status)
+            return self._shown(list_cards(db, dataset, None if status == "all" else status))
 
     def card(self, card: int) -> Card:
         with self._store.session() as db:
-            return get_card(db, card)
+            return self._shown([get_card(db, card)])[0]
 
     def anomalies(self, dataset: str | None = None, card: int | None = None) -> Iterator[Anomaly]:
         """Every row-level anomaly, decided ones too."""
         with self._store.session() as db:
             names = [name for name in self._named_or_all(dataset) if card is None or name == self.card(card).dataset]
             tables = [anomaly_rows(db, name, card) for name in names]
-        return (anomaly for table in tables for anomaly in as_anomalies(table))
+            masks = {name: self._mask(name) for name in names}
+            hidden = {one for name, mask in masks.items() for one in masked_cards(db, name, mask)}
+        return (
+            without_values(one) if one.card in hidden or masks[one.dataset].hides(one.column) else one
+            for table in tables
+            for one in as_anomalies(table)
+        )
 
     def decisions(self, dataset: str | None = None, card: int | None = None) -> list[Decision]:
         """Who decided what, newest first."""
         with self._store.session() as db:
             self._named_or_all(dataset)
-            return list_decisions(db, dataset, card)
+            return self._noted(list_decisions(db, dataset, card))
 
     def decide(
         self,
