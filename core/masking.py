@@ -8,7 +8,7 @@ from functools import cached_property
 from typing import Any
 
 from .access import User
-from .contract import Contract, as_contract, clean_text, name_key
+from .contract import ColumnRules, Contract, as_contract, clean_text, name_key
 from .model import Anomaly, Card, Decision
 from .sql import Connection, literal
 from .store.batches import Reading
@@ -19,7 +19,7 @@ from .words import listed
 HIDDEN = "•••"
 HIDDEN_REASON = "The details are hidden, because they may show sensitive values"
 _HARMLESS_MEASURES = ("kind", "missing", "missing_rate", "distinct")
-_HARMLESS_SETTINGS = ("dataset", "owner", "load", "key", "calendar", "timezone", "min_rows")
+_HARMLESS_SETTINGS = ("dataset", "owner", "load", "key", "calendar", "timezone", "min_rows", "atlas", "ranger")
 
 
 @dataclass(frozen=True)
@@ -50,17 +50,26 @@ class Mask:
         }
 
     def contract(self, contract: Contract) -> Contract:
-        """Only its settings: rules and comments may list the very values."""
+        """Without the limits, lists and comments, which may give the very values."""
         if not self:
             return contract
         kept = contract.model_dump(mode="json", include=set(_HARMLESS_SETTINGS), exclude_defaults=True)
-        kept["columns"] = {name: {"sensitive": True} for name in sorted(contract.sensitive)}
+        harmless: Any = {"type": True, "sensitive": True, "required": True, "unique": True}
+        kept["columns"] = {
+            name: rules.model_dump(include=harmless | _reference(rules), exclude_defaults=True)
+            for name, rules in contract.columns.items()
+        }
         return as_contract(kept)
 
     @cached_property
     def _names(self) -> re.Pattern[str]:
         names = (r"[\s_]+".join(map(re.escape, key.split("_"))) for key in sorted(self.columns))
         return re.compile(rf"(?<!\w)(?:{'|'.join(names)})(?!\w)")
+
+
+def _reference(rules: ColumnRules) -> dict[str, bool]:
+    """One to a dataset is lineage; one to a source may be an address."""
+    return {"references": True} if rules.references and rules.references.dataset else {}
 
 
 def _texts(said: Any) -> Iterator[str]:

@@ -1,11 +1,22 @@
 """The log of decisions, a page at a time."""
 
-from dataclasses import dataclass
+from __future__ import annotations
+
+from dataclasses import asdict, dataclass
+from typing import TYPE_CHECKING
 
 from ..model import Decision
 from ..sql import Connection, scalar
 from ..store.database import equal
 from ..store.decisions import list_decisions
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+_EXPORTED = (
+    "id", "decided_at", "who", "verdict", "dataset", "card", "title", "fixed", "discarded", "released", "cause", "note",
+    "undone",
+)  # fmt: skip
 
 
 @dataclass(frozen=True)
@@ -13,7 +24,16 @@ class Log:
     decisions: list[Decision]  # newest first
     titles: dict[int, str]  # of their cards
     total: int
-    people: list[str]  # everyone who has decided anything
+
+    def table(self) -> pa.Table:
+        import pyarrow as pa
+
+        lines = [
+            asdict(one)
+            | {"title": self.titles.get(one.card or 0), "decided_at": one.decided_at.isoformat("T", "seconds")}
+            for one in self.decisions
+        ]
+        return pa.table({name: [line[name] for line in lines] for name in _EXPORTED})
 
 
 def read_log(
@@ -22,5 +42,8 @@ def read_log(
     chosen = f"FROM decisions WHERE {equal('dataset', dataset)} AND {equal('who', who)} AND {equal('verdict', verdict)}"
     page = f"LIMIT {'ALL' if limit is None else int(limit)} OFFSET {int(offset)}"
     ids = [one for (one,) in db.execute(f"SELECT id {chosen} ORDER BY id DESC {page}").fetchall()]
-    people = [name for (name,) in db.execute("SELECT DISTINCT who FROM decisions ORDER BY 1").fetchall()]
-    return Log(list_decisions(db, ids=ids), {}, scalar(db, f"SELECT count(*) {chosen}"), people)
+    return Log(list_decisions(db, ids=ids), {}, scalar(db, f"SELECT count(*) {chosen}"))
+
+
+def reviewers(db: Connection) -> list[str]:
+    return [name for (name,) in db.execute("SELECT DISTINCT who FROM decisions ORDER BY 1").fetchall()]

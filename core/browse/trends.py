@@ -58,6 +58,11 @@ def _whole_batches(dataset: str) -> str:
         WHERE dataset = {literal(dataset)} AND role IN ('first', 'replacement') GROUP BY time)"""
 
 
+def batch_times(db: Connection, dataset: str, zone: ZoneInfo) -> dict[int, datetime]:
+    found = db.execute(f"FROM {_whole_batches(dataset)} ORDER BY time DESC").fetchall()
+    return {batch: time.replace(tzinfo=UTC).astimezone(zone) for batch, time in found}
+
+
 def metric_names(db: Connection, dataset: str, mask: Mask, key: str | None = None) -> list[MetricName]:
     """Those of the whole batch first."""
     found = db.execute(f"""SELECT key, any_value(label), any_value("column"), any_value(segment) FROM metrics

@@ -5,16 +5,19 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
+from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ..browse.log import Log, read_log
+from ..browse.log import Log, read_log, reviewers
 from ..browse.quality import DIMENSIONS, Health, Quality, read_health, with_overdue
 from ..browse.queue import CardFilter, Queue, causes_in_use, open_cards, read_queue
-from ..browse.trends import QUALITY, Mark, MetricName, Point, Series, metric_names, read_marks, read_series
+from ..browse.trends import QUALITY, Mark, MetricName, Point, Series, batch_times, metric_names, read_marks, read_series
 from ..errors import NotAllowedError
 from ..findings import CAUSES, SEVERITIES
 from ..masking import masked_cards
+from ..sql import connect, scalar
 from ..store.cards import get_card, list_cards
+from ..store.database import registered
 from .base import WorkspaceBase
 
 if TYPE_CHECKING:
@@ -88,6 +91,16 @@ class Browsing(WorkspaceBase):
         with self._store.session() as db:
             return list(dict.fromkeys([*CAUSES, *sorted(causes_in_use(db))]))
 
+    def longest_history(self) -> str | None:
+        """The dataset with the most batches."""
+        with self._store.session() as db:
+            return scalar(db, "SELECT dataset FROM batches GROUP BY dataset ORDER BY count(*) DESC, max(time) DESC, 1")
+
+    def batch_times(self, dataset: str) -> dict[int, datetime]:
+        """Newest first, without late rows and replaced batches."""
+        with self._store.session() as db:
+            return batch_times(db, dataset, self.contract(dataset).zone)
+
     def metrics(self, dataset: str) -> list[MetricName]:
         with self._store.session() as db:
             measured = metric_names(db, dataset, self._mask(dataset))
@@ -139,3 +152,16 @@ class Browsing(WorkspaceBase):
             found = read_log(db, dataset, who, verdict, limit, offset)
             cards = self._shown(list_cards(db, ids={one.card for one in found.decisions if one.card}))
             return replace(found, decisions=self._noted(found.decisions), titles={one.id: one.title for one in cards})
+
+    def reviewers(self) -> list[str]:
+        with self._store.session() as db:
+            return reviewers(db)
+
+    def export_log(
+        self, to: Path, dataset: str | None = None, who: str | None = None, verdict: str | None = None
+    ) -> int:
+        """Writes the log as .csv, .xlsx or .parquet, and returns its number of decisions."""
+        from ..writers import write_table
+
+        with connect() as con, registered(con, self.log(dataset, who, verdict).table()) as lines:
+            return write_table(con, f"FROM {lines}", to)

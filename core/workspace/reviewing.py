@@ -1,11 +1,11 @@
 """Cards, and decisions on them."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import get_args
 
 from ..batch import Verdict
 from ..contract import ContractLike, Load, as_contract
-from ..errors import WinnowError
+from ..errors import StaleCardError, WinnowError
 from ..masking import masked_cards, without_values
 from ..model import Anomaly, Card, Decision, Edit, Recheck, RowId, Status
 from ..store.cards import anomaly_rows, as_anomalies, get_card, list_cards
@@ -74,13 +74,23 @@ class Reviewing(WorkspaceBase):
                     made.append(decide(self._store, db, current, answer, self.user.name))
         return self._concluded(made, chosen)
 
-    def undo(self, cards: int | Sequence[int], rows: Sequence[RowId] = (), note: str | None = None) -> list[Decision]:
-        """Takes back each card's latest decision, or the decisions on these rows of it."""
+    def undo(
+        self,
+        cards: int | Sequence[int],
+        rows: Sequence[RowId] = (),
+        note: str | None = None,
+        only: Collection[int] | None = None,
+    ) -> list[Decision]:
+        """Takes back each card's latest decision, or those on these rows of it. With `only`, if it is one of these."""
         from ..review.deciding import undo, undoable
 
         chosen = self._cards_to_decide(cards, one_only=bool(rows))
         with self._store.transaction() as db:
             latest_first = sorted(((undoable(db, card, rows), card) for card in chosen), key=lambda pair: -pair[0][0])
+            for decisions, card in latest_first:
+                if only is not None and decisions[0] not in only:
+                    (newer,) = list_decisions(db, ids=decisions[:1])
+                    raise StaleCardError(f"{newer.who} has decided card {card.id} since. Open it to see how.")
             made = [undo(self._store, db, card, decisions, self.user.name, note) for decisions, card in latest_first]
         return self._concluded(made, chosen)
 

@@ -1,0 +1,1 @@
+"""The parts of the pages that show datasets and add to them."""

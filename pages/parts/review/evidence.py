@@ -1,0 +1,112 @@
+"""A small chart of a card's evidence: the metric that moved, the range of a row's peers, or the column's values."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
+
+from core import WinnowError, Workspace
+from core.browse.detail import CardDetail
+from core.browse.trends import Series
+from core.words import number
+
+from ..markup import Html, tag
+
+MOST_BARS = 6
+BATCHES_BEFORE, BATCHES_AFTER = 28, 5
+
+
+@dataclass(frozen=True)
+class Evidence:
+    caption: str
+    drawing: Html | None = None
+    series: Series | None = None
+
+
+def find_evidence(workspace: Workspace, detail: CardDetail) -> Evidence | None:
+    card = detail.card
+    if detail.masked:
+        return None
+    if key := card.evidence.get("metric") or (not detail.has_rows and not card.columns and "rows"):
+        return _over_time(workspace, detail, key)
+    failures = f"failures:{card.rule}:{','.join(card.columns)}"
+    return _among_peers(detail) or _in_column(workspace, detail) or _over_time(workspace, detail, failures)
+
+
+def _over_time(workspace: Workspace, detail: CardDetail, key: str) -> Evidence | None:
+    series = workspace.series(detail.card.dataset, key)
+    if series is None or len(series.points) < 2 or not detail.card.batch_times:
+        return None
+    upto = sum(point.time <= max(detail.card.batch_times) for point in series.points)
+    near = series.points[max(0, upto - BATCHES_BEFORE) : upto + BATCHES_AFTER]
+    banded = ", and its expected range" if any(point.low is not None for point in near) else ""
+    return Evidence(series.metric.label + banded, series=Series(series.metric, near))
+
+
+def _among_peers(detail: CardDetail) -> Evidence | None:
+    strips = []
+    flaws = [flaw for record in detail.records for flaw in record.flaws]
+    for peers in detail.card.evidence.get("peers", ()):
+        values = _numbers([flaw.value for flaw in flaws if flaw.segment == peers["segment"]])
+        if values and len(_numbers([peers["low"], peers["high"]])) == 2:
+            strips.append(_strip(peers["segment"] or "All rows", peers["low"], peers["high"], values))
+    return Evidence("Against the usual range of similar rows", tag("div.strips", *strips[:3])) if strips else None
+
+
+def _in_column(workspace: Workspace, detail: CardDetail) -> Evidence | None:
+    if not detail.values or detail.batch is None:
+        return None
+    name, column = detail.values[0].column, dict[str, Any]()
+    with suppress(WinnowError):  # rows with no usable day have no profile
+        column = workspace.profile(detail.card.dataset, detail.batch)["columns"].get(name, {})
+    flagged = [(one.value, one.rows) for one in detail.values if one.column == name]
+    values, quantiles = _numbers([value for value, _ in flagged]), column.get("quantiles")
+    if values and quantiles and column["distinct"] > 2 * MOST_BARS:
+        strip = _strip("9 in 10 rows", quantiles["0.05"], quantiles["0.95"], values)
+        return Evidence(f"Against the rest of {name} in the batch", tag("div.strips", strip))
+    common = [(value, count) for value, count in column.get("top", ()) if count > 1 and value not in dict(flagged)]
+    if not common and len(detail.card.batch_times) > 1:
+        return None
+    flagged = flagged[: max(MOST_BARS // 2, MOST_BARS - len(common))]
+    bars = [(*one, "good") for one in common[: MOST_BARS - len(flagged)]] + [(*one, "bad") for one in flagged]
+    caption = f"Commonest values of {name} in the batch, and those flagged" if common else f"Flagged values of {name}"
+    return Evidence(caption, _bars(bars))
+
+
+def _numbers(texts: Sequence[Any]) -> list[float]:
+    found = []
+    for text in texts:
+        with suppress(TypeError, ValueError):
+            found.append(float(text))
+    return [value for value in found if abs(value) < 1e100]
+
+
+def _bars(bars: Sequence[tuple[str | None, int, str]]) -> Html:
+    most = max(count for _, count, _ in bars)
+    cells = (
+        part
+        for value, count, tone in bars
+        for part in (
+            tag(f"span.clipped.{tone}", value or tag("i", "missing"), title=value),
+            tag("span", tag(f"span.bar.{tone}", style=f"width: {count / most:.1%}")),
+            tag("span.muted.number", f"{count:,}"),
+        )
+    )
+    return tag("div.bars", *cells)
+
+
+def _strip(label: str, low: float, high: float, values: Sequence[float]) -> Html:
+    least, most = min(low, *values), max(high, *values)
+    scale = math.log if least > 0 and most > 50 * least else float
+
+    def place(value: float) -> float:
+        return (scale(value) - scale(least)) / ((scale(most) - scale(least)) or 1)
+
+    band = tag("span.band", style=f"left: {place(low):.1%}; width: {place(high) - place(low):.1%}")
+    dots = (tag("span.dot", style=f"left: {place(value):.1%}", title=number(value)) for value in values)
+    furthest = max(values, key=lambda value: max(low - value, value - high))
+    ends = [tag("span.clipped", f"{label}: {number(low)} to {number(high)}"), tag("strong.bad", number(furthest))]
+    return tag("div.strip", tag("div.ends", *(ends[::-1] if furthest < low else ends)), tag("div.track", band, *dots))

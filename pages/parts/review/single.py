@@ -1,0 +1,98 @@
+"""One card at a time."""
+
+from urllib.parse import urlencode
+
+import streamlit as st
+
+from core import Workspace
+from core.browse.detail import CardDetail
+from core.model import Decision
+from core.words import counted
+
+from ..charts import show_altair
+from ..links import go, set_query
+from ..markup import notice, show, table, tag
+from ..timeline import small_timeline
+from ..wording import VERDICTS, spoken, when
+from .answers import answer_bar, own_fix, remarks, skip_button
+from .card import explanation, heading, records_table
+from .desk import my_desk
+from .evidence import Evidence
+
+
+def show_card(workspace: Workspace, detail: CardDetail, evidence: Evidence | None) -> None:
+    with st.container(border=True, key="card"):
+        words, picture = st.columns([3, 2], gap="medium") if evidence else (st.container(), st.container())
+        with words:
+            show(heading(detail.card), explanation(detail))
+        with picture:
+            if evidence:
+                show(tag("p.muted.small.caption", evidence.caption), evidence.drawing)
+            if evidence and evidence.series:
+                chart = small_timeline(evidence.series, detail.card.batch_times, 130 if detail.records else 260)
+                show_altair(chart, evidence.caption)
+        if detail.records:
+            show(records_table(detail))
+        _extras(workspace, detail)
+
+
+def show_answers(workspace: Workspace, detail: CardDetail, decided: Decision | None) -> None:
+    card = detail.card
+    if card.status == "open" and detail.may_decide:
+        answer_bar(workspace, detail)
+        return
+    with st.container(horizontal=True, vertical_alignment="center"):
+        if card.status == "open":
+            notice(f"Only an owner of {card.dataset}, or an admin, may decide this card.")
+        elif decided is None:
+            notice("This card closed by itself, because it no longer applies.")
+        else:
+            note = f" Note: {decided.note}" if decided.note else ""
+            notice(f"{VERDICTS[decided.verdict]} by {decided.who}, {when(decided.decided_at)}.{note}", "good")
+            if detail.may_decide:
+                undo = my_desk().undo
+                st.button(
+                    "Reopen", f"reopen_{decided.id}", icon=":material/undo:", on_click=undo, args=(workspace, [decided])
+                )
+        skip_button(card, "Next card", "content")
+
+
+def _extras(workspace: Workspace, detail: CardDetail) -> None:
+    card = detail.card
+    with st.container(horizontal=True, gap="medium", vertical_alignment="center", key="extras"):
+        if card.status == "open" and detail.may_decide:
+            remarks(workspace, [card])
+            if detail.records and card.rule != "malformed_row" and not card.asks_load:
+                own_fix(workspace, detail)
+        if detail.records:
+            label = "Single rows" if card.status == "open" and detail.may_decide else "All rows"
+            st.button(label, icon=":material/table_rows:", type="tertiary", on_click=set_query, kwargs={"view": "rows"})
+        if st.button("Trend", icon=":material/monitoring:", type="tertiary"):
+            metric = card.evidence.get("metric") or f"failures:{card.rule}:{','.join(card.columns)}"
+            column = next(iter(card.columns), None)
+            go("trends", dataset=card.dataset, metric=metric, batch=detail.batch, column=column)
+        settings = {"icon": ":material/account_tree:", "key": f"impact_{card.id}"}
+        with st.popover("What it affects", type="tertiary", on_change="rerun", **settings) as affected:  # type: ignore[arg-type]
+            if affected.open:
+                _impact(workspace, card.id)
+        with st.popover("Link", icon=":material/link:", type="tertiary"):
+            demo = {"demo": 1} if "demo" in st.query_params else {}
+            st.code(f"{st.context.url}?{urlencode({'card': card.id} | demo)}", language=None)
+
+
+def _impact(workspace: Workspace, card: int) -> None:
+    with st.spinner("Asking the catalogues"):
+        impact = workspace.impact(card)
+    fed = [
+        (one.name, spoken(one.kind), counted(one.steps, "step"), spoken(one.known_from)) for one in impact.downstream
+    ]
+    rights = [(one.who, spoken(one.effect), one.detail, one.policy) for one in impact.access or ()]
+    parts = [
+        table(["Downstream", "Kind", "Distance", "Known from"], fed)
+        if fed
+        else tag("p", "Nothing is known to read this dataset."),
+        bool(rights) and table(["Who", "Access", "Detail", "Policy"], rights),
+        impact.access == [] and tag("p", "No policy gives anyone access."),
+        *(tag("p.muted.small", note) for note in impact.notes),
+    ]
+    show(tag("div.stack", *parts))

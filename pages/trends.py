@@ -1,0 +1,88 @@
+"""Any metric over time, a calendar of health, and a batch against its baseline."""
+
+from contextlib import suppress
+from datetime import date
+from typing import Any
+
+import streamlit as st
+
+from core.monitors import special_days
+from pages.parts.calendar import health_calendar
+from pages.parts.charts import show_altair
+from pages.parts.distributions import show_distributions
+from pages.parts.links import choice, go, kept_in_url
+from pages.parts.markup import empty_state, escape, show, tag
+from pages.parts.page import datasets_or_welcome, start_page
+from pages.parts.timeline import WEEK, timeline
+from pages.parts.wording import when
+
+
+def date_range(first: date, last: date) -> tuple[date, date]:
+    chosen: tuple[date, ...] = (first, last)
+    with suppress(ValueError):
+        chosen = tuple(map(date.fromisoformat, st.query_params.get("dates", "").split("..")[:2]))
+    chosen = tuple(sorted(min(max(day, first), last) for day in chosen))
+    st.date_input("Dates", [], first, last, format="YYYY-MM-DD", width=240, **kept_in_url("dates", chosen))
+    return chosen[0], chosen[1] if len(chosen) > 1 else last
+
+
+def open_picked(chart: Any, description: str, key: str) -> None:
+    """Shows a chart, and goes to the card of the mark that was clicked."""
+    if not chart.params:
+        show_altair(chart, description)
+        return
+    for picks in show_altair(chart, description, key=key, on_select="rerun").selection.values():
+        if card := next((pick["card"] for pick in picks if pick.get("card")), None):
+            go("review", card=int(card))
+
+
+workspace = start_page("Trends")
+datasets = datasets_or_welcome(workspace)
+st.title("Trends", anchor=False)
+with workspace.reading(), st.container(horizontal=True, vertical_alignment="bottom"):
+    others = ("metric", "segment", "dates", "batch", "column", "by")
+    busiest = workspace.longest_history()
+    dataset = choice("Dataset", "dataset", datasets, default=busiest, resets=others, width=240)
+    metrics, health, marks = workspace.metrics(dataset), workspace.health(dataset), workspace.marks(dataset)
+    contract, batches = workspace.contract(dataset), workspace.batch_times(dataset)
+    linked = next((one.segment for one in metrics if one.key == st.query_params.get("metric")), None)
+    if linked and "segment" not in st.query_params:
+        st.query_params["segment"] = linked
+    segments = sorted({one.segment for one in metrics if one.segment})
+    segment = choice("Segment", "segment", segments, resets=["metric"], placeholder="All rows", width=200)
+    labels = {one.key: one.label for one in metrics if one.segment == segment}
+    key = choice("Metric", "metric", list(labels), labels.__getitem__, default=next(iter(labels)))
+    series = workspace.series(dataset, key)
+    if series and health:
+        start, end = date_range(health[0].time.date(), health[-1].time.date())
+        weekly = st.toggle("Week over week", **kept_in_url("weekly", "weekly" in st.query_params, default=False))
+
+if not (series and health):
+    empty_state("monitoring", "Nothing to chart yet", "Trends begin with this dataset's first batch.")
+    st.stop()
+
+values = {point.time: point.value for point in series.points}
+series.points[:] = [point for point in series.points if start <= point.time.date() <= end]
+marks = [mark for mark in marks if start <= mark.time.date() <= end]
+with st.container(border=True, key="panel_metric"):
+    st.subheader(escape(series.metric.label), anchor=False)
+    hints = ["Click a mark to open its card; those along the top concern other metrics." if marks else None]
+    if any(point.low is not None for point in series.points):
+        hints.insert(0, "The band is the expected range.")
+    elif len(values) < 2:
+        hints.insert(0, "One batch makes no trend yet. Add later ones, or split a file by a date column.")
+    last = series.points[-1] if series.points else None
+    if weekly:
+        hints.append("The dashed line is the week before.")
+        if last and last.value is not None and (before := values.get(last.time - WEEK)):
+            hints.append(f"{when(last.time)} is {last.value / before - 1:+.1%} on it.")
+    show(tag("p.muted.small", " ".join(filter(None, hints))))
+    chart = timeline(series, marks, special_days(contract, start, end), values if weekly else {})
+    open_picked(chart, f"{series.metric.label} over time", f"timeline_{dataset}_{key}")
+
+with st.container(border=True, key="panel_calendar"):
+    st.subheader("Health by day", anchor=False)
+    days = [one for one in health if start <= one.time.date() <= end]
+    open_picked(health_calendar(days, marks, end), "A calendar of each day's health", f"calendar_{dataset}")
+
+show_distributions(workspace, dataset, {batch: time for batch, time in batches.items() if start <= time.date() <= end})
