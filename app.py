@@ -5,7 +5,7 @@ from pathlib import Path
 import streamlit as st
 
 from core import WinnowError
-from pages.parts.markup import notice
+from pages.parts.markup import ASSETS, notice
 
 PAGES = (
     ("overview", "Overview", "space_dashboard"),
@@ -20,9 +20,10 @@ PAGES = (
 
 
 def main() -> None:
+    # First, or Streamlit makes a page's icon the favicon, and fetches that from Google.
+    st.set_page_config(page_icon=str(ASSETS / "icon.svg"), layout="wide")
     pages = [
-        # A page's `icon` would also become the favicon, which Streamlit fetches from Google.
-        st.Page(f"pages/{name}.py", title=f":material/{icon}: {title}", default=name == "overview")
+        st.Page(f"pages/{name}.py", title=title, icon=f":material/{icon}:", default=name == "overview")
         for name, title, icon in PAGES
         if Path(__file__).with_name("pages").joinpath(f"{name}.py").exists()
     ]

@@ -40,7 +40,7 @@ with st.container(horizontal=True, vertical_alignment="center"):
         go("upload", dataset=dataset if dataset in datasets else None)
 
 if dataset in datasets:
-    show_linked(scorecard(workspace.quality(dataset)[0]), key="scorecard")
+    show_linked(scorecard(workspace.quality(dataset)[0], named=False), key="scorecard")
     tabs = {"batches": show_batches, "profile": show_profile, "contract": show_contract, "versions": show_versions}
     tabs[sections("tab", TABS, resets=["page"])](workspace, dataset)
 else:

@@ -29,7 +29,7 @@ def line(decision: Decision, title: str | None) -> list[object]:
             badge(VERDICTS[decision.verdict], TONES.get(decision.verdict, "plain")),
             decision.undone and tag("span.muted.small", " undone"),
         ),
-        tag("td.struck" if decision.undone else "td", card, *(tag("p.muted.small", one) for one in remarks if one)),
+        tag("td.struck" if decision.undone else "td", card, tag("p.muted.small", " · ".join(filter(None, remarks)))),
         tag("td.tight", decision.dataset),
         tag("td.tight", effect),
     ]

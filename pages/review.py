@@ -8,8 +8,8 @@ from core import WinnowError
 from core.browse.queue import CardFilter
 from core.words import counted
 from pages.parts.links import choice, number_in_url, page_offset, set_query
-from pages.parts.markup import empty_state, notice, show, tag
-from pages.parts.page import ASSETS, datasets_or_welcome, start_page
+from pages.parts.markup import ASSETS, empty_state, notice, show, tag
+from pages.parts.page import datasets_or_welcome, start_page
 from pages.parts.review.bulk import CARDS_ON_A_PAGE, show_list
 from pages.parts.review.desk import my_desk
 from pages.parts.review.evidence import find_evidence

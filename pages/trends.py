@@ -41,8 +41,9 @@ datasets = datasets_or_welcome(workspace)
 st.title("Trends", anchor=False)
 with workspace.reading(), st.container(horizontal=True, vertical_alignment="bottom"):
     others = ("metric", "segment", "dates", "batch", "column", "by")
-    busiest = workspace.longest_history()
-    dataset = choice("Dataset", "dataset", datasets, default=busiest, resets=others, width=240)
+    dataset = choice(
+        "Dataset", "dataset", datasets, default=workspace.liveliest() or datasets[0], resets=others, width=240
+    )
     metrics, health, marks = workspace.metrics(dataset), workspace.health(dataset), workspace.marks(dataset)
     contract, batches = workspace.contract(dataset), workspace.batch_times(dataset)
     linked = next((one.segment for one in metrics if one.key == st.query_params.get("metric")), None)
@@ -75,7 +76,7 @@ with st.container(border=True, key="panel_metric"):
     if weekly:
         hints.append("The dashed line is the week before.")
         if last and last.value is not None and (before := values.get(last.time - WEEK)):
-            hints.append(f"{when(last.time)} is {last.value / before - 1:+.1%} on it.")
+            hints.append(f"Change on {when(last.time)}: {last.value / before - 1:+.1%}.")
     show(tag("p.muted.small", " ".join(filter(None, hints))))
     chart = timeline(series, marks, special_days(contract, start, end), values if weekly else {})
     open_picked(chart, f"{series.metric.label} over time", f"timeline_{dataset}_{key}")

@@ -53,7 +53,7 @@ class CardDetail:
     card: Card
     reasons: list[str]  # the card's own first, then those of the findings that it explains
     records: list[Record] = field(default_factory=list)
-    values: list[FlaggedValue] = field(default_factory=list)
+    values: list[FlaggedValue] = field(default_factory=list)  # the commonest in `batch`
     batch: int | None = None  # the latest that it covers
     held: int = 0  # the rows that wait on it
     blocks: bool = False
@@ -76,6 +76,7 @@ def read_detail(db: Connection, folder: Path, card: Card, limit: int, offset: in
     latest = [one for one in findings if one["time"] == findings[0]["time"]]
     reasons = [one["reason"] for one in latest if not one["has_rows"] or one["tier"] == 3]
     reasons = [one for one in reasons if not any(slot in one for slot in ("{value}", "{fix}", "{detail}"))]
+    batch = next((one["batch"] for one in findings if one["batch"]), None)
     blocked = {one["batch"] for one in findings if one["holds"] == "batch"}
     if blocked:
         held = scalar(db, f"SELECT sum(rows)::BIGINT FROM batches WHERE {among('id', blocked)}")
@@ -87,8 +88,8 @@ def read_detail(db: Connection, folder: Path, card: Card, limit: int, offset: in
         card=card,
         reasons=list(dict.fromkeys(reasons or [flaw.reason for record in shown[:1] for flaw in record.flaws[:1]])),
         records=shown,
-        values=_values(db, state, anomalies) if with_rows else [],
-        batch=next((one["batch"] for one in findings if one["batch"]), None),
+        values=_values(db, state, f"(FROM {anomalies} WHERE batch = {batch})") if with_rows else [],
+        batch=batch,
         held=held,
         blocks=bool(blocked),
         stays_blocked=snapshot and not (renames or with_rows or card.discards),

@@ -91,10 +91,12 @@ class Browsing(WorkspaceBase):
         with self._store.session() as db:
             return list(dict.fromkeys([*CAUSES, *sorted(causes_in_use(db))]))
 
-    def longest_history(self) -> str | None:
-        """The dataset with the most batches."""
+    def liveliest(self) -> str | None:
+        """The dataset with the most recent run of batches."""
         with self._store.session() as db:
-            return scalar(db, "SELECT dataset FROM batches GROUP BY dataset ORDER BY count(*) DESC, max(time) DESC, 1")
+            return scalar(
+                db, "SELECT dataset FROM batches GROUP BY dataset ORDER BY count(*) = 1, max(time) DESC, 1 DESC"
+            )
 
     def batch_times(self, dataset: str) -> dict[int, datetime]:
         """Newest first, without late rows and replaced batches."""
@@ -106,14 +108,14 @@ class Browsing(WorkspaceBase):
             measured = metric_names(db, dataset, self._mask(dataset))
         return [*measured[:1], *_QUALITY_METRICS, *measured[1:]]
 
-    def series(self, dataset: str, key: str) -> Series | None:
+    def series(self, dataset: str, key: str, around: datetime | None = None) -> Series | None:
         """A metric at each batch, with its expected range. None if the dataset has no such metric for this user."""
         if metric := next((one for one in _QUALITY_METRICS if one.key == key), None):
             name = key.removeprefix(QUALITY)
             return Series(metric, [Point(one.time, one.scores.get(name, one.score)) for one in self.health(dataset)])
         with self._store.session() as db:
             found = metric_names(db, dataset, self._mask(dataset), key)
-            return read_series(db, dataset, found[0], self.contract(dataset).zone) if found else None
+            return read_series(db, dataset, found[0], self.contract(dataset).zone, around) if found else None
 
     def marks(self, dataset: str) -> list[Mark]:
         """Each card of a dataset, at each time that it covers."""

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from datetime import datetime
 from html import escape
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -36,14 +37,7 @@ def show_distributions(workspace: Workspace, dataset: str, batches: Mapping[int,
             if not columns or not profile["rows"]:
                 notice("This batch has nothing to chart.")
                 return
-            liveliest = max(
-                measures or columns,
-                key=lambda name: (
-                    columns[name]["kind"] != "integer",
-                    columns[name]["distinct"] < profile["rows"],
-                    columns[name]["distinct"],
-                ),
-            )
+            liveliest = max(measures or columns, key=lambda name: _variety(columns[name]))
             column = choice("Column", "column", list(columns), default=liveliest)
             groups = [
                 name
@@ -83,23 +77,47 @@ def show_distributions(workspace: Workspace, dataset: str, batches: Mapping[int,
                     go("review", card=int(point["customdata"][0]))
 
 
+def _variety(column: Mapping[str, Any]) -> float:
+    """Measures vary more about their mean than codes and counters do."""
+    return (column.get("std") or 0) / (abs(column.get("mean") or 0) or 1) * (column["distinct"] > MOST_GROUPS)
+
+
+def _number_axis(values: pd.Series) -> dict[str, Any]:
+    """Amounts that span several powers of ten read best on a ratio scale."""
+    low, high = values.quantile([0.01, 0.99])
+    return {"type": "log", "dtick": 1, "tickformat": ",~r"} if low > 0 and high > 100 * low else {}
+
+
 def _histogram(rows: pd.DataFrame) -> plot.Figure:
-    low, high = rows["value"].quantile([0.005, 0.98])
-    whole = (rows["value"] % 1 == 0).all() and high - low <= BINS
-    edges = np.arange(np.floor(low) - 0.5, np.ceil(high) + 1) if whole else np.histogram_bin_edges([low, high], BINS)
-    figure = plot.Figure(layout={"barmode": "overlay", "bargap": 0.06, "yaxis_tickformat": ".0%"})
+    axis = _number_axis(rows["value"])
+    low, high = rows["value"].quantile([0.01, 0.99])
+    if axis:
+        edges = np.geomspace(low, high, BINS + 1)
+    elif (rows["value"] % 1 == 0).all() and high - low <= BINS and abs(high) < 1e15:
+        edges = np.arange(np.floor(low) - 0.5, np.ceil(high) + 1)
+    else:
+        edges = np.linspace(low, max(high, low + abs(low) * 1e-6 + 1e-9), BINS + 1)
+    figure = plot.Figure(layout={"xaxis": axis, "yaxis_tickformat": ".0%", "showlegend": True})
     for baseline, name, colour in _SIDES:
         if len(values := rows.loc[rows["baseline"] == baseline, "value"]):
-            shares = np.histogram(values.clip(edges[0], edges[-1]), edges)[0] / len(values)
-            figure.add_bar(
-                x=(edges[1:] + edges[:-1]) / 2,
-                y=shares,
+            shares = (np.histogram(values.clip(edges[0], edges[-1]), edges)[0] / len(values)).tolist()
+            line = {"shape": "hv", "color": colour, "width": 1 if baseline else 2}
+            hover = "%{y:.1%} from %{x:,.4~r}"
+            figure.add_scatter(
+                x=edges,
+                y=[*shares, shares[-1]],
                 name=name,
-                marker_color=colour,
-                opacity=0.6,
-                hovertemplate="%{y:.1%} near %{x:,.4~r}",
+                mode="lines",
+                line=line,
+                fill="tozeroy",
+                fillcolor=_faint(colour),
+                hovertemplate=hover,
             )
     return figure
+
+
+def _faint(colour: str) -> str:
+    return "rgba({}, {}, {}, 0.25)".format(*bytes.fromhex(colour[1:]))
 
 
 def _shares(rows: pd.DataFrame) -> plot.Figure:
@@ -125,8 +143,7 @@ def _among_segments(rows: pd.DataFrame) -> plot.Figure:
     flagged, sample = rows[rows["card"].notna()], rows[rows["sampled"]]
     names = list(dict.fromkeys([*flagged["segment"], *sample["segment"].value_counts().index]))[:MOST_GROUPS]
     flagged, sample = flagged[flagged["segment"].isin(names)], sample[sample["segment"].isin(names)]
-    wide = rows["value"].min() > 0 and rows["value"].max() > 30 * rows["value"].median()
-    axis = {"type": "log", "dtick": 1, "tickformat": ",~r"} if wide else {}
+    axis = _number_axis(rows["value"]) if (flagged["value"] > 0).all() else {}
     figure = plot.Figure(layout={"xaxis": axis, "yaxis_type": "category", "showlegend": True})
     marks = {"lowerfence": 0.01, "q1": 0.25, "median": 0.5, "q3": 0.75, "upperfence": 0.99}
     by_segment = sample.groupby("segment")["value"]

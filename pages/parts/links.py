@@ -1,15 +1,14 @@
 """Moving between pages, and keeping a page's filters in its address."""
 
 from collections.abc import Callable, Sequence
-from pathlib import Path
 from typing import Any, NoReturn
 from urllib.parse import parse_qsl, urlencode
 
 import streamlit as st
 
-from .markup import Html, tag
+from .markup import ASSETS, Html, tag
 
-_FOLLOW = Path(__file__).with_name("assets").joinpath("links.js").read_text(encoding="utf-8")
+_FOLLOW = (ASSETS / "links.js").read_text(encoding="utf-8")
 
 
 def go(page: str, **query: object) -> NoReturn:

@@ -3,10 +3,12 @@
 import html
 import re
 from collections.abc import Iterable, Sequence
+from pathlib import Path
 from typing import Literal
 
 import streamlit as st
 
+ASSETS = Path(__file__).with_name("assets")
 Tone = Literal["good", "warn", "bad", "info", "plain"]
 
 # Streamlit finds links, emoji and arrows in text even after backslashes. An invisible joiner breaks them up.

@@ -1,6 +1,5 @@
 """What every page does first."""
 
-from pathlib import Path
 from typing import NoReturn
 
 import streamlit as st
@@ -9,10 +8,9 @@ from core import Workspace, demo
 from core.workspace.base import default_folder
 
 from .links import go
-from .markup import empty_state, escape, icon, show, tag
+from .markup import ASSETS, empty_state, escape, icon, show, tag
 from .signin import account_menu, signed_in_user
 
-ASSETS = Path(__file__).with_name("assets")
 _STYLES = "".join(sheet.read_text(encoding="utf-8") for sheet in sorted(ASSETS.glob("*.css")))
 _ABOUT = "Winnow finds what is wrong in your data, names the cause, proposes the fix and learns from your answer."
 
@@ -72,12 +70,14 @@ def _switch(to_demo: bool) -> None:
 
 
 def _demo_banner(workspace: Workspace) -> None:
-    with st.container(horizontal=True, vertical_alignment="center", key="demo"):
-        show(tag("p.muted.small", icon("science"), " ", demo.NOTICE))
+    with st.container(horizontal=True, vertical_alignment="center", wrap=False, key="demo"):
+        with st.container():
+            show(tag("p.muted.small", icon("science"), " ", demo.NOTICE))
+        if progress := demo.loading(workspace.folder):
+            with st.container(width=260):
+                _loading_bar(workspace, progress[2], bool(workspace.datasets()))
         if workspace.folder != default_folder().expanduser().resolve() and st.button("Leave the demo", size="small"):
             _switch(to_demo=False)
-    if progress := demo.loading(workspace.folder):
-        _loading_bar(workspace, progress[2], bool(workspace.datasets()))
 
 
 @st.fragment(run_every=2)
@@ -89,4 +89,4 @@ def _loading_bar(workspace: Workspace, drawn_at: str, had_data: bool) -> None:
         st.rerun()
     if progress:
         done, total, label = progress
-        st.progress(min(1.0, done / total), f"Loading {escape(label)}: {done} of {total} days")
+        st.progress(min(1.0, done / total), f"Loading {escape(label)}: {done / total:.0%}")

@@ -13,7 +13,7 @@ _WIDTH, _HEIGHT = 100, 26
 _LEAST_RANGE = 0.05  # so that a wobble of a tenth of a point looks as small as it is
 
 
-def scorecard(quality: Quality) -> Html:
+def scorecard(quality: Quality, named: bool = True) -> Html:
     status, name = quality.status, quality.status.dataset
     cards = [
         link("review", badge(f"{count:,} {severity}", SEVERITIES[severity][1]), dataset=name, severity=severity)
@@ -26,7 +26,7 @@ def scorecard(quality: Quality) -> Html:
         timing = f"Latest batch {when(status.batch_time)}" if status.batch_time else "No batch yet"
     about = tag(
         "div.about",
-        tag("h2", link("datasets", name, dataset=name)),
+        named and tag("h2", link("datasets", name, dataset=name)),
         tag("div.line", status_badge(status), *cards),
         tag("p.muted.small", timing, " · still learning" if status.still_learning else None),
     )

@@ -28,7 +28,14 @@ def _time(**settings: Any) -> alt.X:
 def _points(series: Series) -> pd.DataFrame:
     lines = [(clock(one.time), when(one.time), one.value, one.expected, one.low, one.high) for one in series.points]
     figures = ["value", "expected", "low", "high"]
-    return pd.DataFrame(lines, columns=["time", "when", *figures]).astype(dict.fromkeys(figures, float))
+    points = pd.DataFrame(lines, columns=["time", "when", *figures]).astype(dict.fromkeys(figures, float))
+    # On a holiday almost anything is expected. Drawn in full, that band would flatten the line.
+    least, most = (
+        min(points["value"].min(), points["low"].median()),
+        max(points["value"].max(), points["high"].median()),
+    )
+    room = (most - least) / 5
+    return points.assign(floor=points["low"].clip(lower=least - room), ceiling=points["high"].clip(upper=most + room))
 
 
 def _line_and_band(series: Series, points: pd.DataFrame, ticks: int) -> list[alt.Chart]:
@@ -43,7 +50,7 @@ def _line_and_band(series: Series, points: pd.DataFrame, ticks: int) -> list[alt
     value = alt.Y("value:Q", title=None, scale=scale, axis=axis)
     return [
         base.mark_area(color=TEAL, opacity=0.14).encode(
-            alt.Y("low:Q", title=None, scale=scale, axis=axis), y2="high:Q"
+            alt.Y("floor:Q", title=None, scale=scale, axis=axis), y2="ceiling:Q"
         ),
         base.mark_line(color=TEAL, strokeWidth=2, invalid="filter").encode(value),
         base.mark_circle(color=TEAL, size=60, opacity=0.01 if len(points) > 14 else 1).encode(value, tooltip=tips),
@@ -80,7 +87,7 @@ def timeline(
                 text="name:N"
             ),
         )
-    return alt.layer(*layers, *_marks(series, marks), height=340)
+    return alt.layer(*layers, *_marks(series, marks), height=320)
 
 
 def _marks(series: Series, marks: Sequence[Mark]) -> list[alt.Chart]:
@@ -88,8 +95,8 @@ def _marks(series: Series, marks: Sequence[Mark]) -> list[alt.Chart]:
     placed: dict[tuple[datetime, bool], dict[str, Any]] = {}
     for mark in marks:
         value = 0 if mark.absent and key == "rows" else values.get(mark.time)
-        concerned = key in mark.metrics or (key == "quality:score" and mark.severity != "low")
-        if (own := concerned and value is not None) or mark.severity != "low":
+        concerned = key in mark.metrics or (key == "quality:score" and mark.first and mark.severity != "low")
+        if (own := concerned and value is not None) or (mark.first and mark.severity != "low"):
             decision = spoken(mark.status) + (f" by {mark.decided_by}" if mark.decided_by else "")
             facts = {"card": mark.card, "title": mark.title, "decision": decision, "when": when(mark.time)}
             look = {"Severity": spoken(mark.severity), "Decision": spoken(mark.status), "own": own}
@@ -100,12 +107,10 @@ def _marks(series: Series, marks: Sequence[Mark]) -> list[alt.Chart]:
     frame["label"] = "Card " + frame["card"].astype(str) + ": " + frame["title"]
     colours = alt.Scale(domain=list(map(spoken, SEVERITY_COLOURS)), range=list(SEVERITY_COLOURS.values()))
     shapes = alt.Scale(domain=list(_SHAPES), range=list(_SHAPES.values()))
-    legend: dict[str, Any] = {"orient": "bottom", "title": None}
+    legend: dict[str, Any] = {"orient": "right"}
     base = alt.Chart(frame).encode(
         x="time:T",
-        color=alt.Color(
-            "Severity:N", scale=colours, legend=alt.Legend(symbolType="stroke", symbolStrokeWidth=6, **legend)
-        ),
+        color=alt.Color("Severity:N", scale=colours, legend=alt.Legend(symbolType="circle", **legend)),
         shape=alt.Shape(
             "Decision:N", scale=shapes, legend=alt.Legend(symbolFillColor=GREY, symbolStrokeWidth=0, **legend)
         ),

@@ -43,16 +43,12 @@ def answers_for(detail: CardDetail) -> list[Answer]:
         label, meaning = f"Accept: keep {held} blocked", "A real problem. The snapshot before it stands."
     elif detail.blocks:
         label, meaning = f"Accept: release {held}", "A real problem, but the rows that came are sound."
-    passes = f"pass {held}" if detail.held else None
+    passes = f", pass {held}" if detail.held else ""
     lesson = "The rule stays as written." if card.written else "Learn that this is normal."
     return [
         Answer("accept", label, meaning, removes=bool(card.discards) and not detail.renames),
-        Answer("reject", f"Reject: {f'{passes} unchanged' if passes else 'false alarm'}", f"False alarm. {lesson}"),
-        Answer(
-            "keep",
-            f"Keep: {f'{passes} unchanged' if passes else 'unusual, but real'}",
-            "Unusual, but real. Learn nothing.",
-        ),
+        Answer("reject", f"Reject: false alarm{passes}", f"Nothing is changed. {lesson}"),
+        Answer("keep", f"Keep: unusual but real{passes}", "Nothing is changed, and nothing is learned."),
     ]
 
 
@@ -137,7 +133,13 @@ def own_fix(workspace: Workspace, detail: CardDetail) -> None:
         proposed = (blamed[0].fix if blamed[0].action == "set" else blamed[0].value) if blamed else None
         st.text_input("Right value", proposed or "", key=f"value_{key}", placeholder="Leave it empty for missing")
         rows = card.anomalous_record_count
-        if len(detail.values) > 1:
+        if (
+            len(
+                {flaw.value for record in detail.records for flaw in record.flaws}
+                | {one.value for one in detail.values}
+            )
+            > 1
+        ):
             notice("These rows hold different values. To give each its own, use Single rows.", "warn")
         effect = f"Accept: set {'all ' * (rows > 1)}{counted(rows, 'row')} to this value"
         st.form_submit_button(escape(effect), type="primary", on_click=apply)

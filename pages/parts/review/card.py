@@ -44,6 +44,7 @@ def _fact(symbol: str, label: str, parts: Sequence[object]) -> Html:
 
 
 def _sentence(text: str) -> str:
+    """Its first letter stays as it is, since it may be a column's name."""
     return text if not text or text.endswith((".", "?", "!")) else f"{text}."
 
 
@@ -70,7 +71,11 @@ def _fix(detail: CardDetail) -> list[Html] | None:
             return [tag("p", f"None is safe to propose, so accepting removes {counted(card.discards, 'row')}.")]
         return None
     sure = [flaw.confidence for flaw in flaws if flaw.confidence is not None]
-    support = [flaw.evidence for flaw in flaws[:1] if flaw.evidence and flaw.evidence not in "".join(detail.reasons)]
+    support = [
+        f"Evidence: {flaw.evidence}"
+        for flaw in flaws[:1]
+        if flaw.evidence and flaw.evidence not in "".join(detail.reasons)
+    ]
     confidence = [f"Confidence {percent(min(sure))}"] if sure else []
     rest = card.fixes and card.discards and f"{counted(card.discards, 'row')} with no fix would be removed"
     notes = " ".join(map(_sentence, filter(None, [*support, *confidence, rest or ""])))
@@ -86,9 +91,7 @@ def records_table(detail: CardDetail) -> Html:
     columns = list(dict.fromkeys([*first, *present]))
     rows = ([_place(record, card), *(_cell(record, name, card) for name in columns)] for record in shown)
     total = card.anomalous_record_count
-    caption = total > len(shown) and tag(
-        "p.muted.small", f"{len(shown)} of {counted(total, 'row')}, from the newest batch"
-    )
+    caption = total > len(shown) and tag("p.muted.small", f"{len(shown)} of {counted(total, 'row')}, newest first")
     return tag("div.records", table(["Row", *columns], rows), caption)
 
 

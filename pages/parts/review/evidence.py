@@ -16,7 +16,6 @@ from core.words import number
 from ..markup import Html, tag
 
 MOST_BARS = 6
-BATCHES_BEFORE, BATCHES_AFTER = 28, 5
 
 
 @dataclass(frozen=True)
@@ -37,13 +36,11 @@ def find_evidence(workspace: Workspace, detail: CardDetail) -> Evidence | None:
 
 
 def _over_time(workspace: Workspace, detail: CardDetail, key: str) -> Evidence | None:
-    series = workspace.series(detail.card.dataset, key)
-    if series is None or len(series.points) < 2 or not detail.card.batch_times:
+    series = workspace.series(detail.card.dataset, key, around=max(detail.card.batch_times, default=None))
+    if series is None or sum(point.value is not None for point in series.points) < 2:
         return None
-    upto = sum(point.time <= max(detail.card.batch_times) for point in series.points)
-    near = series.points[max(0, upto - BATCHES_BEFORE) : upto + BATCHES_AFTER]
-    banded = ", and its expected range" if any(point.low is not None for point in near) else ""
-    return Evidence(series.metric.label + banded, series=Series(series.metric, near))
+    banded = ", and its expected range" if sum(point.low is not None for point in series.points) > 1 else ""
+    return Evidence(series.metric.label + banded, series=series)
 
 
 def _among_peers(detail: CardDetail) -> Evidence | None:
@@ -66,13 +63,15 @@ def _in_column(workspace: Workspace, detail: CardDetail) -> Evidence | None:
     values, quantiles = _numbers([value for value, _ in flagged]), column.get("quantiles")
     if values and quantiles and column["distinct"] > 2 * MOST_BARS:
         strip = _strip("9 in 10 rows", quantiles["0.05"], quantiles["0.95"], values)
-        return Evidence(f"Against the rest of {name} in the batch", tag("div.strips", strip))
+        return Evidence(f"Against the rest of {name} in the latest batch", tag("div.strips", strip))
     common = [(value, count) for value, count in column.get("top", ()) if count > 1 and value not in dict(flagged)]
     if not common and len(detail.card.batch_times) > 1:
         return None
     flagged = flagged[: max(MOST_BARS // 2, MOST_BARS - len(common))]
     bars = [(*one, "good") for one in common[: MOST_BARS - len(flagged)]] + [(*one, "bad") for one in flagged]
-    caption = f"Commonest values of {name} in the batch, and those flagged" if common else f"Flagged values of {name}"
+    caption = (
+        f"Commonest values of {name} in the latest batch, and those flagged" if common else f"Flagged values of {name}"
+    )
     return Evidence(caption, _bars(bars))
 
 
