@@ -81,7 +81,7 @@ def metric_names(db: Connection, dataset: str, mask: Mask, key: str | None = Non
     latest = scalar(db, f"SELECT batch FROM {_whole_batches(dataset)} ORDER BY time DESC LIMIT 1")
     profile = json.loads(scalar(db, f"SELECT profile FROM profiles WHERE batch = {latest or 0}") or "{}")
     names = {name.key: name for name in _by_segment(profile) if key in (None, name.key)}
-    stored = [names.pop(row[0], None) or replace(MetricName(*row), gauge=_gauge(*row)) for row in found]
+    stored = [names.pop(row[0], replace(MetricName(*row), gauge=_gauge(*row))) for row in found]
     return [one for one in (*stored, *names.values()) if not mask.touches(one.key, one.label, one.column)]
 
 
