@@ -87,7 +87,7 @@ def _ensure_rows_on(now: Sitting, card: Card, chosen: str, rows: Sequence[RowId]
     if stray := scalar(
         now.db, f"SELECT batch || ':' || row FROM {_listed(rows)} ANTI JOIN {chosen} USING (batch, row)"
     ):
-        raise WinnowError(f"Row {stray} is not waiting on card {card.id}. `winnow anomalies --card` lists its rows.")
+        raise StaleCardError(f"Row {stray} is not waiting on card {card.id}. `winnow anomalies --card` lists its rows.")
 
 
 def _accept_rows(now: Sitting, card: Card, chosen: str, edits: Sequence[Edit]) -> None:
