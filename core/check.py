@@ -22,7 +22,7 @@ from .rules import (
     repeats_sql,
     validate_rules,
 )
-from .sources import Source, describe_columns, open_source, read_columns
+from .sources import Source, damage_reported, describe_columns, open_source, read_columns
 from .sql import Connection, confine, connect, fresh_name, scalar
 from .store.database import Store
 
@@ -36,15 +36,20 @@ def check(store: Store, given: Any, contract: Contract, at: datetime | date | st
         source = open_source(con, given, contract.read, list(contract.named_columns))
         parents = ParentKeys(store, con, contract, contract.dataset)
         parents.load_all()
-        relation = _confined(con, source) if any(rule.sql for rule in contract.rules) else source.relation
-        count = scalar(con, f"SELECT count(*) FROM {relation}")
-        columns = read_columns(con, relation, source.columns, contract)
-        rows = read_rows(con, unstored(relation), columns, source.extras)
-        rulebook = compile_rules(contract, rows, parents)
-        whole = column_findings(contract, rows, count, rulebook.missing) + batch_findings(contract, rows, count, time)
-        failed = evaluate(rows, [rule for rule in rulebook.row_rules if rule.written])
-        failed += filter(None, (_repeats(rows, rule) for rule in rulebook.unique_rules))
-        failures = [_of_batch(finding) for finding in whole] + [_of_rows(one) for one in failed if one.count]
+        with damage_reported(con, source):
+            return _report(con, source, contract, parents, time)
+
+
+def _report(con: Connection, source: Source, contract: Contract, parents: ParentKeys, time: datetime) -> CheckReport:
+    relation = _confined(con, source) if any(rule.sql for rule in contract.rules) else source.relation
+    count = scalar(con, f"SELECT count(*) FROM {relation}")
+    columns = read_columns(con, relation, source.columns, contract)
+    rows = read_rows(con, unstored(relation), columns, source.extras)
+    rulebook = compile_rules(contract, rows, parents)
+    whole = column_findings(contract, rows, count, rulebook.missing) + batch_findings(contract, rows, count, time)
+    failed = evaluate(rows, [rule for rule in rulebook.row_rules if rule.written])
+    failed += filter(None, (_repeats(rows, rule) for rule in rulebook.unique_rules))
+    failures = [_of_batch(finding) for finding in whole] + [_of_rows(one) for one in failed if one.count]
     return CheckReport(count, not failures, failures, [*source.notes, *describe_columns(columns)])
 
 

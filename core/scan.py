@@ -19,7 +19,7 @@ from .references import ParentKeys
 from .repeats import Mode, Repeats
 from .rows import FEW_ROWS, read_rows, unstored
 from .rules import validate_rules
-from .sources import Column, Source, describe_columns, open_source, read_columns
+from .sources import Column, Source, damage_reported, describe_columns, open_source, read_columns
 from .sql import Connection, confine, connect, literal, scalar
 from .store.batches import Reading, StoredBatch, load_batches, remembered_columns
 from .store.bronze import Staged, staged
@@ -65,7 +65,7 @@ def scan(store: Store, request: ScanRequest, who: str, progress: Progress) -> li
         parents.load_all()
         if any(rule.sql for rule in contract.rules):
             confine(work, folders=[store.folder])
-        with store.dataset_lock(dataset):
+        with store.dataset_lock(dataset), damage_reported(con, source):
             scanner = _Scanner(store, request, dataset, contract, who, source, con, work, parents)
             plan = scanner.plan(time)
             progress(results, len(plan))

@@ -56,6 +56,22 @@ def test_types_widen_without_loss_and_an_empty_column_changes_none(workspace):
     assert data.layer("gold", "x") == ["1.250", "1.255", None, "7.000"]
 
 
+@pytest.mark.parametrize(("whole", "gold"), [(7, ["7.0", "0.5"]), (2**53 + 1, [str(2**53 + 1), "0.5"])])
+def test_integers_and_floats_stay_numbers_unless_that_would_round_one(workspace, whole, gold):
+    for day, value in enumerate((whole, 0.5), 1):
+        workspace.scan(pd.DataFrame({"x": [value]}), "d", at=f"2025-03-0{day}")
+    assert Dataset(workspace).layer("gold", "x") == gold
+
+
+@pytest.mark.parametrize("start", [4, 2000])
+def test_a_parquet_file_that_is_damaged_inside_is_refused(workspace, write, start):
+    whole = bytearray(pd.DataFrame({"a": [f"v{n}" for n in range(5000)]}).to_parquet())
+    whole[start : start + 3000] = b"\xff" * 3000
+    for job in (workspace.scan, workspace.check):
+        with pytest.raises(WinnowError, match=r"in\.parquet is damaged"):
+            job(write("in.parquet", bytes(whole)), contract={"columns": {"a": {"pattern": "v.*"}}})
+
+
 def test_the_same_content_changes_nothing_and_other_content_needs_a_word(workspace):
     data = Dataset(workspace, AMOUNTS)
     data.scan(rows([1, 2]), day=1)

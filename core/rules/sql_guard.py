@@ -100,16 +100,20 @@ def _objection(node: Node) -> str | None:
     if node["class"] != "FUNCTION":
         return None
     name = node["function_name"].lower()
+    if name == "age" and len(node["arguments"]) == 1:
+        return "age of one time reads the clock"
     if name not in _functions():
         return f"there is no function {name}"
     overloads = [one for one in _functions()[name] if one.kind in ("scalar", "macro")]
     if not overloads:
         return f"{name} works on many rows"
-    for one in [one for one in overloads if one.arguments == len(node["arguments"])] or overloads:
-        pure = _macro_is_pure(name, one.definition) if one.kind == "macro" else one.stability == "CONSISTENT"
-        if not pure or name.startswith(_NOT_ABOUT_A_ROW):
-            return f"{name} depends on more than the row"
-    return None
+    fitting = [one for one in overloads if one.arguments == len(node["arguments"])] or overloads
+    # `+` and `year` also have forms that depend on the time zone, which the contract fixes.
+    pure = any(
+        one.stability == "CONSISTENT" or (one.kind == "macro" and _macro_is_pure(name, one.definition))
+        for one in fitting
+    )
+    return None if pure and not name.startswith(_NOT_ABOUT_A_ROW) else f"{name} depends on more than the row"
 
 
 @cache

@@ -3,6 +3,7 @@
 from .cells import off_format_sql, repair_sql, text_sql, typed_sql
 from .columns import NUMBERS, TIMES, Column, Kind
 from .describing import describe_columns
+from .damage import damage_reported
 from .inference import read_columns
 from .opening import open_source
 from .parquet import parquet_relation
@@ -19,6 +20,7 @@ __all__ = [
     "Kind",
     "Source",
     "common_type",
+    "damage_reported",
     "describe_columns",
     "off_format_sql",
     "open_source",

@@ -8,8 +8,9 @@ from ..contract import Contract, name_key
 from ..errors import WinnowError
 from ..rows import value_of
 from ..rules import Unique
-from ..sources import MALFORMED, Column, common_type
-from ..sql import BATCH, ROW, Connection, fresh_name, ident
+from ..sources import MALFORMED, NUMBERS, Column, common_type
+from ..sources.plain import kind_of
+from ..sql import BATCH, ROW, Connection, fresh_name, ident, scalar
 from ..words import listed
 from .batches import StoredBatch, load_batches
 from .contracts import current_contract
@@ -152,7 +153,7 @@ class Layers:
             names[name_key(cell.name)] = cell.name
             types.setdefault(name_key(cell.name), []).extend([cell.sql_type] if cell.sql_type else [])
         names |= {key: name for name in self.contract.named_columns if (key := name_key(name)) in names}
-        common = {key: common_type(found) if found else "VARCHAR" for key, found in types.items()}
+        common = {key: self._common_type(key, found, parts) for key, found in types.items()}
 
         def selected(relation: str, cells: Mapping[str, str]) -> str:
             cast = [f"{cells.get(key, 'NULL')}::{common[key]} AS {ident(name)}" for key, name in names.items()]
@@ -163,6 +164,19 @@ class Layers:
             for relation, cells in parts
         ]
         return LayerRows(f"({' UNION ALL '.join(selects)})", tuple(names.values()), malformed)
+
+    def _common_type(self, key: str, types: Sequence[str], parts: Sequence[tuple[str, Sequence[Cell]]]) -> str:
+        """No type holds every integer and every float, but DOUBLE usually holds those that are there."""
+        common = common_type(types) if types else "VARCHAR"
+        if common != "VARCHAR" or not types or any(kind_of(one) not in NUMBERS for one in types):
+            return common
+        inexact = " UNION ALL ".join(
+            f"SELECT 1 FROM {relation} WHERE try_cast({cell.sql}::DOUBLE AS {cell.sql_type}) IS DISTINCT FROM {cell.sql}"
+            for relation, cells in parts
+            for cell in cells
+            if cell.sql_type and name_key(cell.name) == key
+        )
+        return "VARCHAR" if scalar(self.con, f"FROM ({inexact}) LIMIT 1") else "DOUBLE"
 
 
 def _columns(batches: Sequence[StoredBatch]) -> tuple[Column, ...]:

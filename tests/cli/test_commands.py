@@ -107,7 +107,9 @@ def test_bad_input_exits_2_with_one_message_and_stores_nothing(tmp_path, write, 
 
 def test_the_machines_time_zone_and_locale_change_nothing(tmp_path, write):
     write("заказы [1].csv", "id,city\n1,Köln\n")
-    done = winnow(tmp_path, "scan", "заказы [1].csv", "--at", "2025-03-04", "--json", env={"TZ": "Asia/Tokyo", "LC_ALL": "C"})
+    done = winnow(
+        tmp_path, "scan", "заказы [1].csv", "--at", "2025-03-04", "--json", env={"TZ": "Asia/Tokyo", "LC_ALL": "C"}
+    )
     batch = json.loads(done.stdout)
     assert (batch["dataset"], batch["batch_time"]) == ("заказы [1]", "2025-03-04T00:00:00+00:00")
 

@@ -92,7 +92,9 @@ def test_freshness_is_the_newest_value_against_the_batchs_time(check, value, zon
 
 def test_references_match_numbers_by_value_and_texts_as_written(check, write):
     write("parents.csv", "code,n\n007,1.0\n,2.5\n")
-    contract = "columns:\n" + "".join(f"  {c}: {{references: {{source: parents.csv, column: {c}}}}}\n" for c in ("code", "n"))
+    contract = "columns:\n" + "".join(
+        f"  {c}: {{references: {{source: parents.csv, column: {c}}}}}\n" for c in ("code", "n")
+    )
     assert check("code,n\n007,1\n7,2\n,\n", contract) == {("references", "code"): [2], ("references", "n"): [2]}
 
 
@@ -106,6 +108,14 @@ def test_references_match_numbers_by_value_and_texts_as_written(check, write):
         ("a::INTEGER > 0", "x,1\n5,1\n", [1]),
         ("a > 0", "1,1\n2,1\nx,1\ny,1\n-1,1\n", [3, 4, 5]),
         ("a > b", ",1\n", []),
+        ("abs(a + 1 - b * 2) < 0.01", "1,1\n2,1\n", [2]),
+        (
+            "b BETWEEN a AND a + INTERVAL 2 DAY AND year(a) = 2025",
+            "2025-01-01,2025-01-03\n2025-01-01,2025-01-04\n",
+            [2],
+        ),
+        ("date_diff('hour', a, b) < extract(hour FROM a)", "2025-01-01T01:00Z,2025-01-01T09:00Z\n", [1]),
+        ("CASE WHEN a = 'x' THEN length(b) = 2 ELSE regexp_matches(b, '^z') END", "x,ab\ny,ab\n", [2]),
         ("nullif(a, 0) IS NOT NULL AND b::VARCHAR LIKE '1%'", "0,1\n1,1\n", [1]),
     ],
 )
@@ -123,6 +133,7 @@ def test_a_sql_rule_finds_rows_where_it_is_false_or_cannot_be_computed(check, sq
         ("a > lag(a) OVER ()", "it has a window"),
         ("a > random()", "random depends on more than the row"),
         ("now() > '2020-01-01'", "now depends on more than the row"),
+        ("age(a::TIMESTAMP) > INTERVAL 1 DAY", "reads the clock"),
         ("a < year(current_date)", "reads the clock"),
         ("ago(INTERVAL 1 DAY) IS NULL", "ago depends on more than the row"),
         ("current_setting('threads') > 0", "depends on more than the row"),

@@ -9,7 +9,9 @@ TIME = datetime(2025, 3, 4, tzinfo=UTC)
 
 def finding(rule, rows, column="x", tier=1, fix=None, value="v", cause="invalid_value", **facts):
     anomalies = rows and anomaly_table(list(rows), column=column, value=value, action=fix and "set", fix=fix)
-    return Finding(tier, "record", rule, (column,), cause, rule, "{value}", anomalies=anomalies, count=len(rows or ()), **facts)
+    return Finding(
+        tier, "record", rule, (column,), cause, rule, "{value}", anomalies=anomalies, count=len(rows or ()), **facts
+    )
 
 
 def cells(one):
@@ -22,7 +24,9 @@ def test_a_learned_finding_gives_way_on_a_cell_and_leaves_its_fix():
 
 
 def test_two_written_rules_on_one_cell_propose_one_fix():
-    found = sift([], [finding("allowed", [1], fix="a", written=True), finding("standard", [1], fix="b", written=True)], [])
+    found = sift(
+        [], [finding("allowed", [1], fix="a", written=True), finding("standard", [1], fix="b", written=True)], []
+    )
     assert [cells(one) for one in found] == [[(1, "a")], [(1, "a")]]
 
 
@@ -34,7 +38,11 @@ def test_a_reject_quiets_a_learned_check_but_never_a_written_rule():
 
 
 def test_a_written_rule_alerts_past_five_percent_and_a_learned_one_never():
-    findings = [finding("min", range(5), written=True), finding("max", range(6), written=True), finding("typo", range(90))]
+    findings = [
+        finding("min", range(5), written=True),
+        finding("max", range(6), written=True),
+        finding("typo", range(90)),
+    ]
     severities = {draft.lead.rule: draft.lead.severity for draft in group(findings, 100, TIME)}
     assert severities == {"min": "low", "max": "high", "typo": "low"}
 
