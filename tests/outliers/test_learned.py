@@ -111,7 +111,7 @@ def test_the_wrong_cell_is_blamed_and_fixed():
     day = changed(clean, 1, miles=clean.miles[0] * 10)
     day = changed(day, 2, dest=far[2])
     day = changed(day, 3, miles=MILES["A", "city 0" if clean.miles[2] > 1000 else "city 11"])
-    day = changed(day, 4, minutes=clean.minutes[3] * 3 + 1)
+    day = changed(day, 4, minutes=41 if clean.minutes[3] > 130 else 321)
     assert sorted(cells(after(trips).scan(day))) == [
         (1, "miles", "decimal_point", str(clean.miles[0])),
         (2, "dest", "unusual_combination", clean.dest[1]),
