@@ -56,9 +56,9 @@ def test_types_widen_without_loss_and_an_empty_column_changes_none(workspace):
     assert data.layer("gold", "x") == ["1.250", "1.255", None, "7.000"]
 
 
-@pytest.mark.parametrize(("whole", "gold"), [(7, ["7.0", "0.5"]), (2**53 + 1, [str(2**53 + 1), "0.5"])])
+@pytest.mark.parametrize(("whole", "gold"), [(7, ["7.0", "1e-300"]), (2**53 + 1, [str(2**53 + 1), "1e-300"])])
 def test_integers_and_floats_stay_numbers_unless_that_would_round_one(workspace, whole, gold):
-    for day, value in enumerate((whole, 0.5), 1):
+    for day, value in enumerate((whole, 1e-300), 1):
         workspace.scan(pd.DataFrame({"x": [value]}), "d", at=f"2025-03-0{day}")
     assert Dataset(workspace).layer("gold", "x") == gold
 

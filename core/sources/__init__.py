@@ -2,8 +2,8 @@
 
 from .cells import off_format_sql, repair_sql, text_sql, typed_sql
 from .columns import NUMBERS, TIMES, Column, Kind
-from .describing import describe_columns
 from .damage import damage_reported
+from .describing import describe_columns
 from .inference import read_columns
 from .opening import open_source
 from .parquet import parquet_relation

@@ -9,7 +9,7 @@ from ..errors import WinnowError
 from ..rows import value_of
 from ..rules import Unique
 from ..sources import MALFORMED, NUMBERS, Column, common_type
-from ..sources.plain import kind_of
+from ..sources.sqltypes import kind_of
 from ..sql import BATCH, ROW, Connection, fresh_name, ident, scalar
 from ..words import listed
 from .batches import StoredBatch, load_batches
@@ -171,7 +171,8 @@ class Layers:
         if common != "VARCHAR" or not types or any(kind_of(one) not in NUMBERS for one in types):
             return common
         inexact = " UNION ALL ".join(
-            f"SELECT 1 FROM {relation} WHERE try_cast({cell.sql}::DOUBLE AS {cell.sql_type}) IS DISTINCT FROM {cell.sql}"
+            f"SELECT 1 FROM {relation} WHERE {cell.sql} IS DISTINCT FROM "
+            f"try_cast({cell.sql}::DOUBLE AS {cell.sql_type})"
             for relation, cells in parts
             for cell in cells
             if cell.sql_type and name_key(cell.name) == key
