@@ -8,7 +8,7 @@ from ..findings import Repair, Severity
 from ..words import day, listed
 from .baseline import middle
 from .gauges import Gauge
-from .inquiry import Inquiry
+from .inquiry import WINDOW, Inquiry
 from .profile import LONGEST_TEXT
 from .readings import Reading
 from .segments import equals, segment_of, shown
@@ -63,15 +63,16 @@ def placeholders(case: Inquiry) -> None:
         reading, cells = case.read(Gauge("placeholder", name)), case.sample[name]
         if reading is None or not (severity := case.grade("defaults", reading, +1)) or case.past.follows_clock(name):
             continue
-        usual = [column.get("placeholders", {}) for column in case.past.usual(name, 56)]
+        usual = [column.get("placeholders", {}) for column in case.past.usual(name, WINDOW)]
         shares = case.profile["columns"][name]["placeholders"]
         rises = {text: share - middle([one.get(text, 0) for one in usual] or [0]) for text, share in shares.items()}
         code = max(placeholder_codes(cells), key=lambda code: rises[cells.text(code)])
         # Where zeros are everyday values, it takes far more of them to mean a fault.
         if reading.expected > 0.05 and not (reading.z >= 6 and reading.change >= 0.09):
             continue
-        severity = severity if cells.counts[code] >= 8 else "low"
-        _report_default(case, severity, reading, code, genuine=any(cells.text(code) in one for one in usual))
+        genuine = any(cells.text(code) in one for one in usual)
+        few = cells.counts[code] < (8 if genuine or len(usual) < WINDOW else 4)
+        _report_default(case, "low" if few else severity, reading, code, genuine)
 
 
 def defaults(case: Inquiry) -> None:

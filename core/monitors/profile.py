@@ -8,8 +8,7 @@ import numpy as np
 
 from ..batch import Batch
 from ..sources.columns import NUMBERS, TIMES
-from ..sql import ident
-from .sample import Cells, as_number
+from .sample import Cells, Sample, as_number
 
 Profile = dict[str, Any]
 
@@ -17,6 +16,7 @@ QUANTILES = (0.01, 0.05, 0.1, 0.2, 0.25, 0.3, 0.4, 0.5, 0.6, 0.7, 0.75, 0.8, 0.9
 TOP_VALUES = 12
 FEW_VALUES = 60  # a column with no more than these has them all listed
 LONGEST_TEXT = 80
+MOST_TOTALS = 50
 _DIGITS = {"min": 15, "max": 15, "mean": 10, "std": 8}  # sums in parallel differ in their last digits
 
 
@@ -24,20 +24,18 @@ def short(value: float, digits: int = 6) -> float:
     return float(f"{value:.{digits}g}")
 
 
-def describe(batch: Batch, sample: dict[str, Cells]) -> Profile:
-    """Rows, missing cells, means and extremes are exact. The rest comes from the sample."""
-    sampled = len(next(iter(sample.values())).codes) if sample else batch.rows
-    exact = _exact_figures(batch) if sampled < batch.rows else {}
+def describe(batch: Batch, sample: Sample) -> Profile:
+    """Rows, missing cells, means, extremes and totals are exact. The rest comes from the sample."""
     columns = {}
-    for name, cells in sample.items():
-        figures = exact.get(name) or _figures(cells)
+    for name, cells in sample.columns.items():
+        figures = sample.figures.get(name) or _figures(cells)
         columns[name] = _describe_column(cells, figures, batch.rows, name in batch.contract.sensitive)
-    measures = [column for column in batch.columns if column.kind in NUMBERS]
+    measures = [column for column in batch.columns if column.kind in NUMBERS][:MOST_TOTALS]
     sums = ["count(*)", *(f"sum({as_number(column)})" for column in measures)]
     ((gold, *totals),) = batch.con.execute(f"SELECT {', '.join(sums)} FROM {batch.passing}").fetchall()
     for column, total in zip(measures, totals, strict=True):
         columns[column.name]["total"] = short(total or 0, 10)
-    return {"rows": batch.rows, "gold": gold, "sampled": sampled, "columns": columns}
+    return {"rows": batch.rows, "gold": gold, "sampled": sample.rows, "columns": columns}
 
 
 def _figures(cells: Cells) -> list[Any]:
@@ -46,21 +44,6 @@ def _figures(cells: Cells) -> list[Any]:
         return [cells.present]
     numbers = cells.numbers[cells.codes >= 0]
     return [cells.present, numbers.min(), numbers.max(), numbers.mean(), numbers.std(ddof=int(len(numbers) > 1))]
-
-
-def _exact_figures(batch: Batch) -> dict[str, list[Any]]:
-    """The same figures over every row, in one pass."""
-    lists = []
-    for column in batch.columns:
-        if column.kind in NUMBERS:
-            parts = [f"{function}({as_number(column)})" for function in ("count", "min", "max", "avg", "stddev_pop")]
-        else:
-            parts = [f"count({ident(column.name)})"]
-            if column.kind in TIMES:
-                parts += [f"epoch({function}({ident(column.name)})::TIMESTAMP)" for function in ("min", "max")]
-        lists.append(f"[{', '.join(parts)}]::DOUBLE[]")
-    (found,) = batch.con.execute(f"SELECT {', '.join(lists)} FROM {batch.arrived}").fetchall()
-    return {column.name: figures for column, figures in zip(batch.columns, found, strict=True)}
 
 
 def _describe_column(cells: Cells, figures: list[Any], rows: int, sensitive: bool) -> Profile:
@@ -84,7 +67,9 @@ def _describe_column(cells: Cells, figures: list[Any], rows: int, sensitive: boo
     if kind in NUMBERS:
         quantiles = np.quantile(cells.numbers[cells.codes >= 0], QUANTILES)
         found["quantiles"] = {str(q): short(value, 10) for q, value in zip(QUANTILES, quantiles, strict=True)}
-        found |= {key: short(value, digits) for (key, digits), value in zip(_DIGITS.items(), figures[1:], strict=True)}
+        found |= {
+            key: short(value or 0, digits) for (key, digits), value in zip(_DIGITS.items(), figures[1:], strict=True)
+        }
     elif kind in TIMES and None not in figures[1:3]:
         found["span"] = [float(seconds) for seconds in figures[1:3]]
     return found

@@ -9,11 +9,12 @@ import numpy as np
 from ..findings import Repair
 from ..sql import ROW, ident
 from ..words import counted, day, percent
-from .fingerprints import row_hash
 from .gauges import Gauge
 from .inquiry import Inquiry
 from .readings import Reading
+from .sample import row_hash
 
+MOST_TO_SEARCH = 500_000  # rows, on suspicion alone
 FEWEST_TO_MATCH = 10  # distinct rows, below which two batches may be the same by chance
 
 
@@ -58,7 +59,8 @@ def duplicates(case: Inquiry) -> None:
         return
     severity = case.grade("duplicates", reading, +1)
     # Where rows often repeat by chance, a long run that repeats in order still tells.
-    if severity is None and (reading.z < 1 or reading.expected < 0.05 or case.is_tuned("duplicates", reading.gauge)):
+    may_hide = reading.z >= 1 and reading.expected >= 0.05 and case.batch.rows <= MOST_TO_SEARCH
+    if severity is None and (not may_hide or case.is_tuned("duplicates", reading.gauge)):
         return
     repair, count, in_order = _surplus(case, reading)
     if in_order and count >= max(30, 0.05 * case.batch.rows) and not any(p.rejected for p in reading.points):

@@ -2,17 +2,21 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
 from ..batch import Batch
 from ..sources.columns import NUMBERS, TIMES, Column
-from ..sql import ROW, ident
+from ..sql import RESERVED_PREFIX, ROW, ident
 
 MOST_ROWS = 20_000
 MOST_CELLS = 1_000_000
+MOST_HASHES = 50_000
+_CONTENT, _STAMP = f"{RESERVED_PREFIX}content", f"{RESERVED_PREFIX}stamp"
 
 
 @dataclass
@@ -55,21 +59,68 @@ def as_number(column: Column) -> str:
     return f"CASE WHEN abs({cell}) < 1e100 THEN {cell} END" if column.kind == "float" else cell
 
 
-def read_sample(batch: Batch) -> dict[str, Cells]:
+@dataclass
+class Sample:
+    columns: dict[str, Cells]
+    rows: int
+    # Of every row, where the columns hold only some: the filled cells, then the least, greatest, mean and deviation.
+    figures: dict[str, list[Any]]
+    # Two hashes for each row. They are chosen by content, so that either every copy of a row is here or none.
+    content: np.ndarray
+    stamps: np.ndarray
+
+
+def row_hash(names: Sequence[str]) -> str:
+    return f"hash({', '.join(map(ident, sorted(names)))})" if names else "0::UBIGINT"
+
+
+def read_sample(batch: Batch) -> Sample:
+    cells = [as_number(c) if c.kind in NUMBERS + TIMES else f"{ident(c.name)}::VARCHAR" for c in batch.columns]
+    most = min(MOST_ROWS, MOST_CELLS // max(1, len(cells)))
+    opening = batch.con.sql(f"SELECT {', '.join([ROW, *cells])} FROM {batch.arrived} LIMIT {most}").to_arrow_table()
+    columns = _encoded(batch, opening.columns)
+    # A file that is sent again is often stamped anew, so times and constants are no part of its content.
+    varied = [name for name, one in columns.items() if one.column.kind not in TIMES and len(one.values) > 1]
+    stamps = [name for name in columns if name not in varied]
+    hashes = f"{row_hash(varied or stamps)} AS {_CONTENT}, {row_hash(stamps)} AS {_STAMP}"
+    if batch.rows > most:
+        return _read_large(batch, cells, hashes, most)
+    hashed = batch.con.execute(f"SELECT {hashes} FROM {batch.arrived}").fetchnumpy()
+    return Sample(columns, len(opening), {}, np.asarray(hashed[_CONTENT]), np.asarray(hashed[_STAMP]))
+
+
+def _read_large(batch: Batch, cells: list[str], hashes: str, most: int) -> Sample:
+    """Decoding the rows is most of the cost, so one pass gives the sample, the hashes and the exact figures."""
+
+    def chosen(values: list[str], by: str, count: int) -> str:
+        fields = ", ".join(f"f{at} := {value}" for at, value in enumerate(values))
+        return f"list(struct_pack({fields})) FILTER ({by} <= {min(2**64 - 1, count * 2**64 // batch.rows)}::UBIGINT)"
+
+    parts = [chosen([ROW, *cells], f"hash({ROW})", most), chosen([_CONTENT, _STAMP], _CONTENT, MOST_HASHES)]
+    parts += map(_figures_sql, batch.columns)
+    found = batch.con.sql(f"SELECT {', '.join(parts)} FROM (SELECT *, {hashes} FROM {batch.arrived})").to_arrow_table()
+    rows, (content, stamps) = (found.column(at).combine_chunks().flatten().flatten() for at in (0, 1))
+    figures = {column.name: found.column(at)[0].as_py() for at, column in enumerate(batch.columns, 2)}
+    return Sample(_encoded(batch, rows), len(rows[0]), figures, content.to_numpy(), stamps.to_numpy())
+
+
+def _figures_sql(column: Column) -> str:
+    parts = [f"count({ident(column.name)})"]
+    if column.kind in NUMBERS:
+        parts = [f"{function}({as_number(column)})" for function in ("count", "min", "max", "avg", "stddev_samp")]
+    elif column.kind in TIMES:
+        parts += [f"epoch({function}({ident(column.name)})::TIMESTAMP)" for function in ("min", "max")]
+    return f"[{', '.join(parts)}]::DOUBLE[]"
+
+
+def _encoded(batch: Batch, arrays: Sequence[Any]) -> dict[str, Cells]:
+    """From the rows' numbers, followed by each column's cells."""
     import pyarrow.compute as pc
 
-    share = min(MOST_ROWS, MOST_CELLS / max(1, len(batch.columns))) / max(1, batch.rows)
-    chosen = "true" if share >= 1 else f"hash({ROW}) < {int(share * 2**64)}::UBIGINT"
-    cells = [
-        as_number(column) if column.kind in NUMBERS + TIMES else f"{ident(column.name)}::VARCHAR"
-        for column in batch.columns
-    ]
-    query = f"SELECT {', '.join([ROW, *cells])} FROM {batch.arrived} WHERE {chosen}"
-    table = batch.con.sql(query).to_arrow_table()
-    order = np.argsort(table.column(0).to_numpy())
-    sample = {}
-    for column, array in zip(batch.columns, table.columns[1:], strict=True):
+    order = np.argsort(arrays[0].to_numpy())
+    columns = {}
+    for column, array in zip(batch.columns, arrays[1:], strict=True):
         values = pc.unique(array).drop_null().sort()
         codes = pc.index_in(array, value_set=values).fill_null(-1).to_numpy()
-        sample[column.name] = Cells(column, values.to_numpy(zero_copy_only=False), codes[order].astype(np.int64))
-    return sample
+        columns[column.name] = Cells(column, values.to_numpy(zero_copy_only=False), codes[order].astype(np.int64))
+    return columns

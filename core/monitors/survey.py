@@ -13,7 +13,7 @@ from .baseline import middle
 from .fingerprints import fingerprint
 from .past import Past
 from .profile import FEW_VALUES, LONGEST_TEXT, Profile, describe, short
-from .sample import Cells
+from .sample import Cells, Sample
 from .strengths import strengths
 from .traits import distance, log_sizes, traits, trimmed_mean
 
@@ -22,8 +22,8 @@ SMALLEST_SEGMENT = 0.025  # of the batch
 MOST_BASKETS, BASKET_SIZE = 4, 40
 
 
-def survey(batch: Batch, sample: dict[str, Cells], past: Past) -> Profile:
-    profile = describe(batch, sample)
+def survey(batch: Batch, read: Sample, past: Past) -> Profile:
+    profile, sample = describe(batch, read), read.columns
     start = batch.time if past.intraday else datetime.combine(batch.time.date(), datetime.min.time())
     profile["origin"] = start.replace(tzinfo=UTC).timestamp()
     blanks = sum(cells.codes < 0 for cells in sample.values() if past.usually_filled(cells.column.name))
@@ -34,7 +34,7 @@ def survey(batch: Batch, sample: dict[str, Cells], past: Past) -> Profile:
         if column["present"] and (usual := past.usual(name)):
             # The nearest of the last week's batches, so that a weekend is compared with a weekend.
             column["change"] = round(min(distance(column, earlier) for earlier in usual), 3)
-    profile |= fingerprint(batch, sample, past)
+    profile |= fingerprint(read, past)
     profile["relations"] = strengths(sample)
     measures = [name for name, cells in sample.items() if cells.column.kind in NUMBERS and past.is_measure(name)]
     public = {name: cells for name, cells in sample.items() if name not in batch.contract.sensitive}

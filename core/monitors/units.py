@@ -88,7 +88,8 @@ def _best_account(case: Inquiry, name: str) -> Rescaling | None:
     if parts and wholes and not any(part.misfit < wholes[0].misfit + 0.15 or part.exact for part in parts):
         parts = []
     best = min(parts or wholes, key=lambda one: (not one.exact, round(one.misfit, 3)), default=None)
-    if best is None or best.misfit > 0.7 * _misfit(case, whole, sizes):
+    # A new unit changes the size and keeps the shape.
+    if best is None or best.misfit > min(0.7 * _misfit(case, whole, sizes), math.inf if best.exact else 0.5):
         return None
     return best
 

@@ -53,10 +53,10 @@ def still_learning(past: Sequence[PastBatch]) -> bool:
 
 def watch(batch: Batch, history: History) -> Watch:
     past, sample = Past(history.batches, batch.time), read_sample(batch)
-    case = Inquiry(batch, sample, survey(batch, sample, past), past)
+    case = Inquiry(batch, sample.columns, survey(batch, sample, past), past)
     case.readings[volume.ROWS] = volume.read_volume(case)
     gauges = [volume.ROWS, Gauge("gold"), Gauge("repeated"), Gauge("overlap")]
-    gauges += [gauge for name in sample for gauge in case.main_gauges(name)]
+    gauges += [gauge for name in sample.columns for gauge in case.main_gauges(name)]
     if not still_learning(history.batches):
         for monitor in MONITORS:
             monitor(case)
