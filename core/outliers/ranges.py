@@ -81,10 +81,9 @@ class RangeLearner:
                 errors |= suspects & (scores[side] > 0) & _beyond_void(margins[side])
             sides.append(self._side(margins[side], scores[side], planted[side], errors))
         sides[0].caution = 2 if self.scale.ratios else 1  # a small size is the likelier to be real: a sale, a sample
-        covered = margins[1][~np.isnan(margins[1])]
-        self.exact = bool(
-            self.keys and len(covered) > 0.9 * margins.shape[1] and np.mean(np.abs(covered) < 1e-9) > 0.94
-        )
+        misses = np.abs(margins[1][~self.sample.held[self.sample.tried]])
+        covered = misses[~np.isnan(misses)]
+        self.exact = bool(not overall and len(covered) > 0.9 * len(misses) and np.mean(covered < 1e-6) > 0.98)
         return Trial(sides, self._build, overall, self._worth(bands))
 
     def _worth(self, bands: _Bands) -> float:
