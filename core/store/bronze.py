@@ -6,12 +6,13 @@ import os
 import shutil
 import uuid
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from ..errors import StoreError
 from ..sources import parquet_relation
-from ..sql import BATCH, Connection, literal, literals
+from ..sql import BATCH, Connection, literal, literals, scalar
 from .batches import StoredBatch
 from .database import Store, folder_name
 
@@ -62,8 +63,19 @@ def staged(store: Store, dataset: str, con: Connection, relation: str, copy_of: 
         with path.open("rb+") as written:
             os.fsync(written.fileno())
         yield Staged(path, file, not copy_of, checksum(path))
+    except BaseException:
+        if (store.folder / file).exists():
+            _remove_unless_stored(store, file)
+        raise
     finally:
         path.unlink(missing_ok=True)
+
+
+def _remove_unless_stored(store: Store, file: str) -> None:
+    """Only the store knows whether an interrupted commit went through. In doubt, the file stays."""
+    with suppress(StoreError), store.session() as db:
+        if not scalar(db, f"SELECT count(*) FROM batches WHERE file = {literal(file)}"):
+            (store.folder / file).unlink()
 
 
 def _relation(path: Path, numbered: bool) -> str:

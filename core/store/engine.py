@@ -9,7 +9,7 @@ from pathlib import Path
 
 import duckdb
 
-from ..sql import Connection, literal
+from ..sql import Connection, connect, literal
 
 # Pinned, so that the file's layout changes only on purpose.
 STORAGE_VERSION = "v1.4.0"
@@ -18,7 +18,10 @@ STORAGE_VERSION = "v1.4.0"
 @cache
 def _engine(process: int) -> Connection:
     """One for each process, since a forked child cannot use its parent's."""
-    return duckdb.connect(config={"autoinstall_known_extensions": False, "python_enable_replacements": False})
+    engine = connect()
+    # Checkpoints wait for the detach: one that failed inside a commit would report a stored batch as lost.
+    engine.execute("SET checkpoint_threshold = '1TB'")
+    return engine
 
 
 @contextmanager
