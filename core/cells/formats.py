@@ -2,8 +2,9 @@
 
 import re
 from collections import Counter
+from itertools import islice
 
-from .placeholders import is_placeholder
+from .placeholders import is_placeholder, stand_ins
 from .shapes import EMAIL, PLAIN_NUMBER, PROSE, form_of, outline, pattern_of, shape_of
 from .table import Field
 from .verdicts import Fault, Verdict, certainty, corrected
@@ -24,7 +25,8 @@ class Form:
         self.shape, rows = self.shapes.most_common(1)[0]
         self.fixed_share = rows / total
         self.is_fixed = rows >= 0.9 * self.shapes.total() and (form != PLAIN_NUMBER or set(self.shape) == {"9"})
-        self.values = [value for value in field.tally if shape_of(value) == self.shape]
+        self.values = [value for value, shape in zip(field.values, field.shapes, strict=True) if shape == self.shape]
+        self.values += [value for value in islice(field.past.values, 50) if shape_of(value) == self.shape]
         self.common = [shape for shape, rows in self.shapes.items() if rows >= 0.01 * total] or [self.shape]
         self.pattern = pattern_of(self.common if form != PLAIN_NUMBER else [self.shape])
         self.is_padded = sum(value[0] == "0" for value in self.values) >= 2 and set(self.shape) == {"9"}
@@ -87,7 +89,7 @@ def stray_formats(field: Field) -> dict[str, Verdict]:
     form, rows = field.form_tally.most_common(1)[0]
     if form == PROSE or rows < 0.5 * field.filled or not ("9" in form or form == "A"):
         return {}
-    total = field.filled - sum(count for value, count in field.tally.items() if is_placeholder(value))
+    total = field.filled - sum(field.tally[value] for value in stand_ins(field))
     if rows < REWRITE * total or total < FEWEST_VALUES or not (usual := Form(field, form, total)).is_code:
         return {}
     detail = f"{usual.shapes.total():,} of {total:,} values are written like {next(iter(usual.values), usual.shape)}"

@@ -9,7 +9,7 @@ from rapidfuzz.distance import OSA
 
 from ..sources import NUMBERS
 from .placeholders import is_placeholder
-from .shapes import LONGEST, PLAIN_NUMBER
+from .shapes import LONGEST, PLAIN_NUMBER, form_of
 from .table import Field
 from .units import Unit, duration_in, unit_of, units_named
 from .verdicts import Fault, Verdict, certainty, corrected
@@ -52,8 +52,8 @@ def stray_numbers(field: Field) -> dict[str, Verdict]:
     if numeric < max(FEWEST_VALUES, 0.5 * field.filled):
         return {}
     mark = _decimal_mark(field)
-    some = [_read(value, mark) for value in field.values[:: 1 + len(field.values) // 50]]
-    if not any(one and (one.unit or not one.dress[0]) for one in some):
+    odd = [value for value, shape in zip(field.values, field.shapes, strict=True) if form_of(shape) != PLAIN_NUMBER]
+    if not any(_may_be_a_measure(_read(value, mark)) for value in odd[:: 1 + len(odd) // 100]):
         return {}  # codes, such as TX0042
     amounts = {value: amount for value in field.tally if (amount := _read(value, mark))}
     dresses: Counter[Dress] = Counter()
@@ -66,6 +66,12 @@ def stray_numbers(field: Field) -> dict[str, Verdict]:
     if usual != BARE and count >= CONVENTION * dresses.total():
         return _unlike_the_convention(field, amounts, dresses) | _durations(field, usual, count)
     return _separators(field, amounts, mark) | _units_among_numbers(field, amounts, dresses)
+
+
+def _may_be_a_measure(amount: Amount | None) -> bool:
+    if amount is None:
+        return False
+    return amount.dress == BARE or bool(amount.unit) or (not amount.dress[0] and amount.dress[1].startswith(" "))
 
 
 def _decimal_mark(field: Field) -> str:

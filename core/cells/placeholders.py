@@ -29,13 +29,16 @@ def is_placeholder(value: str) -> bool:
     return len(value) <= LONGEST and bool(_SIGNS.fullmatch(lower := value.lower()) or _WORDS.fullmatch(lower))
 
 
+def stand_ins(field: Field) -> list[str]:
+    """The batch's values that read as placeholders, in place or not."""
+    short = (shape for shape in field.shape_tally if len(shape) <= LONGEST)
+    wordless = {shape for shape in short if "9" not in shape or shape.startswith(("#", "9999-", "99/"))}
+    shaped = zip(field.values, field.shapes, strict=True)
+    return [value for value, shape in shaped if shape in wordless and is_placeholder(value)]
+
+
 def placeholders(field: Field) -> dict[str, Verdict]:
-    wordless = {shape for shape in field.shape_tally if "9" not in shape or shape.startswith(("#", "9999-", "99/"))}
-    found = [
-        value
-        for value, shape in zip(field.values, field.shapes, strict=True)
-        if shape in wordless and is_placeholder(value)
-    ]
+    found = stand_ins(field)
     others = field.filled - sum(field.tally[value] for value in found)
     numbers = field.column.kind != "text" or field.form_tally[PLAIN_NUMBER] >= max(5, 0.9 * others)
     verdict = corrected(Fault.placeholder, None, "it stands for a missing value", 0.9)

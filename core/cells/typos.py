@@ -25,6 +25,7 @@ FALSE_SHARE = 0.1  # of the near misses that are reported, chance may explain th
 _CHANCE = {2: 0.04, 3: 0.01, 4: 0.003, 5: 0.001, 6: 0.0004}  # that two honest texts this long are one slip apart
 _CHANCE_WHEN_LONG = 0.00015
 _WORD = re.compile(r"[^\W\d_]+|\d+")
+_DIGITS = re.compile(r"\d+")
 _NUMERAL = re.compile(r"[ivx]+|[xsml]+", re.IGNORECASE)
 
 
@@ -32,7 +33,7 @@ def misspellings(field: Field, explained: Collection[str]) -> dict[str, Verdict]
     """`explained` are values that another check has already judged."""
     tally = {value: rows for value, rows in field.tally.items() if value not in explained and len(value) <= LONGEST}
     found = {}
-    for value, usual in _near_misses(tally, field.past.values).items():
+    for value, usual in _near_misses(tally).items():
         detail = f"{counted(tally[usual], 'row')} say {usual}"
         found[value] = corrected(Fault.misspelling, usual, detail, certainty(tally[usual], tally[usual]) - 0.05)
     spaced = sum(rows for form, rows in field.form_tally.items() if " " in form)
@@ -55,7 +56,7 @@ def misspelt_truths(field: Field) -> dict[str, Verdict]:
 def _misspelt_words(tally: Mapping[str, int]) -> dict[str, Verdict]:
     # Each distinct value counts once, so that a word is common only if many different values have it.
     words = Counter(_WORD.findall(" ".join(tally)))
-    slips = _near_misses({word: count for word, count in words.items() if len(word) >= 3 and word.isalpha()}, ())
+    slips = _near_misses({word: count for word, count in words.items() if len(word) >= 3 and word.isalpha()})
     slips = {word: usual for word, usual in slips.items() if len(usual) >= 4 and not _is_inflection(word, usual)}
     found = {}
     for value in tally if slips else ():
@@ -71,22 +72,16 @@ def _is_inflection(word: str, usual: str) -> bool:
     return word + "s" == usual or (word[:-1] in (usual, usual[:-1]) and word[-1] in "sdrny")
 
 
-def _near_misses(tally: Mapping[str, int], seen_before: Collection[str]) -> dict[str, str]:
+def _near_misses(tally: Mapping[str, int]) -> dict[str, str]:
     ranked = sorted(tally, key=tally.__getitem__, reverse=True)
     common = [text for text in ranked[:MOST_COMMON] if tally[text] >= RARITY and _can_be_misspelt(text)]
-    if not common or len({re.sub(r"\d+", "", text) for text in ranked}) == 1:
+    if not common or len({_DIGITS.sub("", text) for text in ranked[:: 1 + len(ranked) // 100]}) == 1:
+        return {}  # Store 12 and Store 13 differ in digits alone
+    rare = [text for text in ranked if tally[text] * RARITY <= tally[common[0]]]
+    # With too many rare values, not even the commonest one's near misses would stand out.
+    if not rare or len(rare) > MOST_RARE or not (misses := _nearest(rare, common, tally)):
         return {}
-    rare = [text for text in ranked if tally[text] * RARITY <= tally[common[0]] and not is_placeholder(text)]
-    once = [text for text in rare if tally[text] <= 1]
-    suspects = [text for text in rare if text not in seen_before or tally[text] <= 3][-MOST_RARE:]
-    # Too many rare values for even the commonest one's near misses to stand out.
-    if not suspects or len(once) * _CHANCE_WHEN_LONG > FALSE_SHARE * 10:
-        return {}
-    known = Counter(word for text in ranked if tally[text] >= RARITY for word in set(_WORD.findall(text.lower())))
-    misses = _nearest(suspects, common, tally, known)
-    if not misses:
-        return {}
-    honest = 1 + sum(text not in misses for text in rare if tally[text] < RARITY)
+    honest = 1 + sum(tally[text] < RARITY and text not in misses and not is_placeholder(text) for text in rare)
     least = _least_credible_count(misses, [text for text in common if text not in misses], tally, honest)
     kinds = Counter(misses.values())
     return {
@@ -97,23 +92,22 @@ def _near_misses(tally: Mapping[str, int], seen_before: Collection[str]) -> dict
 
 
 def _can_be_misspelt(text: str) -> bool:
-    return len(text) >= 2 and not is_identifier(text) and any(map(str.isalpha, text))
+    return len(text) >= 2 and not is_identifier(text) and text.lower() != text.upper()
 
 
-def _nearest(suspects: list[str], common: list[str], tally: Mapping[str, int], known: Counter[str]) -> dict[str, str]:
-    """Each suspect that is a slip from just one much commoner text."""
-    distances = process.cdist(suspects, common, scorer=OSA.distance, score_cutoff=4, dtype=np.int8)
+def _nearest(rare: list[str], common: list[str], tally: Mapping[str, int]) -> dict[str, str]:
+    """Each rare text that is a slip from just one much commoner text."""
+    distances = process.cdist(rare, common, scorer=OSA.distance, score_cutoff=4, dtype=np.int8)
     reach = np.array([min(4, 1 + len(text) // 8) for text in common])
-    # Store 12 and Store 13 differ in digits alone, which makes no slip.
-    stems: dict[str, int] = {}
-    stem = np.array([stems.setdefault(re.sub(r"\d+", "", text), len(stems)) for text in (*suspects, *common)])
-    close = (distances <= reach) & (stem[: len(suspects), None] != stem[len(suspects) :])
+    counts, usual_counts = np.array([tally[text] for text in rare]), np.array([tally[text] for text in common])
+    rows, columns = np.nonzero(distances <= reach)
+    rarer = usual_counts[columns] >= RARITY * counts[rows]
+    known = Counter(_WORD.findall(" ".join(common).lower())) if rarer.any() else Counter()
     near: dict[str, list[str]] = {}
-    for row, column in zip(*np.nonzero(close), strict=True):
-        text, usual = suspects[row], common[column]
-        # A short word that keeps coming is a word of its own.
-        rarity = 30 if len(usual) <= 6 and tally[text] > 2 else RARITY
-        if tally[usual] >= rarity * tally[text] and _is_slip(text, usual, int(distances[row, column]), known):
+    for row, column in zip(rows[rarer].tolist(), columns[rarer].tolist(), strict=True):
+        text, usual = rare[row], common[column]
+        is_a_word = len(usual) <= 6 and tally[text] > max(2, tally[usual] / 30)  # short, and it keeps coming
+        if not is_a_word and not is_placeholder(text) and _is_slip(text, usual, int(distances[row, column]), known):
             near.setdefault(text, []).append(usual)
     return {
         text: options[0]
