@@ -14,6 +14,7 @@ import numpy as np
 from .settled import Settled
 from .table import BLANK
 from .verdicts import RIGHT, Fault, corrected
+from .votes import NEIGHBOURS
 
 FEWEST_SOURCES, MOST_SOURCES = 3, 200
 FEWEST_THINGS = 20
@@ -43,8 +44,8 @@ def find_reports(columns: list[Settled], alike: Sequence[tuple[int, int, float]]
         things = np.count_nonzero(columns[thing].counts)
         if len(disputed[thing]) < 2 or not FEWEST_THINGS <= things <= len(columns[thing].codes) / FEWEST_SOURCES:
             continue
-        for source, column in enumerate(columns):
-            if source != thing and _reports_once_each(column, columns[thing]):
+        for source in range(max(0, thing - NEIGHBOURS), min(len(columns), thing + NEIGHBOURS + 1)):
+            if source != thing and _reports_once_each(columns[source], columns[thing]):
                 reports = Reports(thing, source, facts[thing])
                 if _are_sources(columns, reports):
                     return reports
@@ -52,7 +53,7 @@ def find_reports(columns: list[Settled], alike: Sequence[tuple[int, int, float]]
 
 
 def _reports_once_each(source: Settled, thing: Settled) -> bool:
-    if source.field.column.kind != "text" or not FEWEST_SOURCES <= np.count_nonzero(source.counts) <= MOST_SOURCES:
+    if source.field.column.kind != "text" or not FEWEST_SOURCES <= len(source.counts) <= MOST_SOURCES:
         return False
     if sum(rows for form, rows in source.field.form_tally.items() if form.startswith("9")) > 0.5 * source.field.filled:
         return False  # periods, over which things do change

@@ -11,7 +11,7 @@ from functools import cache
 
 import numpy as np
 from rapidfuzz import process
-from rapidfuzz.distance import OSA
+from rapidfuzz.distance import OSA, Indel
 
 from ..words import counted
 from .placeholders import is_placeholder
@@ -20,6 +20,7 @@ from .table import Field
 from .verdicts import Fault, Verdict, certainty, corrected
 
 MOST_COMMON, MOST_RARE = 500, 5_000
+MOST_EDITS = 4
 RARITY = 4  # a slip is at least this many times rarer than the right spelling
 FALSE_SHARE = 0.1  # of the near misses that are reported, chance may explain this share
 _CHANCE = {2: 0.04, 3: 0.01, 4: 0.003, 5: 0.001, 6: 0.0004}  # that two honest texts this long are one slip apart
@@ -97,17 +98,18 @@ def _can_be_misspelt(text: str) -> bool:
 
 def _nearest(rare: list[str], common: list[str], tally: Mapping[str, int]) -> dict[str, str]:
     """Each rare text that is a slip from just one much commoner text."""
-    distances = process.cdist(rare, common, scorer=OSA.distance, score_cutoff=4, dtype=np.int8)
-    reach = np.array([min(4, 1 + len(text) // 8) for text in common])
+    # An edit is at most two insertions or deletions, and those are much quicker to count.
+    rough = process.cdist(rare, common, scorer=Indel.distance, score_cutoff=2 * MOST_EDITS, dtype=np.int8)
+    reach = np.array([min(MOST_EDITS, 1 + len(text) // 8) for text in common])
     counts, usual_counts = np.array([tally[text] for text in rare]), np.array([tally[text] for text in common])
-    rows, columns = np.nonzero(distances <= reach)
+    rows, columns = np.nonzero(rough <= 2 * reach)
     rarer = usual_counts[columns] >= RARITY * counts[rows]
     known = Counter(_WORD.findall(" ".join(common).lower())) if rarer.any() else Counter()
     near: dict[str, list[str]] = {}
     for row, column in zip(rows[rarer].tolist(), columns[rarer].tolist(), strict=True):
         text, usual = rare[row], common[column]
         is_a_word = len(usual) <= 6 and tally[text] > max(2, tally[usual] / 30)  # short, and it keeps coming
-        if not is_a_word and not is_placeholder(text) and _is_slip(text, usual, int(distances[row, column]), known):
+        if not is_a_word and _is_slip(text, usual, int(reach[column]), known) and not is_placeholder(text):
             near.setdefault(text, []).append(usual)
     return {
         text: options[0]
@@ -116,12 +118,12 @@ def _nearest(rare: list[str], common: list[str], tally: Mapping[str, int]) -> di
     }
 
 
-def _is_slip(text: str, usual: str, distance: int, known: Counter[str]) -> bool:
-    swaps = {pair for pair in zip(text, usual, strict=False) if pair[0] != pair[1]}
-    if distance > 1 and not (
-        len(text) == len(usual) and len(swaps) == 1
-    ):  # one key may stand in for another throughout
-        return False
+def _is_slip(text: str, usual: str, reach: int, known: Counter[str]) -> bool:
+    if (distance := OSA.distance(text, usual, score_cutoff=reach)) > 1:
+        # Several edits are one slip if one key stood in for another throughout.
+        swaps = {pair for pair in zip(text, usual, strict=False) if pair[0] != pair[1]}
+        if distance > reach or len(text) != len(usual) or len(swaps) > 1:
+            return False
     words, usual_words = _WORD.findall(text.lower()), _WORD.findall(usual.lower())
     new = [word for word in words if word not in usual_words]
     gone = [word for word in usual_words if word not in words]

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ..sql import ident
 from ..words import number, percent
 from .suggestion import Draft
 
@@ -15,11 +14,11 @@ GAP = 5  # a value this many times the size of the one before it is not part of 
 MARGIN = 2
 
 
-def limits(name: str, values: np.ndarray, is_identifier: bool) -> Iterator[Draft]:
+def limits(cell: str, values: np.ndarray, is_identifier: bool) -> Iterator[Draft]:
     """`values` are finite, and in source order."""
     if len(values) < FEWEST_VALUES:
         return
-    strays, cell = max(1, int(len(values) * STRAY_SHARE)), ident(name)
+    strays = max(1, int(len(values) * STRAY_SHARE))
     negative = int((values < 0).sum())
     if negative <= strays:
         evidence = f"Only {percent(negative / len(values))} of values are negative." if negative else "Never negative."

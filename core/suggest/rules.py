@@ -14,7 +14,7 @@ from ..cells.table import BLANK, Field, encode, learning_condition, text_rows
 from ..cells.verdicts import RIGHT, Fault, Marks
 from ..contract import Contract
 from ..sources import NUMBERS, Kind
-from ..sql import ident, scalar
+from ..sql import ident
 from ..words import percent
 from .limits import limits
 from .suggestion import Draft, Suggestion
@@ -22,6 +22,7 @@ from .texts import text_rule
 
 FEWEST_ROWS = 20  # fewer say nothing of what is always filled or unique
 TOLERANCE = 0.005  # the share of blanks or repeats that is taken for dirt
+_NOUNS = {"text": "text", "integer": "whole numbers", "float": "numbers", "boolean": "true or false"}
 _NUMBER = r"-?(0|[1-9][0-9]{0,14})(\.[0-9]+)?"
 
 
@@ -31,33 +32,50 @@ def suggest_rules(batch: Batch) -> list[Suggestion]:
         return []
     # Columns that a contract already governs must be examined too, or their dirt would be learned.
     table = encode(replace(batch, contract=Contract()), text_rows(batch, learning_condition(batch)))
-    suggestions = [one for marks in examine(table, Memory()).sheet for one in _column_rules(batch, marks)]
+    sheet = examine(table, Memory()).sheet
+    filled = _totals(batch, batch.text, [f"count({ident(marks.field.name)})" for marks in sheet])
+    drafts = [
+        (marks.field.name, count, draft)
+        for marks, count in zip(sheet, filled, strict=True)
+        for draft in (_column_rules(batch, marks, count) if count else ())
+    ]
+    # One query for each relation, however many columns there are.
+    failures = {
+        on_text: iter(_totals(batch, relation, [draft.failures for *_, draft in drafts if draft.on_text == on_text]))
+        for on_text, relation in ((True, batch.text), (False, batch.arrived))
+    }
+    suggestions = []
+    for name, count, draft in drafts:
+        failing = next(failures[draft.on_text])
+        if draft.key != "unique" or failing <= TOLERANCE * count:  # a sample hides most repeats
+            suggestions.append(Suggestion(name, draft.key, draft.value, draft.evidence, failing))
     blanks = {one.column: one.would_flag for one in suggestions if one.key == "required"}
     if key := next((one for one in suggestions if one.key == "unique" and one.column in blanks), None):
         suggestions.insert(0, Suggestion(None, "key", [key.column], "It tells the rows apart.", key.would_flag))
     return suggestions
 
 
-def _column_rules(batch: Batch, marks: Marks) -> Iterator[Suggestion]:
-    name, cell = marks.field.name, ident(marks.field.name)
-    filled = scalar(batch.con, f"SELECT count({cell}) FROM {batch.text}")
-    if not filled:
-        return
-    kind, typed = marks.field.column.kind, batch.arrived
-    if hidden := _hidden_numbers(marks):
-        read = f"CASE WHEN regexp_full_match({cell}, '{_NUMBER}') THEN {cell}::DOUBLE END"
-        kind, typed = hidden, f"(SELECT {read} AS {cell} FROM {batch.text})"
-    fitting = scalar(batch.con, f"SELECT count({cell}) FROM {typed}")
-    subject = "Every value is" if fitting == filled else f"{fitting:,} of {filled:,} values are"
-    yield Suggestion(name, "type", kind, f"{subject} of this type.", filled - fitting)
+def _totals(batch: Batch, relation: str, aggregates: list[str]) -> list[int]:
+    if not aggregates:
+        return []
+    (totals,) = batch.con.execute(f"SELECT {', '.join(aggregates)} FROM {relation}").fetchall()
+    return [int(total or 0) for total in totals]
+
+
+def _column_rules(batch: Batch, marks: Marks, filled: int) -> Iterator[Draft]:
+    cell, hidden = ident(marks.field.name), _hidden_numbers(marks)
+    kind, on_text = hidden or marks.field.column.kind, hidden is not None
+    if hidden:
+        cell = f"CASE WHEN regexp_full_match({cell}, '{_NUMBER}') THEN {cell}::DOUBLE END"
+    yield Draft(
+        "type", kind, f"Its values read as {_NOUNS.get(kind, kind + 's')}.", f"{filled} - count({cell})", on_text
+    )
     blanks = batch.rows - filled
     if batch.rows >= FEWEST_ROWS and blanks <= TOLERANCE * batch.rows:
         evidence = f"Blank in only {percent(blanks / batch.rows)} of rows." if blanks else "Never blank."
-        yield Suggestion(name, "required", True, evidence, blanks)
-    for draft in _drafts(marks, kind, is_secret=name in batch.contract.sensitive):
-        failures = int(scalar(batch.con, f"SELECT coalesce({draft.failures}, 0) FROM {typed}"))
-        if draft.key != "unique" or failures <= TOLERANCE * filled:  # a sample hides most repeats
-            yield Suggestion(name, draft.key, draft.value, draft.evidence, failures)
+        yield Draft("required", True, evidence, f"any_value({blanks})")
+    for draft in _value_rules(marks, kind, cell, is_secret=marks.field.name in batch.contract.sensitive):
+        yield replace(draft, on_text=on_text)
 
 
 def _sound_codes(marks: Marks) -> np.ndarray:
@@ -78,8 +96,8 @@ def _hidden_numbers(marks: Marks) -> Kind | None:
     return None if field.names_things else "integer"
 
 
-def _drafts(marks: Marks, kind: Kind, is_secret: bool) -> Iterator[Draft]:
-    field, sound, cell = marks.field, _sound_codes(marks), ident(marks.field.name)
+def _value_rules(marks: Marks, kind: Kind, cell: str, is_secret: bool) -> Iterator[Draft]:
+    field, sound = marks.field, _sound_codes(marks)
     numbers = _numbers(field, sound) if kind in NUMBERS else np.empty(0)
     identifies = _is_identifier(field, kind, numbers)
     if identifies and field.filled >= FEWEST_ROWS and len(field.values) >= (1 - TOLERANCE) * field.filled:
@@ -87,10 +105,10 @@ def _drafts(marks: Marks, kind: Kind, is_secret: bool) -> Iterator[Draft]:
     if is_secret:
         return  # limits and lists would show its values
     if kind in NUMBERS:
-        yield from limits(field.name, numbers, identifies)
+        yield from limits(cell, numbers, identifies)
     elif kind == "text":
         counts = np.bincount(sound, minlength=len(field.values)).tolist()
-        if draft := text_rule(field.name, +Counter(dict(zip(field.values, counts, strict=True)))):
+        if draft := text_rule(cell, +Counter(dict(zip(field.values, counts, strict=True)))):
             yield draft
 
 

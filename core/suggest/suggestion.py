@@ -20,4 +20,5 @@ class Draft:
     key: str
     value: Any
     evidence: str
-    failures: str  # an SQL aggregate over the typed column
+    failures: str  # an SQL aggregate over the typed rows
+    on_text: bool = False  # or over their text

@@ -4,7 +4,7 @@ import re
 from collections import Counter, defaultdict
 
 from ..cells.shapes import EMAIL, PROSE, outline, pattern_of, shape_of
-from ..sql import ident, literal, literals
+from ..sql import literal, literals
 from ..words import counted
 from .suggestion import Draft
 
@@ -13,11 +13,10 @@ MOST_ALLOWED = 15
 COVERAGE = 0.99
 
 
-def text_rule(name: str, values: Counter[str]) -> Draft | None:
+def text_rule(cell: str, values: Counter[str]) -> Draft | None:
     """`values` counts the cells that do not look wrong."""
     if values.total() < FEWEST_VALUES:
         return None
-    cell = ident(name)
     return _standard(cell, values) or _allowed(cell, values) or _pattern(cell, values)
 
 

@@ -2,9 +2,13 @@
 
 import random
 
+import pandas as pd
 import pytest
 
-from core.suggest import suggest_rules
+from core.check import check
+from core.contract import parse_contract
+from core.suggest import contract_text, suggest_rules
+from tests.cells.planting import plant
 from tests.cells.tables import batch_of, orders
 
 
@@ -73,3 +77,12 @@ def test_little_data_gives_few_rules():
 def test_a_sensitive_column_shows_no_value():
     rules = rules_of(orders(), "columns: {status: {sensitive: true}, price: {sensitive: true}}")
     assert {key for column, key in rules if column in ("status", "price")} == {"type", "required"}
+
+
+def test_the_contract_fails_just_the_rows_that_it_said(tmp_path):
+    pd.DataFrame(plant(orders(1000), 0.004, 1)).to_csv(source := tmp_path / "orders.csv", index=False)
+    suggestions = suggest_rules(batch_of(source))
+    report = check(source, parse_contract(contract_text(None, suggestions)))
+    failed = {(one.columns[0], one.rule): len(one.anomalies) for one in report.findings}
+    assert failed == {(one.column, one.key): one.would_flag for one in suggestions if one.would_flag and one.column}
+    assert len(failed) >= 5
