@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ..words import number, percent
+from ..words import number
 from .suggestion import Draft
 
 FEWEST_VALUES = 20
@@ -19,10 +19,8 @@ def limits(cell: str, values: np.ndarray, is_identifier: bool) -> Iterator[Draft
     if len(values) < FEWEST_VALUES:
         return
     strays = max(1, int(len(values) * STRAY_SHARE))
-    negative = int((values < 0).sum())
-    if negative <= strays:
-        evidence = f"Only {percent(negative / len(values))} of values are negative." if negative else "Never negative."
-        yield Draft("min", 0, evidence, f"count_if({cell} < 0)")
+    if (values < 0).sum() <= strays:
+        yield Draft("min", 0, "Usual values are not negative.", f"count_if({cell} < 0)")
     elif not is_identifier and not _keeps_rising(-values):
         lowest = -_edge(-values, strays)
         limit = -_rounded_up(-lowest * MARGIN)

@@ -101,7 +101,7 @@ def _value_rules(marks: Marks, kind: Kind, cell: str, is_secret: bool) -> Iterat
     numbers = _numbers(field, sound) if kind in NUMBERS else np.empty(0)
     identifies = _is_identifier(field, kind, numbers)
     if identifies and field.filled >= FEWEST_ROWS and len(field.values) >= (1 - TOLERANCE) * field.filled:
-        yield Draft("unique", True, "An identifier, different in each row.", f"count({cell}) - count(DISTINCT {cell})")
+        yield Draft("unique", True, "An identifier that rows do not share.", f"count({cell}) - count(DISTINCT {cell})")
     if is_secret:
         return  # limits and lists would show its values
     if kind in NUMBERS:

@@ -5,9 +5,9 @@ import random
 import pandas as pd
 import pytest
 
-from core.check import check
 from core.contract import parse_contract
 from core.suggest import contract_text, suggest_rules
+from core.workspace import Workspace
 from tests.cells.planting import plant
 from tests.cells.tables import batch_of, orders
 
@@ -82,7 +82,7 @@ def test_a_sensitive_column_shows_no_value():
 def test_the_contract_fails_just_the_rows_that_it_said(tmp_path):
     pd.DataFrame(plant(orders(1000), 0.004, 1)).to_csv(source := tmp_path / "orders.csv", index=False)
     suggestions = suggest_rules(batch_of(source))
-    report = check(source, parse_contract(contract_text(None, suggestions)))
-    failed = {(one.columns[0], one.rule): len(one.anomalies) for one in report.findings}
+    report = Workspace(tmp_path / "workspace").check(source, parse_contract(contract_text(None, suggestions)))
+    failed = {(one.column, one.rule): one.anomalous_record_count for one in report.failures}
     assert failed == {(one.column, one.key): one.would_flag for one in suggestions if one.would_flag and one.column}
     assert len(failed) >= 5
