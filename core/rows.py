@@ -22,6 +22,15 @@ def text_of(column: Column) -> str:
     return _beside(column, "text")
 
 
+def raw_of(column: Column) -> str:
+    return _beside(column, "raw")
+
+
+def is_plain_text(column: Column) -> bool:
+    """Its raw cell is its value, but for surrounding spaces and Unicode composition."""
+    return column.kind == "text" and column.source_type == "VARCHAR" and not column.convention.get("missing")
+
+
 def off_format(column: Column) -> str:
     return _beside(column, "off")
 
@@ -64,6 +73,7 @@ class Rows:
     relation: str
     columns: tuple[Column, ...]
     extras: tuple[str, ...] = ()
+    unread: bool = False  # a view straight on the raw rows, with no fixes: each query casts them anew
 
     def named(self, names: Sequence[str]) -> tuple[Column, ...]:
         """The columns of these names, or none at all if one is not there."""
@@ -85,8 +95,21 @@ class Rows:
     def loaded(self) -> "Rows":
         """As a table. For a few rows, planning the view's casts again for each query costs more than running them."""
         table = fresh_name("loaded")
-        self.con.execute(f"CREATE TEMP TABLE {table} AS FROM {self.relation}")
-        return replace(self, relation=table)
+        unneeded = ", ".join(map(raw_of, self.columns))
+        self.con.execute(
+            f"CREATE TEMP TABLE {table} AS SELECT *{f' EXCLUDE ({unneeded})' if unneeded else ''} FROM {self.relation}"
+        )
+        return replace(self, relation=table, unread=False)
+
+    def screened(self, suspect: str, columns: Sequence[Column]) -> "Rows":
+        """The rows that meet a cheap condition, with just these columns. Only they are then read in full."""
+        table = fresh_name("suspects")
+        cells = ", ".join([BATCH, ROW, *self.extras, *(f"{raw_of(one)} AS {ident(one.source)}" for one in columns)])
+        # Pushed down, the condition would cast a cell once for each rule that names it.
+        self.con.execute(f"""SET disabled_optimizers = 'filter_pushdown';
+            CREATE TEMP TABLE {table} AS SELECT {cells} FROM {self.relation} WHERE {suspect};
+            RESET disabled_optimizers""")
+        return read_rows(self.con, table, columns, self.extras)
 
     def without(self, listed: str) -> "Rows":
         return replace(self, relation=f"(FROM {self.relation} ANTI JOIN {listed} USING ({BATCH}, {ROW}))")
@@ -119,10 +142,11 @@ def read_rows(
                 alias: f"CASE WHEN {changed} THEN {after} ELSE {before} END"
                 for (alias, before), after in zip(aspects.items(), fixed, strict=True)
             }
+        aspects[raw_of(column)] = ident(column.source)
         cells += [f"{expression} AS {alias}" for alias, expression in aspects.items()]
     view = fresh_name("rows")
     con.execute(f"CREATE TEMP VIEW {view} AS SELECT {', '.join(cells)} FROM {raw} {' '.join(joins)}")
-    return Rows(con, view, tuple(columns), tuple(extras))
+    return Rows(con, view, tuple(columns), tuple(extras), unread=not edited)
 
 
 def unstored(relation: str) -> str:

@@ -29,6 +29,10 @@ class Rule:
         """SQL over a `Rows` relation. NULL counts as passing."""
         raise NotImplementedError
 
+    def suspect(self) -> str:
+        """Cheaper SQL that is true for every failing row, and for few others. It may use raw cells."""
+        return self.failing()
+
     def title(self) -> str:
         raise NotImplementedError
 

@@ -8,8 +8,8 @@ import duckdb
 from ..contract import ColumnRules, Contract, Reference, name_key
 from ..errors import ContractError
 from ..rows import Rows
-from ..sources import ABSENT, MALFORMED, Column
-from ..sql import Connection, cause_of, literal, literals, scalar
+from ..sources import ABSENT, MALFORMED, Column, typed_sql
+from ..sql import Connection, cause_of, ident, literal, literals, scalar
 from ..words import listed
 from . import values
 from .base import ColumnRule, Rule
@@ -56,7 +56,7 @@ def compile_rules(contract: Contract, rows: Rows, parents: Parents, known: Colle
     missing = {name_key(name): name for name in contract.named_columns if name_key(name) not in present}
     rules: list[Rule] = [values.MalformedRow(())] if MALFORMED in rows.extras else []
     for column in rows.columns:
-        rules += _column_rules(contract, column, ABSENT in rows.extras, parents)
+        rules += _column_rules(contract, column, rows, parents)
     for stated in (rule for rule in contract.rules if rule.sql):
         names = {name_key(name): name for name in columns_named(stated)}
         gone = {key: name for key, name in names.items() if key not in present}
@@ -88,9 +88,9 @@ def unique_rules(contract: Contract, rows: Rows) -> tuple[Unique, ...]:
     return tuple(rules.values())
 
 
-def _column_rules(contract: Contract, column: Column, has_absent: bool, parents: Parents) -> Iterator[Rule]:
-    stated = contract.columns.get(column.name)
-    if column.kind != "text":
+def _column_rules(contract: Contract, column: Column, rows: Rows, parents: Parents) -> Iterator[Rule]:
+    stated, has_absent = contract.columns.get(column.name), ABSENT in rows.extras
+    if column.kind != "text" and not (rows.unread and typed_sql(column) == ident(column.source)):
         yield values.Type.of(column, stated) if column.declared else values.Type((column,), written=False)
     is_key = list(map(name_key, contract.key)) == [name_key(column.name)]
     if is_key or (stated and stated.required):

@@ -46,6 +46,9 @@ def evaluate(rows: Rows, rules: Sequence[Rule]) -> list[Failures]:
     """The failures of each rule that has any. All the rules share one scan."""
     if not rules:
         return []
+    if rows.unread:
+        named = {column.name: column for rule in rules for column in rule.columns}
+        rows = rows.screened(" OR ".join(f"({rule.suspect()})" for rule in rules), list(named.values()))
     guard = f"{MALFORMED} IS NULL AND " if MALFORMED in rows.extras else ""
     tests = [f"({'' if isinstance(rule, MalformedRow) else guard}{rule.failing()})" for rule in rules]
     flags = ", ".join(f"{test} AS _winnow_fails_{n}" for n, test in enumerate(tests))

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import cache
 from typing import TYPE_CHECKING
 
-from ..rows import key_of, text_of, unreadable, value_of
+from ..rows import is_plain_text, key_of, raw_of, text_of, unreadable, value_of
 from ..sources import plain_sql
 from ..sql import literal, literals
 from ..words import listed
@@ -40,6 +40,11 @@ class Allowed(ColumnRule):
             return unlisted
         typed = ", ".join(plain_sql(column.kind, column.sql_type, literal(value)) for value in self.values)
         return f"{unlisted} AND ({value_of(column)} IN ({typed})) IS NOT TRUE AND NOT {unreadable(column)}"
+
+    def suspect(self) -> str:
+        return (
+            f"{raw_of(self.column)} NOT IN ({literals(self.values)})" if is_plain_text(self.column) else self.failing()
+        )
 
     def with_fixes(self, anomalies: pa.Table) -> pa.Table:
         return with_nearest(anomalies, self.values, self.synonyms, spelling=not self.identifier)
@@ -95,6 +100,10 @@ class References(ColumnRule):
         spellings = dict.fromkeys((key_of(self.column), text_of(self.column)))
         orphan = " AND ".join(f"{spelling} NOT IN (SELECT key FROM {self.parents})" for spelling in spellings)
         return f"{value_of(self.column)} IS NOT NULL AND {orphan}"
+
+    def suspect(self) -> str:
+        cell = raw_of(self.column) if is_plain_text(self.column) else key_of(self.column)
+        return f"{cell} NOT IN (SELECT key FROM {self.parents})"
 
     @property
     def _parent(self) -> str:

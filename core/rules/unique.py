@@ -30,17 +30,18 @@ class Unique(Rule):
 
     def hashes(self, rows: Rows) -> np.ndarray:
         """The keys' hashes, sorted."""
-        query = f"SELECT hash(key) AS hash FROM (SELECT {self.key()} AS key FROM {rows.well_formed}) WHERE key NOTNULL"
-        hashes = rows.con.execute(query).fetchnumpy()["hash"]
+        keys = f"SELECT {self.key()} AS key FROM {rows.well_formed}"
+        found = rows.con.execute(f"SELECT hash(key) AS hash, key NOTNULL AS present FROM ({keys})").fetchnumpy()
+        hashes = found["hash"][found["present"]]
         hashes.sort()
         return hashes
 
     def keyed(self, rows: Rows, candidates: str | None = None, compare: bool = True) -> str:
         """A query for the rows whose key's hash is among the candidates. `compare` is to tell exact repeats."""
-        chosen = f"hash({self.key()}) IN (FROM {candidates})" if candidates else "true"
+        chosen = f"hash({self.key()}) IN (FROM {candidates})" if candidates else f"{self.key()} IS NOT NULL"
         content = f"md5_number({whole_row(rows.columns)})" if compare else "NULL"
         return f"""SELECT {BATCH} AS batch, {ROW} AS row, {self.key()} AS key, {self.shown()} AS value,
-            {content} AS content FROM {rows.well_formed} WHERE {self.key()} IS NOT NULL AND {chosen}"""
+            {content} AS content FROM {rows.well_formed} WHERE {chosen}"""
 
     def title(self) -> str:
         return f"Some rows repeat the {listed(self.names)} of an earlier row"
@@ -79,4 +80,4 @@ def repeats_sql(contenders: str, holders: str | None = None, per_batch: bool = F
                 first(content) OVER same_key = content AS exact
             FROM ({everyone})
             WINDOW same_key AS (PARTITION BY {scope} ORDER BY contends, batch, row)
-        ) WHERE contends AND (original.batch <> batch OR original.row <> row)"""
+        ) WHERE contends AND key IS NOT NULL AND (original.batch <> batch OR original.row <> row)"""

@@ -5,7 +5,7 @@ from datetime import datetime
 from typing import ClassVar
 
 from ..contract.columns import parse_bound
-from ..rows import off_format, text_of, unreadable, value_of
+from ..rows import is_plain_text, off_format, raw_of, text_of, unreadable, value_of
 from ..sources import ABSENT, MALFORMED, repair_sql
 from ..sql import literal
 from .base import ColumnRule, Rule
@@ -61,6 +61,11 @@ class Required(ColumnRule):
     def failing(self) -> str:
         return f"{text_of(self.column)} IS NULL"
 
+    def suspect(self) -> str:
+        if is_plain_text(self.column):  # a text that starts with a visible ASCII character is not blank
+            return f"({raw_of(self.column)} BETWEEN '!' AND '~') IS NOT TRUE"
+        return f"{value_of(self.column)} IS NULL"
+
     def title(self) -> str:
         return f"{self.column.name} is missing in some rows"
 
@@ -87,6 +92,9 @@ class Type(Unreadable):
 
     def failing(self) -> str:
         return f"{unreadable(self.column)} AND {off_format(self.column)} IS NOT TRUE"
+
+    def suspect(self) -> str:
+        return f"{value_of(self.column)} IS NULL AND {raw_of(self.column)} IS NOT NULL"
 
     def title(self) -> str:
         return f"{self.column.name} is not always {KIND_WORDS[self.column.kind]}"

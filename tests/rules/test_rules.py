@@ -182,7 +182,7 @@ def test_all_row_rules_share_one_scan(write):
     rules = compile_rules(contract, rows, parents=None).row_rules
     rows.con.queries.clear()
     assert sorted(one.rule.name for one in evaluate(rows, rules)) == ["allowed", "min", "pattern"]
-    assert sum(rows.relation in query for query in rows.con.queries) == 1
+    assert sum(source.relation in query or rows.relation in query for query in rows.con.queries) == 1
 
 
 @pytest.mark.parametrize(
