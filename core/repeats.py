@@ -2,8 +2,10 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from datetime import time
 from pathlib import Path
 from typing import Literal
+from zoneinfo import ZoneInfo
 
 from .arrivals import Arrival
 from .contract import name_key
@@ -24,12 +26,13 @@ class Repeats:
     folder: Path
     source: Source
     stored: Sequence[StoredBatch]
+    zones: Mapping[int, ZoneInfo]  # of each version of the contract
     mode: Mode
     force: bool
 
     def resolve(self, arrival: Arrival) -> Arrival | StoredBatch:
         """The arrival as it is to be stored, or the batch that already holds it."""
-        undated = arrival.role == "undated"
+        arrival, undated = self._aligned(arrival), arrival.role == "undated"
         earlier = [
             one
             for one in self.stored
@@ -64,6 +67,15 @@ class Repeats:
     def equals(self, arrival: Arrival, batches: Sequence[StoredBatch]) -> bool:
         comparable = arrival.rows == sum(one.rows for one in batches) and not any(one.pruned for one in batches)
         return comparable and not self._beyond(arrival, batches).rows
+
+    def _aligned(self, arrival: Arrival) -> Arrival:
+        """A day that was stored before the contract changed its time zone is still that day."""
+        zone, clock = arrival.time.tzinfo, arrival.time.replace(tzinfo=None)
+        for one in self.stored:
+            then = self.zones[one.reading.contract_version]
+            if then != zone and one.time.astimezone(then).replace(tzinfo=None) == clock and clock.time() == time():
+                return replace(arrival, time=one.time.astimezone(zone))
+        return arrival
 
     def _after_pruning(self, arrival: Arrival, earlier: Sequence[StoredBatch], total: int) -> Arrival | StoredBatch:
         """Only the count is left to compare, which is enough for a backfill to be run again."""

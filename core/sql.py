@@ -1,12 +1,16 @@
 """Quoting, and the in-memory DuckDB in which rows are examined."""
 
 import glob
+import os
+import tempfile
 from collections.abc import Iterable
 from itertools import count
 from pathlib import Path
 from typing import Any
 
 import duckdb
+
+from .errors import WinnowError
 
 Connection = duckdb.DuckDBPyConnection
 
@@ -39,7 +43,18 @@ def fresh_name(stem: str) -> str:
 
 def connect(timezone: str = "UTC") -> Connection:
     """An in-memory database whose clock is the contract's, never the machine's."""
-    con = duckdb.connect(config={"autoinstall_known_extensions": False, "python_enable_replacements": False})
+    settings: dict[str, Any] = {
+        "autoinstall_known_extensions": False,
+        "python_enable_replacements": False,
+        # Made only if a query spills. By default DuckDB would spill rows into the working directory.
+        "temp_directory": str(Path(tempfile.gettempdir()) / f"winnow-{os.urandom(8).hex()}"),
+    }
+    con = duckdb.connect(config=settings)
+    if limit := os.environ.get("WINNOW_MEMORY"):
+        try:
+            con.execute(f"SET memory_limit = {literal(limit)}")
+        except duckdb.Error:
+            raise WinnowError(f"WINNOW_MEMORY is '{limit}', which is not a size. Write one like 2GB.") from None
     con.execute(f"SET enable_progress_bar = false; SET GLOBAL TimeZone = {literal(timezone)}")
     return con
 

@@ -138,6 +138,12 @@ def test_a_backfill_makes_a_batch_a_day_and_a_rerun_resumes(workspace):
     assert list(workspace.rows("d", with_ids=True)["winnow_row"]) == [1, 3, 2]
 
 
+def test_a_new_time_zone_does_not_store_the_same_days_again(workspace):
+    Dataset(workspace).scan_all(DAYS, batch_by="day")
+    again = Dataset(workspace, "timezone: Europe/Paris").scan_all(DAYS, batch_by="day")
+    assert [one.outcome for one in again] == ["unchanged"] * 2
+
+
 def test_a_conflict_in_a_backfill_stores_none_of_its_days(workspace):
     data = Dataset(workspace)
     data.scan("id,day\n9,2025-03-02\n", day=2)

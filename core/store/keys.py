@@ -28,7 +28,10 @@ def rivals(batches: Sequence[StoredBatch], load: Load, time: datetime) -> list[S
     """The other batches in which a batch's keys must not occur."""
     if load == "upsert":
         return []
-    return [one for one in batches if one.standing == "live" and (load == "append" or one.time >= time)]
+    live = [one for one in batches if one.standing == "live"]
+    if load == "append":
+        return live
+    return [one for one in live if one.time == time or (one.time > time and one.reading.load != "snapshot")]
 
 
 class KeyIndex:
