@@ -1,15 +1,5 @@
-"""Decisions to models."""
+"""Decisions to models. scikit-learn and skops are imported only to train, or to load a live model."""
 
-from ..sql import Connection
-from ..store.database import Store
-from ..store.filing import Draft
+from .assessing import Assessor
 
-
-class Assessor:
-    """Lets the live model speak on the cards of one scan."""
-
-    def __init__(self, store: Store, dataset: str) -> None:
-        self.notes: list[str] = []
-
-    def __call__(self, db: Connection, drafts: list[Draft]) -> list[Draft]:
-        return drafts
+__all__ = ["Assessor"]

@@ -19,7 +19,10 @@ from .state import reason_sql, state_sql
 if TYPE_CHECKING:
     import pyarrow as pa
 
-URGENCY = f"status <> 'open', list_position([{literals(SEVERITIES)}], severity), list_max(times) DESC, count DESC, id"
+# In tenths, so that the newest of like cards still comes first. A card that no model has scored is not held back.
+_LIKELIHOOD = "round(coalesce((evidence ->> '$.model.probability')::DOUBLE, 1), 1)"
+URGENCY = f"""status <> 'open', list_position([{literals(SEVERITIES)}], severity), {_LIKELIHOOD} DESC,
+    list_max(times) DESC, count DESC, id"""
 
 
 def list_cards(

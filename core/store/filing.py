@@ -19,6 +19,7 @@ class Draft:
     findings: list[Finding]
     time: datetime
     batch: int | None = None
+    cause: str | None = None  # a model's word for the card; the findings keep their own, which monitors recognise
 
     @property
     def signature(self) -> str:
@@ -46,7 +47,7 @@ def file_drafts(
     """
     if not drafts:
         return []
-    joinable = {} if decision else _joinable(db, dataset, since)
+    joinable = {} if decision else joinable_cards(db, dataset, since)
     first_card, first_finding, now = next_id(db, "cards"), next_id(db, "findings"), revision(db)
     cards: list[dict[str, Any]] = []
     findings: list[dict[str, Any]] = []
@@ -71,7 +72,8 @@ def file_drafts(
     return sorted({finding["card"] for finding in findings})
 
 
-def _joinable(db: Connection, dataset: str, since: datetime | None) -> dict[str, int]:
+def joinable_cards(db: Connection, dataset: str, since: datetime | None) -> dict[str, int]:
+    """The open card that a draft of each signature would continue."""
     growing = f"list_max(times) >= {literal(stored_time(since))}::TIMESTAMP" if since else "true"
     query = f"""SELECT signature, id FROM cards WHERE dataset = {literal(dataset)} AND status = 'open'
         AND signature IS NOT NULL AND (severity = 'low' OR {growing}) ORDER BY id"""
@@ -93,7 +95,7 @@ def _shared(finding: Finding) -> dict[str, Any]:
 def _card(draft: Draft) -> dict[str, Any]:
     lead = draft.lead
     return _shared(lead) | {
-        "raised_cause": lead.cause,
+        "raised_cause": draft.cause or lead.cause,
         "title": lead.title,
         "advice": lead.fix,
         "features": json.dumps(lead.features),

@@ -1,0 +1,115 @@
+"""A written rule that keeps being rejected gets a proposed change to its contract. Nothing here applies one."""
+
+import difflib
+import hashlib
+import json
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+
+from ...contract import name_key
+from ...contract.columns import BOUNDS
+from ...sources import typed_sql
+from ...sql import Connection, connect, ident, literal, scalar
+from ...store.batches import load_batches
+from ...store.contracts import ContractVersion, contract_versions
+from ...store.database import records, registered
+from ...store.state import state_sql
+from ...words import listed
+from .editing import changed
+from .relaxing import Answers, locate, relax
+
+FEWEST_REJECTIONS = 3
+
+
+@dataclass(frozen=True)
+class Proposal:
+    id: str  # a digest of the change, so that an approval is of exactly the diff that was seen
+    dataset: str
+    rule: str  # such as "max on amount"
+    rejections: int
+    cards: list[int]
+    summary: str
+    diff: str
+    text: str  # the whole contract, as it would be
+
+
+def propose(db: Connection, dataset: str) -> list[Proposal]:
+    rejected = records(
+        db,
+        f"""{state_sql(dataset, "written")}
+        SELECT f.rule, f.columns, CASE WHEN f.rule = 'sql' THEN f.variant ELSE '' END AS variant
+        FROM live_findings f JOIN live_outcomes o ON o.finding = f.id
+        WHERE o.verdict = 'reject' AND o.effect = 'release'
+        GROUP BY ALL HAVING count(DISTINCT o.decision) >= {FEWEST_REJECTIONS} ORDER BY ALL""",
+    )
+    versions = contract_versions(db, dataset) if rejected else []
+    return [proposal for rule in rejected if (proposal := _proposal(db, dataset, versions, **rule))]
+
+
+def _proposal(
+    db: Connection, dataset: str, versions: list[ContractVersion], rule: str, columns: list[str], variant: str
+) -> Proposal | None:
+    contract = versions[-1].contract
+    if (stated := locate(contract, rule, columns, variant)) is None:
+        return None
+    name = f"the rule '{variant}'" if variant else f"{rule} on {listed(columns)}" if columns else rule
+    since = _last_word(db, dataset, name, versions, (rule, columns, variant))
+    answered = _answered(db, dataset, rule, columns, variant)
+    rejections = [one for one in answered if one["verdict"] == "reject" and one["decided_at"] > since]
+    upheld = [one for one in answered if one["verdict"] != "reject"]
+    if (count := len({one["decision"] for one in rejections})) < FEWEST_REJECTIONS:
+        return None
+    answers = Answers(*(_values(db, dataset, rule, columns, some, contract.timezone) for some in (rejections, upheld)))
+    relaxed = relax(rule, *stated, answers)
+    if relaxed is None or (new := changed(contract, relaxed[0])) is None:
+        return None
+    lines = difflib.unified_diff(contract.text.splitlines(), new.text.splitlines(), "now", "proposed", lineterm="")
+    digest = hashlib.sha256(json.dumps([dataset, contract.text, new.text]).encode()).hexdigest()[:8]
+    cards = sorted({one["card"] for one in rejections})
+    return Proposal(digest, dataset, name, count, cards, relaxed[1], "\n".join(lines), new.text)
+
+
+def _last_word(db: Connection, dataset: str, name: str, versions: list[ContractVersion], found: Any) -> datetime:
+    """When the rule was last written, or a change to it declined. Earlier rejections have had their answer."""
+    settings = [(stated := locate(one.contract, *found)) and stated[1] for one in versions]
+    rewritten = [
+        one.saved_at for one, now, was in zip(versions[1:], settings[1:], settings, strict=False) if now != was
+    ]
+    ours = f"dataset = {literal(dataset)} AND rule = {literal(name)}"
+    return max([*rewritten, scalar(db, f"SELECT max(declined_at) FROM declined_changes WHERE {ours}") or datetime.min])
+
+
+def _answered(db: Connection, dataset: str, rule: str, columns: list[str], variant: str) -> list[dict[str, Any]]:
+    """Each decision on each of the rule's findings, with the values that it decided."""
+    ours = f"written AND rule = {literal(rule)}" + (f" AND variant = {literal(variant)}" if variant else "")
+    found = records(
+        db,
+        f"""{state_sql(dataset, ours)}
+        SELECT o.decision, o.verdict, d.decided_at, f.card, f.batch, f.columns,
+            list(DISTINCT coalesce(a.value, f.count::VARCHAR)) AS "values"
+        FROM live_outcomes o JOIN live_findings f ON f.id = o.finding JOIN live_decisions d ON d.id = o.decision
+            LEFT JOIN live_anomalies a USING (finding, row)
+        WHERE o.effect <> 'clear' AND d.card = f.card GROUP BY ALL""",
+    )
+    return [one for one in found if one["columns"] == columns]
+
+
+def _values(
+    db: Connection, dataset: str, rule: str, columns: list[str], answered: list[dict[str, Any]], timezone: str
+) -> list[str]:
+    """A bound is written plainly, so its values are read as their batch read them: 1.234,5 is 1234.5."""
+    import pyarrow as pa
+
+    if rule not in BOUNDS or not answered:
+        return [value for one in answered for value in one["values"]]
+    readings = {batch.id: batch.reading for batch in load_batches(db, dataset)}
+    plain: list[str] = []
+    with connect(timezone) as con:
+        for one in answered:
+            (column,) = (c for c in readings[one["batch"]].columns if name_key(c.name) == name_key(columns[0]))
+            typed = typed_sql(column) if column.source_type == "VARCHAR" else ident(column.source)
+            with registered(con, pa.table({column.source: one["values"]})) as given:
+                texts = con.execute(f"SELECT ({typed})::VARCHAR AS text FROM {given} WHERE text NOTNULL").fetchall()
+            plain += [text for (text,) in texts]
+    return plain

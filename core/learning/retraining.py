@@ -1,0 +1,127 @@
+"""A retrain: train a candidate, try it against the current models, and store the result in one transaction."""
+
+import hashlib
+import json
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from importlib import metadata
+from platform import python_version
+from typing import Literal
+
+from ..sql import Connection, scalar
+from ..store.database import Store, insert, stored_time
+from ..words import counted
+from .cases import Label, read_labels
+from .causes import train_causes
+from .figures import Figures
+from .models import Models, UnloadableModelError, dump_models
+from .versions import Version, list_versions, live_version, read_models, switch_to
+from .worth import train_worth
+
+FEWEST_LABELS = 8
+
+Progress = Callable[[float, str], None]  # the share done, and the step in hand
+
+
+@dataclass(frozen=True)
+class LabelCounts:
+    total: int
+    new: int  # since the last retrain
+    needed: int  # more, before a retrain can begin
+    verdicts: dict[str, int]
+    causes: dict[str, int]
+
+    @property
+    def shortfall(self) -> str:
+        return (
+            f"Retraining needs {counted(self.needed, 'more decided card')}: there {'is' if self.total == 1 else 'are'} "
+            f"{self.total:,}, and it starts at {FEWEST_LABELS}."
+        )
+
+
+@dataclass(frozen=True)
+class Retraining:
+    outcome: Literal["promoted", "not_promoted", "unchanged", "too_few"]
+    message: str
+    labels: int
+    needed: int = 0
+    version: Version | None = None
+
+
+def count_labels(db: Connection) -> LabelCounts:
+    labels, trained_on = read_labels(db), scalar(db, "SELECT coalesce(max(last_decision), 0) FROM models")
+    return LabelCounts(
+        total=len(labels),
+        new=sum(label.decision > trained_on for label in labels),
+        needed=max(0, FEWEST_LABELS - len(labels)),
+        verdicts=dict(Counter(label.verdict for label in labels)),
+        causes=dict(Counter(label.cause for label in labels if label.cause).most_common()),
+    )
+
+
+def too_few(counts: LabelCounts) -> Retraining:
+    return Retraining("too_few", counts.shortfall, counts.total, counts.needed)
+
+
+def retrain(store: Store, who: str, progress: Progress) -> Retraining:
+    """The caller holds the retraining lock. The store is held only to read the labels, and to save."""
+    with store.session() as db:
+        counts, labels, versions, live = count_labels(db), read_labels(db), list_versions(db), live_version(db)
+    if counts.needed:
+        return too_few(counts)
+    progress(0.05, "Loading the current model")
+    try:
+        current = read_models(store, live)
+    except UnloadableModelError:
+        current = Models()
+    digest = hashlib.sha256(repr([(one.decision, one.verdict, one.cause) for one in labels]).encode()).hexdigest()
+    if versions and versions[0].digest == digest and current.version == live == _left_live(versions[0]):
+        with store.transaction() as db:
+            _refit_detectors(db)
+        message = (
+            f"No decision has changed since model {versions[0].version} was trained, so there is nothing to learn."
+        )
+        return Retraining("unchanged", message, len(labels))
+    models, figures = train_and_try(labels, current, progress)
+    models = replace(models, version=versions[0].version + 1 if versions else 1)
+    promoted = bool(figures.improved)
+    progress(0.95, "Saving the version")
+    row = {"version": models.version, "trained_at": stored_time(), "who": who, "labels": len(labels), "digest": digest}
+    row |= {"last_decision": labels[-1].decision, "against": current.version, "promoted": promoted}
+    row |= {"figures": figures.to_json(), "libraries": json.dumps(_libraries()), "file": dump_models(models)}
+    with store.transaction() as db:
+        insert(db, "models", [row])
+        if promoted or current.version != live:
+            switch_to(db, models if promoted else current, who)
+        _refit_detectors(db)
+        saved = list_versions(db)[0]
+    return Retraining("promoted" if promoted else "not_promoted", saved.summary, len(labels), version=saved)
+
+
+def train_and_try(labels: Sequence[Label], current: Models, progress: Progress) -> tuple[Models, Figures]:
+    """Each of the two models is judged alone. Where only one is better, the other stays as it is now."""
+    progress(0.1, f"Training on {counted(len(labels), 'decided card')}")
+    from .trials import try_causes, try_worth
+
+    worth, causes = train_worth(labels), train_causes(labels)
+    figures = Figures(
+        try_worth(labels, current.worth, worth, lambda done: progress(0.25 + 0.45 * done, "Testing it on alerts")),
+        try_causes(labels, current.causes, lambda done: progress(0.7 + 0.25 * done, "Testing it on causes")),
+    )
+    if figures.worth.better != figures.causes.better:
+        worth, causes = (worth, current.causes) if figures.worth.better else (current.worth, causes)
+    return Models(worth=worth, causes=causes), figures
+
+
+def _left_live(version: Version) -> int:
+    return version.version if version.promoted else version.against
+
+
+def _refit_detectors(db: Connection) -> None:
+    """At its next scan each detector fits again, on a history that leaves out the accepted incidents."""
+    db.execute("DELETE FROM fitted")
+
+
+def _libraries() -> dict[str, str]:
+    return {name: metadata.version(name) for name in ("scikit-learn", "skops", "numpy")} | {"python": python_version()}
