@@ -9,16 +9,18 @@ from ..workspace import Workspace
 REVIEWER = User("simulated reviewer")
 NOTE = "Simulated for the demo"
 LEFT_OPEN = timedelta(days=14)
+# The reviewer's own words for some planted incidents, which only a retrain can teach.
+OWN_CAUSES = {"missing_segment": "source_offline"}
 
 
 def decide_old_alerts(workspace: Workspace, dataset: str, incidents: Mapping[date, str], last_day: date) -> None:
-    """A Tier 3 card on a planted incident is accepted, and one on any other day is rejected."""
+    """A Tier 3 card on a planted incident is accepted, and one on any other day, or a harmless one, is rejected."""
     reviewer = Workspace(workspace.folder, REVIEWER)
     for card in reversed(reviewer.cards(dataset)):
         days = [time.date() for time in card.batch_times]
         if card.tier != 3 or days[-1] > last_day - LEFT_OPEN or reviewer.card(card.id).status != "open":
             continue
-        if causes := [incidents[day] for day in days if day in incidents]:
-            reviewer.decide("accept", card.id, cause=causes[0], note=NOTE)
+        if causes := [incidents[day] for day in days if incidents.get(day)]:
+            reviewer.decide("accept", card.id, cause=OWN_CAUSES.get(causes[0], causes[0]), note=NOTE)
         else:
             reviewer.decide("reject", card.id, note=NOTE)

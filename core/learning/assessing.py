@@ -7,7 +7,7 @@ from ..contract import Contract, name_key
 from ..sql import Connection, literal, scalar
 from ..store.contracts import current_contract
 from ..store.database import Store, stored_time
-from ..store.filing import Draft, holds, joinable_cards
+from ..store.filing import Draft, joinable_cards
 from .cases import Case, read_labels
 from .models import Models, UnloadableModelError, is_silent
 from .precedents import Precedents
@@ -30,7 +30,7 @@ class Assessor:
 
     def __call__(self, db: Connection, drafts: list[Draft]) -> list[Draft]:
         """The same drafts, none left out: scored, perhaps named otherwise, perhaps lowered."""
-        cases = [Case.of(self._dataset, draft.lead) for draft in drafts]
+        cases = [Case.of(self._dataset, draft) for draft in drafts]
         assessed = []
         for draft, case, opinion in zip(drafts, cases, self._models.opinions(cases), strict=True):
             if self._precedents.lowers(case, opinion["probability"]) and not self._must_alert(db, draft):
@@ -44,10 +44,8 @@ class Assessor:
         return assessed
 
     def _must_alert(self, db: Connection, draft: Draft) -> bool:
-        """It holds a batch, asks a question, is high by the contract's wish, or continues an alert that is open."""
-        if "question" in draft.lead.evidence or any(holds(finding) == "batch" for finding in draft.findings):
-            return True
-        if _set_high(current_contract(db, self._dataset), draft):
+        """It asks a question, is high by the contract's wish, or continues an alert that is open."""
+        if "question" in draft.lead.evidence or _set_high(current_contract(db, self._dataset), draft):
             return True
         earlier = f"dataset = {literal(self._dataset)} AND time < {literal(stored_time(draft.time))}::TIMESTAMP"
         since = scalar(db, f"SELECT max(time) FROM batches WHERE {earlier}")

@@ -6,12 +6,13 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, Self
 
-from ..findings import Finding
 from ..sql import Connection
 from ..store.database import equal, records
+from ..store.filing import Draft, holds
 
 MOST_LABELS = 5_000  # the latest
-_AS_RAISED = "id, dataset, tier, rule, columns, written, severity, raised_cause, evidence, features"
+_AS_RAISED = """id, dataset, tier, rule, columns, written, severity, raised_cause, evidence, features,
+    id IN (SELECT card FROM findings WHERE holds = 'batch' OR batch IS NULL) AS stops_batch"""
 
 
 @dataclass(frozen=True)
@@ -24,17 +25,20 @@ class Case:
     severity: str
     cause: str
     features: Mapping[str, float]
+    stops_batch: bool = False  # a whole batch is held, or never came
 
     @classmethod
-    def of(cls, dataset: str, lead: Finding) -> Self:
-        return cls(dataset, lead.tier, lead.rule, lead.columns, lead.written, lead.severity, lead.cause, lead.features)
+    def of(cls, dataset: str, draft: Draft) -> Self:
+        lead, stops = draft.lead, any(holds(finding) == "batch" or finding.due for finding in draft.findings)
+        where = dataset, lead.tier, lead.rule, lead.columns
+        return cls(*where, lead.written, lead.severity, lead.cause, lead.features, stops)
 
     @classmethod
     def stored(cls, card: Mapping[str, Any]) -> Self:
         said = json.loads(card["evidence"]).get("model", {})
         severity, cause = said.get("raised_severity", card["severity"]), said.get("raised_cause", card["raised_cause"])
         where = card["dataset"], card["tier"], card["rule"], tuple(card["columns"])
-        return cls(*where, card["written"], severity, cause, json.loads(card["features"]))
+        return cls(*where, card["written"], severity, cause, json.loads(card["features"]), card["stops_batch"])
 
     @property
     def kind(self) -> str:

@@ -26,7 +26,7 @@ class Precedents:
         del earlier[:-MOST_PRECEDENTS]
 
     def lowers(self, case: Case, probability: float | None) -> bool:
-        if probability is None or probability >= UNLIKELY or case.severity != "high":
+        if probability is None or probability >= UNLIKELY or case.severity != "high" or case.stops_batch:
             return False
         measures, earlier = case.measures, self._by_place[case.place]
         rejected = [other for real, other in earlier if not real]

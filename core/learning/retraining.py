@@ -102,13 +102,16 @@ def retrain(store: Store, who: str, progress: Progress) -> Retraining:
 def train_and_try(labels: Sequence[Label], current: Models, progress: Progress) -> tuple[Models, Figures]:
     """Each of the two models is judged alone. Where only one is better, the other stays as it is now."""
     progress(0.1, f"Training on {counted(len(labels), 'decided card')}")
+    from threadpoolctl import threadpool_limits
+
     from .trials import try_causes, try_worth
 
-    worth, causes = train_worth(labels), train_causes(labels)
-    figures = Figures(
-        try_worth(labels, current.worth, worth, lambda done: progress(0.25 + 0.45 * done, "Testing it on alerts")),
-        try_causes(labels, current.causes, lambda done: progress(0.7 + 0.25 * done, "Testing it on causes")),
-    )
+    with threadpool_limits(1):  # small fits are quicker on one thread
+        worth, causes = train_worth(labels), train_causes(labels)
+        figures = Figures(
+            try_worth(labels, current.worth, worth, lambda done: progress(0.25 + 0.45 * done, "Testing it on alerts")),
+            try_causes(labels, current.causes, lambda done: progress(0.7 + 0.25 * done, "Testing it on causes")),
+        )
     if figures.worth.better != figures.causes.better:
         worth, causes = (worth, current.causes) if figures.worth.better else (current.worth, causes)
     return Models(worth=worth, causes=causes), figures
