@@ -1,0 +1,20 @@
+"""Run in Great Expectations' own environment: saves each expectation as a suite, and prints its failing rows."""
+
+import json
+import sys
+from pathlib import Path
+
+import great_expectations as gx
+import pandas as pd
+
+folder = Path(sys.argv[1])
+assets = gx.get_context(mode="ephemeral").data_sources.add_pandas("frames").add_dataframe_asset("table")
+batch = assets.add_batch_definition_whole_dataframe("all").get_batch({"dataframe": pd.read_csv(folder / "table.csv")})
+failing = []
+for place, (kind, arguments) in enumerate(json.loads((folder / "expectations.json").read_text())):
+    expectation = getattr(gx.expectations, kind)(**arguments)
+    suite = gx.ExpectationSuite(name="orders", expectations=[expectation])
+    (folder / f"{place}.json").write_text(json.dumps(suite.to_json_dict()))
+    result = batch.validate(expectation, result_format="COMPLETE").result
+    failing.append([index + 1 for index in result["unexpected_index_list"]])
+print(json.dumps(failing))

@@ -1,0 +1,118 @@
+import json
+import os
+import random
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+from core.contract import parse_contract
+from core.contract.importers import import_contract
+from tests.support.programs import require
+
+GREAT_EXPECTATIONS = "great-expectations==1.25.0"
+VALUES, LENGTHS, PAIR = (
+    "ExpectColumnValuesTo",
+    "ExpectColumnValueLengthsTo",
+    {"column_A": "amount", "column_B": "count"},
+)
+EXPECTATIONS = [
+    (f"{VALUES}NotBeNull", {"column": "code"}),
+    (f"{VALUES}BeNull", {"column": "day"}),
+    (f"{VALUES}BeBetween", {"column": "amount", "min_value": 0, "max_value": 7.5}),
+    (
+        f"{VALUES}BeBetween",
+        {"column": "amount", "min_value": 0, "max_value": 7.5, "strict_min": True, "strict_max": True},
+    ),
+    (f"{VALUES}BeInSet", {"column": "code", "value_set": ["NO", "007", "on", "it's"]}),
+    (f"{VALUES}BeInSet", {"column": "amount", "value_set": [0, 2, 7.5]}),
+    (f"{VALUES}NotBeInSet", {"column": "code", "value_set": ["NO", "007"]}),
+    (f"{VALUES}NotBeInSet", {"column": "amount", "value_set": [2, -1.25]}),
+    *(
+        (f"{VALUES}{verb}Regex", {"column": "code", "regex": regex})
+        for verb in ("Match", "NotMatch")
+        for regex in (r"\d\d", r"^[A-Z]{2}$", r"^A|n$", r"^\w+$", r"^[\w-]+$", r"(?i)no")
+    ),
+    (f"{VALUES}MatchRegexList", {"column": "code", "regex_list": ["^A", "7"], "match_on": "any"}),
+    (f"{VALUES}MatchRegexList", {"column": "code", "regex_list": ["^A", "7"], "match_on": "all"}),
+    (f"{VALUES}NotMatchRegexList", {"column": "code", "regex_list": ["^A", "7"]}),
+    (f"{LENGTHS}BeBetween", {"column": "code", "min_value": 3, "max_value": 4}),
+    (f"{LENGTHS}Equal", {"column": "code", "value": 3}),
+    (f"{VALUES}MatchStrftimeFormat", {"column": "day", "strftime_format": "%Y-%m-%d"}),
+    ("ExpectColumnPairValuesAToBeGreaterThanB", PAIR | {"or_equal": True, "ignore_row_if": "either_value_is_missing"}),
+    ("ExpectColumnPairValuesToBeEqual", PAIR | {"ignore_row_if": "either_value_is_missing"}),
+    (f"{VALUES}BeUnique", {"column": "order id"}),
+    ("ExpectCompoundColumnsToBeUnique", {"column_list": ["order id", "count"]}),
+]
+
+
+def imported(write, *expectations):
+    suite = {"name": "orders", "expectations": [{"type": f"expect_{kind}", "kwargs": kw} for kind, kw in expectations]}
+    return import_contract(write("suite.json", json.dumps(suite)))
+
+
+def test_the_same_rows_fail_as_in_great_expectations(workspace, tmp_path, write):
+    chance = random.Random(1)
+    cells = {
+        "order id": range(60),
+        "count": [0, 2, 3],
+        "amount": [-1.25, 0, 2, 7.5, 8, None],
+        "code": ["NO", "007", "on", "AB-17", "xAB12y", "Zoë", "it's", "a\nno", None],
+        "day": ["2025-03-04", "04/03/2025", "2025-02-30", None],
+    }
+    table = pd.DataFrame({name: chance.choices(values, k=90) for name, values in cells.items()})
+    table.to_csv(tmp_path / "table.csv", index=False)
+    write("expectations.json", json.dumps(EXPECTATIONS))
+    uv = [require("uv"), "run", "-q", "--isolated", "--no-project", "--python", sys.executable]
+    # Its patterns are Python's on pandas 2, and on pandas 3 without PyArrow, which it does not install.
+    command = [*uv, "--with", GREAT_EXPECTATIONS, Path(__file__).with_name("run_great_expectations.py"), tmp_path]
+    env = os.environ | {"GX_ANALYTICS_ENABLED": "false", "DO_NOT_TRACK": "1"}
+    done = subprocess.run(command, cwd=tmp_path, env=env, capture_output=True, text=True, check=False)
+    assert done.returncode == 0, done.stderr
+    for place, ((kind, arguments), theirs) in enumerate(zip(EXPECTATIONS, json.loads(done.stdout), strict=True)):
+        result = import_contract(tmp_path / f"{place}.json")
+        assert 0 < len(theirs) < len(table)
+        assert not result.left_out
+        if "Unique" in kind:  # each value's first row passes, as the import says
+            assert "first row" in result.differences[0]
+            repeats = table.duplicated(arguments.get("column_list") or arguments["column"])
+            theirs = [row for row in theirs if repeats[row - 1]]
+        failures = workspace.check(tmp_path / "table.csv", parse_contract(result.text)).failures
+        ours = sorted(
+            {row for failure in failures if failure.rule != "type" or "Format" in kind for row in failure.rows}
+        )
+        assert ours == theirs, result.text
+
+
+@pytest.mark.parametrize(
+    ("kind", "arguments", "words"),
+    [
+        ("column_values_to_not_be_null", {"mostly": 0.9}, "mostly: 0.9 .* add {columns: {a: {required: true}}}"),
+        ("column_values_to_not_be_null", {"row_condition": "b > 1"}, "row_condition"),
+        ("column_values_to_match_regex", {"regex": "a(?=b)"}, "lookarounds"),
+        ("column_values_to_be_between", {"min_value": {"$PARAMETER": "low"}}, "not plain values"),
+        ("column_values_to_be_between", {"min_value": 2, "max_value": 1}, "contradicts"),
+        ("column_values_to_be_of_type", {"type_": "GEOMETRY"}, "no type like GEOMETRY"),
+        ("column_values_to_match_strftime_format", {"strftime_format": "%j"}, "not a date format"),
+        ("column_mean_to_be_between", {"min_value": 1}, "no rule like it"),
+    ],
+)
+def test_what_is_left_out_is_listed(write, kind, arguments, words):
+    result = imported(write, (kind, {"column": "a"} | arguments))
+    (line,) = result.left_out
+    assert re.match(f"expect_{kind} on a: .*{words}", line)
+    assert not parse_contract(result.text).columns
+
+
+def test_two_rules_of_one_kind_both_hold(write, workspace):
+    result = imported(
+        write,
+        *(("column_values_to_be_between", {"column": name, "min_value": low}) for name, low in (("n", 0), ("N", 2))),
+        *(("column_values_to_be_in_set", {"column": "t", "value_set": values}) for values in (["a", "b"], ["b", "c"])),
+        ("column_values_to_not_be_in_set", {"column": "n", "value_set": [9]}),
+    )
+    report = workspace.check(write("t.csv", "n,t\n1,b\n2,a\n2,c\n2,b\n,\n"), parse_contract(result.text))
+    assert sorted(row for failure in report.failures for row in failure.rows) == [1, 2, 3]
