@@ -1,7 +1,12 @@
 """The values that a `references` rule may point at."""
 
+from dataclasses import replace
+from typing import Any
+
 from .contract import Contract, ReadSettings, Reference, name_key, parse_contract
 from .errors import ContractError, SourceError
+from .integrations.databases import is_server, selection_of
+from .integrations.databases.copies import copied_values, current_values
 from .rows import key_of, read_rows, text_of, unstored
 from .sources import open_source, read_columns
 from .sql import Connection, fresh_name
@@ -16,6 +21,7 @@ class ParentKeys:
     def __init__(self, store: Store, con: Connection, contract: Contract, dataset: str | None = None) -> None:
         self._store, self._con, self._contract, self._dataset = store, con, contract, dataset
         self._tables: dict[Reference, str] = {}
+        self._fetched: dict[Reference, Any] = {}
 
     def __call__(self, reference: Reference) -> str:
         if reference not in self._tables:
@@ -25,17 +31,28 @@ class ParentKeys:
         return self._tables[reference]
 
     def load_all(self) -> None:
-        for rules in self._contract.columns.values():
-            if rules.references:
-                self(rules.references)
+        """Call it outside any session: only this asks a server. Without it, a server's last known values are used."""
+        for reference in filter(None, (rules.references for rules in self._contract.columns.values())):
+            if is_server(reference.source) and reference not in self._tables:
+                self._fetched[reference] = current_values(self._store, reference)
+            self(reference)
 
     def _of_source(self, reference: Reference) -> str:
-        path = self._contract.folder / str(reference.source)
         try:
-            source = open_source(self._con, path, ReadSettings(sheet=reference.table), [reference.column])
+            read = ReadSettings(sheet=reference.table)
+            source = open_source(self._con, self._values(reference), read, [reference.column])
         except SourceError as error:
             raise ContractError(f"The contract references {reference.source}, which cannot be used. {error}") from None
         return self._keys(unstored(source.relation), source.columns, reference, source.name)
+
+    def _values(self, reference: Reference) -> Any:
+        if reference in self._fetched:
+            return self._fetched.pop(reference)
+        if is_server(reference.source):
+            return copied_values(self._store, reference)
+        path = self._contract.folder / str(reference.source)
+        database = selection_of(path)
+        return replace(database, table=reference.table).values_of(reference.column) if database else path
 
     def _of_dataset(self, reference: Reference) -> str:
         from .store.layers import Layers

@@ -5,6 +5,7 @@ import re
 from datetime import datetime
 from decimal import Decimal, InvalidOperation
 from typing import Literal, Self
+from urllib.parse import unquote
 
 from pydantic import field_validator, model_validator
 
@@ -14,6 +15,7 @@ ColumnType = Literal["text", "integer", "decimal", "float", "boolean", "date", "
 _PASSES = {"min": operator.ge, "greater_than": operator.gt, "max": operator.le, "less_than": operator.lt}
 BOUNDS = tuple(_PASSES)
 _NUMBERS = ("integer", "decimal", "float")
+_SECRET = re.compile(r"://[^@]*:.*@|(password|secret)\s*=", re.IGNORECASE)
 _NUMBER_OR_TRUTH = re.compile(r"-?(0|[1-9]\d*)(\.\d+)?|true|false", re.IGNORECASE)
 
 
@@ -38,7 +40,12 @@ class Reference(Section):
     @model_validator(mode="after")
     def _one_parent(self) -> Self:
         if (self.source is None) == (self.dataset is None):
-            raise ValueError("give either source (a file) or dataset (a name)")
+            raise ValueError("give either source (a file or database) or dataset (a name)")
+        if self.source and "://" in self.source:
+            if _SECRET.search(unquote(self.source)):
+                raise ValueError("contracts are stored, so take the password out of the address and set PGPASSWORD")
+            if not self.table:
+                raise ValueError("name the database's table, such as table: accounts")
         return self
 
 

@@ -7,20 +7,44 @@ from typing import TYPE_CHECKING, Any
 
 from ..contract import ContractLike, as_contract
 from ..errors import WinnowError
-from ..model import CheckReport, DatasetStatus, ScanResult
-from .base import WorkspaceBase
+from ..integrations.databases import selection_of
+from ..integrations.databases.copies import current_values, server_references
+from ..model import CheckReport, DatasetStatus, Recheck, ScanResult
+from .reviewing import Reviewing
 
 if TYPE_CHECKING:
     from ..scan import Progress
 
 
-class Scanning(WorkspaceBase):
-    def check(self, source: Any, contract: ContractLike, at: datetime | date | str | None = None) -> CheckReport:
-        """Runs a contract's rules on a file or DataFrame, and stores nothing."""
+class Scanning(Reviewing):
+    """A source is a file, a DataFrame, an Arrow table, or a database with its `table` or a `query`."""
+
+    def check(
+        self,
+        source: Any,
+        contract: ContractLike,
+        at: datetime | date | str | None = None,
+        table: str | None = None,
+        query: str | None = None,
+        watermark: str | None = None,
+        overlap: str | int | None = None,
+    ) -> CheckReport:
+        """Runs a contract's rules on a source, and stores nothing. With `watermark`, on the rows a scan would take."""
         from ..check import check
 
         self.user.require_admin("check files")
-        return check(self._store, source, as_contract(contract), at)
+        stated = as_contract(contract)
+        selection = selection_of(source, table, query, watermark, overlap)
+        if selection and watermark:
+            from ..integrations.databases.scanning import dataset_of
+            from ..integrations.databases.watermark import Pull
+
+            source = Pull(self._store, dataset_of(selection, None, stated), selection).rows
+            if not len(source):
+                return CheckReport(0, True, [], ["There are no new rows."])
+        elif selection:
+            source = selection.read()
+        return check(self._store, source, stated, at)
 
     def scan(
         self,
@@ -33,10 +57,18 @@ class Scanning(WorkspaceBase):
         append: bool = False,
         force: bool = False,
         progress: Progress | None = None,
+        table: str | None = None,
+        query: str | None = None,
+        watermark: str | None = None,
+        overlap: str | int | None = None,
     ) -> list[ScanResult]:
-        """Runs all three tiers on a file or DataFrame, and stores each batch with its cards."""
-        from ..review.rechecking import release_orphans
-        from ..scan import ScanRequest, scan
+        """Runs all three tiers on a source, stores each batch with its cards, and sends their alerts.
+
+        With `watermark`, only a database's new rows are scanned; if there are none, the list is empty.
+        """
+        from ..integrations.announcing import scan_and_announce
+        from ..integrations.databases.scanning import scan_database
+        from ..scan import ScanRequest
 
         self.user.require_admin("scan data")
         if replace and append:
@@ -45,20 +77,36 @@ class Scanning(WorkspaceBase):
         request = ScanRequest(
             source, dataset, given, at, batch_by, "replace" if replace else "append" if append else None, force
         )
-        results = scan(self._store, request, self.user.name, progress or (lambda done, total: None))
-        if any(result.outcome != "unchanged" for result in results):
-            release_orphans(self._store, results[0].dataset, self.user.name)
-        return results
+        if selection := selection_of(source, table, query, watermark, overlap):
+            return scan_database(self._store, selection, request, self.user.name, progress)
+        return scan_and_announce(self._store, request, self.user.name, progress)
 
-    def suggest(self, source: Any = None, dataset: str | None = None, contract: ContractLike | None = None) -> str:
-        """A commented contract, learned from a file or DataFrame, or from a dataset's stored rows.
+    def suggest(
+        self,
+        source: Any = None,
+        dataset: str | None = None,
+        contract: ContractLike | None = None,
+        table: str | None = None,
+        query: str | None = None,
+    ) -> str:
+        """A commented contract, learned from a source or from a dataset's stored rows.
 
         Of `contract`, only the `read:` settings and the time zone are used.
         """
         from ..suggesting import suggested_contract
 
         self.user.require_admin("have a contract suggested")
-        return suggested_contract(self._store, source, dataset, None if contract is None else as_contract(contract))
+        stated = None if contract is None else as_contract(contract)
+        if selection := selection_of(source, table, query):
+            source, dataset = selection.read(), dataset or (stated and stated.dataset) or selection.dataset
+        return suggested_contract(self._store, source, dataset, stated)
+
+    def recheck(self, dataset: str, contract: ContractLike | None = None, preview: bool = False) -> Recheck:
+        """Checks held rows again. Referenced servers are read first, since the check itself locks the store."""
+        self.user.require_admin("change a contract or recheck a dataset")
+        for reference in server_references(self.contract(dataset) if contract is None else as_contract(contract)):
+            current_values(self._store, reference)
+        return super().recheck(dataset, contract, preview)
 
     def status(self, dataset: str | None = None, now: datetime | None = None) -> list[DatasetStatus]:
         """Whether each dataset's latest batch is fit to use."""
@@ -68,8 +116,16 @@ class Scanning(WorkspaceBase):
             return [dataset_status(self._store, name, now or datetime.now(UTC)) for name in self._named_or_all(dataset)]
 
     def monitor(self, now: datetime | None = None) -> list[int]:
-        """Raises a card for each dataset whose next batch is overdue. Returns the cards that are new or have grown."""
+        """Raises a card for each dataset whose next batch is overdue, and sends pending alerts.
+
+        Returns the cards that are new or have grown.
+        """
+        from ..integrations.announcing import send_pending
         from ..status import raise_overdue
 
         self.user.require_admin("run the monitor")
-        return [card for name in self.datasets() for card in raise_overdue(self._store, name, now or datetime.now(UTC))]
+        moment = now or datetime.now(UTC)
+        try:
+            return [card for name in self.datasets() for card in raise_overdue(self._store, name, moment)]
+        finally:
+            send_pending(self._store, moment)

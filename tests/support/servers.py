@@ -1,11 +1,15 @@
 """Small servers on loopback, for the length of a test."""
 
+import email.policy
 import json
 import threading
+import time
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import parse_qsl, unquote, urlsplit
+
+from tests.support.programs import free_port
 
 
 @dataclass
@@ -63,3 +67,31 @@ def web_server(answer=accept):
             yield state
         finally:
             server.shutdown()
+
+
+@contextmanager
+def mail_server():
+    """Yields its port, and the list of mails that it receives."""
+    from aiosmtpd.controller import Controller
+
+    mails = []
+
+    class Mailbox:
+        async def handle_DATA(self, server, session, envelope):
+            mails.append((envelope.rcpt_tos, email.message_from_bytes(envelope.content, policy=email.policy.default)))
+            return "250 OK"
+
+    controller = Controller(Mailbox(), "127.0.0.1", free_port(), server_hostname="localhost", ready_timeout=30)
+    controller.start()
+    try:
+        yield controller.port, mails
+    finally:
+        controller.stop()
+
+
+def wait_for(condition, seconds=120):
+    deadline = time.monotonic() + seconds
+    while not (found := condition()):
+        assert time.monotonic() < deadline, "it never happened"
+        time.sleep(0.1)
+    return found

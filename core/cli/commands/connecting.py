@@ -1,4 +1,4 @@
-"""impact."""
+"""impact, report and import."""
 
 from __future__ import annotations
 
@@ -34,3 +34,33 @@ def impact(workspace: Workspace, card: int, as_json: bool) -> None:
         say("Ranger's policies for it give nobody access.")
     for note in found.notes:
         say(note)
+
+
+@winnow.command()
+@click.option("--to", default="winnow-report", show_default=True, metavar="DIR", help="The folder to write in.")
+@click.option("--format", "file_format", type=click.Choice(["parquet", "csv"]), default="parquet", show_default=True)
+@json_option
+@with_workspace
+def report(workspace: Workspace, to: str, file_format: str, as_json: bool) -> None:
+    """Write a star schema of data quality, for Power BI and other BI tools."""
+    tables = workspace.report(to, file_format)
+    if as_json:
+        print_json({"table": table, "rows": rows} for table, rows in tables.items())
+        return
+    print_table(("Table", "Rows"), tables.items())
+    say(f"Wrote them to {to}. In Power BI, paste its winnow.pq into a blank query.")
+
+
+@winnow.command("import")
+@click.argument("file")
+@click.option("--table", metavar="NAME", help="The model or table to take, when FILE has several.")
+def import_rules(file: str, table: str | None) -> None:
+    """Print the contract for a Great Expectations suite, a dbt schema.yml or an ODCS file."""
+    from ...contract.importers import import_contract
+
+    imported = import_contract(file, table)
+    click.echo(imported.text, nl=False)
+    for omission in imported.left_out:
+        say(f"Not carried over: {omission}", aside=True)
+    for difference in imported.differences:
+        say(f"Differs: {difference}", aside=True)

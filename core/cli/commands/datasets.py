@@ -101,13 +101,22 @@ def profile(workspace: Workspace, dataset: str, batch: int | None, as_json: bool
 @click.option("--batch", type=int, metavar="ID", help="Only this batch's rows.")
 @click.option("--with-ids", is_flag=True, help="Add winnow_batch and winnow_row, which identify each row for good.")
 @click.option("--raw", is_flag=True, help="In a .csv, do not guard cells that a spreadsheet would run as formulas.")
+@click.option("--since", type=int, metavar="REVISION", help="Only the rows added, changed or removed since then.")
 @json_option
 @with_workspace
-def export(workspace: Workspace, as_json: bool, **options: Any) -> None:
-    """Write a layer to a file."""
+def export(workspace: Workspace, since: int | None, as_json: bool, **options: Any) -> None:
+    """Write a layer to a file, or its changes since an earlier export's revision."""
+    if since is not None and options["batch"] is not None:
+        raise click.UsageError("--since covers every batch, so --batch cannot go with it.")
     with progress_bar("Exporting"):
-        rows = workspace.export(**options)
+        if since is None:
+            written = workspace.with_revision(options["dataset"], lambda: workspace.export(**options))
+        else:
+            written = workspace.export_changes(
+                options["dataset"], since, options["to"], options["layer"], options["raw"]
+            )
     if as_json:
-        print_json([{"dataset": options["dataset"], "layer": options["layer"], "to": options["to"], "rows": rows}])
+        print_json([{name: options[name] for name in ("dataset", "layer", "to")} | vars(written)])
     else:
-        say(f"Wrote {counted(rows, 'row')} of {options['layer']} to {options['to']}.")
+        what = counted(written.rows, "row" if since is None else "change")
+        say(f"Wrote {what} of {options['layer']} to {options['to']}, as of revision {written.revision}.")

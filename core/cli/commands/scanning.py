@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -20,14 +20,29 @@ if TYPE_CHECKING:
 MOST_BATCHES_SHOWN = 15
 
 
+def table_options(command: Callable[..., Any]) -> Callable[..., Any]:
+    table = click.option("--table", metavar="NAME", help="The table to read, when SOURCE is a database.")
+    return table(click.option("--query", metavar="SQL", help="A query to read, in place of a table.")(command))
+
+
+def watermark_options(command: Callable[..., Any]) -> Callable[..., Any]:
+    watermark = click.option("--watermark", metavar="COLUMN", help="Read only a database's new rows, by this column.")
+    overlap = click.option(
+        "--overlap", metavar="SPAN", help="How far before the watermark to look for late rows. [default: 1h, or 10000]"
+    )
+    return watermark(overlap(command))
+
+
 @winnow.command()
 @click.argument("source")
 @click.option("--contract", required=True, metavar="FILE", help="The rules to check.")
 @at_option
+@table_options
+@watermark_options
 @json_option
 @with_workspace
 def check(workspace: Workspace, as_json: bool, **options: Any) -> int:
-    """Check a file against a contract's rules, and store nothing."""
+    """Check a file or table against a contract's rules, and store nothing."""
     with progress_bar("Checking"):
         report = workspace.check(**options)
     if as_json:
@@ -55,10 +70,12 @@ def check(workspace: Workspace, as_json: bool, **options: Any) -> int:
 @click.option("--replace", is_flag=True, help="These rows correct the batch stored for this time.")
 @click.option("--append", is_flag=True, help="These are late rows for the batch stored for this time.")
 @click.option("--force", is_flag=True, help="Allow a --replace that halves the batch.")
+@table_options
+@watermark_options
 @json_option
 @with_workspace
 def scan(workspace: Workspace, as_json: bool, **options: Any) -> int:
-    """Run all three tiers on a file, and store the batch and its cards."""
+    """Run all three tiers on a file or table, and store the batch and its cards."""
     done: list[ScanResult] = []
     with progress_bar("Scanning") as advance:
 
@@ -82,6 +99,9 @@ def scan(workspace: Workspace, as_json: bool, **options: Any) -> int:
 
 
 def _report(results: Sequence[ScanResult]) -> None:
+    if not results:
+        say("There are no new rows, so nothing changed.")
+        return
     stored = [result for result in results if result.outcome != "unchanged"]
     for note in dict.fromkeys(note for result in stored for note in result.notes):
         say(note)
@@ -117,11 +137,12 @@ def _state(result: ScanResult) -> str:
 @click.argument("source", required=False)
 @click.option("--dataset", metavar="NAME", help="With no SOURCE, learn from this dataset's stored rows.")
 @click.option("--contract", metavar="FILE", help="Read the file by this contract's `read:` settings.")
+@table_options
 @with_workspace
-def suggest(workspace: Workspace, source: str | None, dataset: str | None, contract: str | None) -> None:
-    """Print a contract learned from a file, or from a dataset's history."""
+def suggest(workspace: Workspace, source: str | None, dataset: str | None, **options: Any) -> None:
+    """Print a contract learned from a file or table, or from a dataset's history."""
     if source and not dataset and not Path(source).exists() and source in workspace.datasets():
         source, dataset = None, source
     with progress_bar("Learning"):
-        text = workspace.suggest(source, dataset, contract)
+        text = workspace.suggest(source, dataset, **options)
     click.echo(text, nl=False)

@@ -1,0 +1,82 @@
+"""Where a dataset's alerts go. Addresses are secrets: they stay in the environment, and the store names them."""
+
+import json
+import os
+import re
+from dataclasses import dataclass
+from urllib.parse import quote
+
+from ...contract import Contract
+from ..outside import OutageError, optional
+from .messages import Message
+
+DEFAULT = "WINNOW_ALERT_URL"
+OWNER = "{owner}"
+TOPIC = "kafka"
+
+
+@dataclass(frozen=True)
+class Route:
+    variable: str  # or TOPIC
+    place: int  # among the variable's addresses
+    recipient: str | None = None  # the owner, for an address with a place for one; or the topic
+
+    @staticmethod
+    def named(name: str) -> "Route":
+        return Route(*json.loads(name))
+
+    @property
+    def name(self) -> str:
+        return json.dumps([self.variable, self.place, self.recipient])
+
+    @property
+    def known(self) -> bool:
+        """This process has its address."""
+        return has_brokers() if self.variable == TOPIC else self.place < len(_addresses(self.variable))
+
+    def __str__(self) -> str:
+        return (
+            f"the topic {self.recipient}" if self.variable == TOPIC else f"address {self.place + 1} of {self.variable}"
+        )
+
+    def send(self, message: Message) -> None:
+        if self.variable == TOPIC:
+            from ..kafka import publish
+
+            publish(str(self.recipient), message.facts["dataset"], message.facts)
+            return
+        apprise = optional("apprise", "alerts")
+        notifier = apprise.Apprise()
+        if not notifier.add(_addresses(self.variable)[self.place].replace(OWNER, quote(self.recipient or "", "@"))):
+            raise OutageError("Apprise does not understand it.")
+        if not notifier.notify(message.body, message.title, message.level, body_format=apprise.NotifyFormat.TEXT):
+            raise OutageError("It refused, or did not answer.")
+
+
+def has_addresses() -> bool:
+    return any(name.startswith(DEFAULT) and value.strip() for name, value in os.environ.items())
+
+
+def has_brokers() -> bool:
+    return bool(os.environ.get("WINNOW_KAFKA_BOOTSTRAP_SERVERS"))
+
+
+def routes_to_people(contract: Contract) -> list[Route]:
+    """Each owner's own addresses, else the default ones."""
+    routes = []
+    for owner in contract.owner or ("",):
+        own = f"{DEFAULT}_{re.sub('[^A-Z0-9]+', '_', owner.upper())}"
+        variable = own if _addresses(own) else DEFAULT
+        for place, address in enumerate(_addresses(variable)):
+            if owner or OWNER not in address:
+                routes.append(Route(variable, place, owner if OWNER in address else None))
+    return list(dict.fromkeys(routes))
+
+
+def routes_to_topic(contract: Contract) -> list[Route]:
+    topic = contract.alerts and contract.alerts.topic
+    return [Route(TOPIC, 0, topic)] if topic and has_brokers() else []
+
+
+def _addresses(variable: str) -> list[str]:
+    return os.environ.get(variable, "").split()

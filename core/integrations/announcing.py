@@ -1,0 +1,83 @@
+"""A scan, and then word of it to the outside. What is to be said is stored with the batch, and sent afterwards."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import replace
+from datetime import UTC, datetime
+from pathlib import Path
+
+from ..errors import WinnowError
+from ..model import ScanResult
+from ..review.rechecking import release_orphans
+from ..scan import Progress, ScanRequest, scan
+from ..sql import Connection
+from ..store.database import Store
+from .alerts.queueing import queue_alerts, queue_unscanned
+from .databases.copies import server_references
+from .outside import log
+
+
+def scan_and_announce(
+    store: Store,
+    request: ScanRequest,
+    who: str,
+    progress: Progress | None = None,
+    origin: tuple[str, str] | None = None,
+    all_news: bool = False,
+) -> list[ScanResult]:
+    """`origin` is the source's name in OpenLineage. With `all_news`, several days are still no backfill."""
+    started, several = datetime.now(UTC), False
+    if origin is None and isinstance(request.source, str | os.PathLike):
+        origin = "file", str(Path(request.source).absolute())
+    if request.contract and server_references(request.contract):
+        with store.explained():
+            store.folder.mkdir(parents=True, exist_ok=True)  # so that a first scan keeps a copy of their values too
+
+    def note_progress(results: Sequence[ScanResult], total: int) -> None:
+        nonlocal started, several
+        started, several = datetime.now(UTC), total > 1 and not all_news
+        if progress:
+            progress(results, total)
+
+    def on_commit(db: Connection, result: ScanResult) -> None:
+        if request.on_commit:
+            request.on_commit(db, result)
+        if not several:
+            queue_alerts(db, result.cards)
+        if os.environ.get("OPENLINEAGE_URL"):
+            from .lineage import queue_run
+
+            queue_run(db, result, origin, started)
+
+    results = scan(store, replace(request, on_commit=on_commit), who, note_progress)
+    changed = [result for result in results if result.outcome != "unchanged"]
+    # A file of all days so far, scanned every day, brings one new day. That is news, and no backfill.
+    if several and changed and len({result.batch_time for result in changed if result.outcome == "stored"}) <= 1:
+        with store.transaction() as db:
+            queue_alerts(db, [card for result in changed for card in result.cards])
+    if changed:
+        release_orphans(store, results[0].dataset, who)
+    send_pending(store)
+    return results
+
+
+def send_pending(store: Store, now: datetime | None = None) -> None:
+    """It never fails: what cannot be sent waits in the store."""
+    from ..demo import loading
+    from .alerts.routes import has_addresses, has_brokers
+
+    if not store.file.exists() or loading(store.folder):  # real people must not hear of the demo's incidents
+        return
+    try:
+        if has_addresses() or has_brokers():
+            from .alerts.sending import send_alerts
+
+            queue_unscanned(store)
+            send_alerts(store, now or datetime.now(UTC))
+        if os.environ.get("OPENLINEAGE_URL"):
+            from .lineage import send_runs
+
+            send_runs(store)
+    except Exception as error:  # another library's words may hold an address
+        cause = error if isinstance(error, WinnowError) else f"Unexpected {type(error).__name__}."
+        log.warning(f"Could not send what is pending. {cause} The next scan or monitor tries again.")
