@@ -31,6 +31,13 @@ POLL = 0.5  # seconds
 LOOK_AGAIN = 60  # seconds between looks for new partitions
 MOST_BYTES = 256_000_000  # in a batch
 MOST_UNREADABLE = 10_000  # in a row
+_SETTINGS = {
+    "enable.auto.commit": False,
+    "enable.partition.eof": True,
+    "auto.offset.reset": "earliest",
+    "group.protocol": "classic",  # it never joins the group, and only this protocol takes the next setting
+    "session.timeout.ms": kafka.TIMEOUT * 1000,  # how long closing waits for a broker that is gone
+}
 _OURS = "offsets WHERE dataset = $dataset AND cluster = $cluster AND topic = $topic"
 
 
@@ -65,10 +72,9 @@ class Stream:
     batch_time: timedelta
 
     def run(self, group: str, until_caught_up: bool) -> Iterator[ScanResult]:
-        settings = {"enable.auto.commit": False, "auto.offset.reset": "earliest", "enable.partition.eof": True}
         with (
             self.store.dataset_lock(f"\nstream {self.dataset}\n{self.topic}"),  # a second process waits as a standby
-            closing(kafka.client("Consumer", settings | {"group.id": group})) as self._consumer,
+            closing(kafka.client("Consumer", _SETTINGS | {"group.id": group})) as self._consumer,
         ):
             self._next: dict[int, int] = {}  # for each partition
             self._behind: set[int] = set()

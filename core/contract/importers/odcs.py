@@ -39,7 +39,7 @@ def translate(document: Given, draft: Draft, table: str | None) -> None:
             _relationship(draft, spelt.get(column, column), relationship)
     for promise in document.get("slaProperties") or ():
         with draft.carrying(f"slaProperties {promise.get('property')}"):
-            _service_level(draft, promise, name, promise.get("element") or document.get("slaDefaultElement"))
+            _service_level(draft, promise, schema, promise.get("element") or document.get("slaDefaultElement"))
 
 
 def _property(draft: Draft, given: Given, column: str) -> None:
@@ -148,9 +148,9 @@ def _relationship(draft: Draft, column: str, relationship: Given) -> None:
     draft.differences.append(f"{column} is looked up in the dataset {parent}, so scan that first.")
 
 
-def _service_level(draft: Draft, promise: Given, table: str, element: str | None) -> None:
+def _service_level(draft: Draft, promise: Given, table: Given, element: str | None) -> None:
     unit = _UNITS.get(str(promise.get("unit")).lower().removesuffix("s"))
-    if element and _target(element)[0] != table:
+    if element and _target(element)[0] not in (table["name"], table.get("physicalName")):
         raise NoEquivalentError("it is about another table")
     if unit and promise["property"] == "frequency":
         draft.set(expect_every=f"{promise['value']}{unit}")
