@@ -59,8 +59,6 @@ def fit(points: Sequence[Point]) -> Model:
     centre = middle(values)
     errors = [value - centre for value in values]
     best = Model(centre, None, {}, errors)
-    if not any(errors):
-        return best
     for cycle in range(len(points[0].seasons)):
         best = min(best, _seasonal(points, cycle, centre), key=lambda model: model.loss)
     errors = best.errors
@@ -89,6 +87,8 @@ def expect(points: Sequence[Point], seasons: Seasons) -> Baseline | None:
     """None while there are too few points."""
     if len(points) < FEWEST_POINTS:
         return None
+    if all(point.value == points[0].value for point in points):
+        return Baseline(points[0].value, 0, 0)
     points, jumps = _after_rejects(points)
     model = fit(points)
     centre = model.predict(seasons)

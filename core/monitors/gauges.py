@@ -41,7 +41,7 @@ class Gauge:
     def key(self) -> str:
         return ":".join(part for part in (self.name, self.column, self.by, self.value) if part is not None)
 
-    @property
+    @cached_property
     def kind(self) -> Kind:
         return KINDS[self.name]
 

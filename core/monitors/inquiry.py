@@ -51,10 +51,10 @@ class Inquiry:
                 yield name
 
     def points(self, gauge: Gauge, most: int = WINDOW) -> list[Point]:
-        found = []
+        found, key = [], gauge.key
         for one in reversed(self.past.profiled):
-            if gauge.key not in one.tainted and (measured := gauge.read(one.profile)):
-                found.append(Point(gauge.scaled(measured[0]), one.seasons, measured[1], gauge.key in one.rejected))
+            if key not in one.tainted and (measured := gauge.read(one.profile)):
+                found.append(Point(gauge.scaled(measured[0]), one.seasons, measured[1], key in one.rejected))
                 if len(found) == most:
                     break
         return found[::-1]

@@ -40,6 +40,7 @@ class Past:
         self.intraday = self.hours_apart < 18
         self.on_time = [batch for batch in self.batches if not batch.late]
         self._usual: dict[str, list[Profile]] = {}
+        self._clocks: dict[str, bool] = {}
         habits = self._habits()
         self.usable = [self._earlier(batch, habits) for batch in self.batches if not batch.blocked]
         self.profiled = [one for one in self.usable[-HISTORY_DEPTH:] if one.profile and not one.batch.late]
@@ -105,12 +106,9 @@ class Past:
 
     def follows_clock(self, name: str) -> bool:
         """Its values name the date, or count up from batch to batch, so that change is their nature."""
-        usual = self.usual(name, 28)
-        if usual and sum("clock" in column for column in usual) >= 0.8 * len(usual):
-            return True
-        steps = list(pairwise(column for column in usual if column.get("quantiles")))
-        rising = sum(later["quantiles"]["0.25"] > earlier["quantiles"]["0.75"] for earlier, later in steps)
-        return len(steps) >= 3 and rising >= 0.85 * len(steps)
+        if name not in self._clocks:
+            self._clocks[name] = _follow_clock(self.usual(name, 28))
+        return self._clocks[name]
 
     def is_measure(self, name: str) -> bool:
         return not named_as_identifier(name) and not self.follows_clock(name)
@@ -118,3 +116,11 @@ class Past:
 
 def _habit(batch: PastBatch, flag: Flag) -> tuple:
     return flag.cause, flag.columns, batch.time.weekday()
+
+
+def _follow_clock(usual: list[Profile]) -> bool:
+    if usual and sum("clock" in column for column in usual) >= 0.8 * len(usual):
+        return True
+    steps = list(pairwise(column for column in usual if column.get("quantiles")))
+    rising = sum(later["quantiles"]["0.25"] > earlier["quantiles"]["0.75"] for earlier, later in steps)
+    return len(steps) >= 3 and rising >= 0.85 * len(steps)
