@@ -49,6 +49,12 @@ def nearest_special(contract: Contract, day: date, shopping: bool = True) -> tup
     return min(((abs((other - day).days), name) for other, name in near.items() if name not in ignored), default=None)
 
 
+def between_holidays(contract: Contract, day: date) -> bool:
+    """The day lies between two closed days that are at most a week apart."""
+    since, until = ([n for n in range(1, 7) if is_closed(contract, day + timedelta(way * n))] for way in (-1, 1))
+    return bool(since and until) and since[0] + until[0] <= 7
+
+
 def month_turn(day: date) -> str | None:
     """`end` for a month's last day and last working day, `start` for its first ones."""
     to_next_working_day = {4: 3, 5: 2}.get(day.weekday(), 1)

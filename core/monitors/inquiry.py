@@ -59,6 +59,11 @@ class Inquiry:
                     break
         return found[::-1]
 
+    def alike(self, points: Sequence[Point]) -> list[Point]:
+        """Those from the same weekday or, within days, from the same hour of a working day or a weekend."""
+        cycle = slice(1, 2) if self.past.intraday else slice(1)
+        return [point for point in points if point.seasons[cycle] == self.seasons[cycle]]
+
     def read(self, gauge: Gauge) -> Reading | None:
         """None where the metric does not apply, or its history is too short."""
         if gauge not in self.readings:

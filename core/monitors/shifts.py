@@ -128,8 +128,8 @@ def _is_volatile(case: Inquiry, reading: Reading) -> bool:
     if reading.gauge.name == "change" and case.sample[reading.gauge.column or ""].column.kind == "text":
         return True  # as when serial numbers gain a digit
     holiday = case.special is not None and case.special[0] <= 1
-    unseen_weekday = not any(point.seasons[1:2] == case.seasons[1:2] for point in reading.points)
-    return holiday or unseen_weekday or len(reading.points) < 14 or (reading.deviation > 0.1 and abs(reading.z) < 12)
+    young = len(reading.points) < 14 or not case.alike(reading.points)
+    return holiday or young or (reading.deviation > 0.1 and abs(reading.z) < 12)
 
 
 def _title(reading: Reading) -> str:

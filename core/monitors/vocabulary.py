@@ -10,8 +10,9 @@ import numpy as np
 from ..findings import Repair, Severity
 from ..sql import ident, literal
 from ..words import counted, day, listed, percent
+from .baseline import FEWEST_POINTS
 from .gauges import Gauge
-from .inquiry import Inquiry
+from .inquiry import WINDOW, Inquiry
 from .profile import FEW_VALUES, LONGEST_TEXT
 from .readings import Reading
 from .sample import Cells
@@ -53,9 +54,8 @@ def _vanished(case: Inquiry, name: str) -> list[Reading]:
         if reading is None or reading.expected == 0 or reading.gauge.key in case.explained_keys:
             continue
         points = reading.points
-        alike = [point for point in points if point.seasons[-1:] == case.seasons[-1:]]
-        if not alike and not case.past.intraday:
-            continue
+        if not (alike := case.alike(points)):
+            continue  # the branches may well be shut at such a time
         if len(alike) >= 4 and not all(point.value for point in points if point not in alike):
             points = alike
         shares = sorted(reading.gauge.unscaled(point.value) for point in points)
@@ -79,14 +79,16 @@ def _abbreviates(one: str, other: str) -> bool:
 
 def recoding(case: Inquiry) -> None:
     for name in case.open_columns(CATEGORIES):
-        if not (regulars := _regulars(case, name)):
+        if not _regulars(case, name):
             continue
         column = case.profile["columns"][name]
-        known = {text for usual in case.past.usual(name, 56) for text, _ in usual["top"]}
-        new = {text: count / column["present"] for text, count in column["top"] if text not in known and count >= 3}
-        if not new or len(case.past.usual(name)) < 7:
+        peaks = _peak_shares(case, name)
+        shares = {text: count / column["present"] for text, count in column["top"] if count >= 3}
+        # A stray that has been seen in a few rows is still new when it fills many.
+        new = {text: share for text, share in shares.items() if peaks.get(text, 0) < min(share / 5, 0.02)}
+        if not new or len(case.past.usual(name)) < FEWEST_POINTS:
             continue
-        spellings = {_plain(text): text for text in sorted(known) + regulars}
+        spellings = {_plain(text): text for text in sorted(peaks, key=peaks.__getitem__) if text not in new}
         is_text = column["kind"] == "text"
         mapping = {text: spellings[_plain(text)] for text in new if is_text and _plain(text) in spellings}
         gone = [reading for reading in _vanished(case, name) if reading.gauge.value not in mapping.values()]
@@ -94,11 +96,19 @@ def recoding(case: Inquiry) -> None:
         renamed = _renamed(case, gone, unmatched)
         if renamed and column["kind"] == "integer" and _one_factor(list(unmatched), gone):
             continue
-        if renamed:
+        if renamed and not peaks.keys() & unmatched:
             mapping |= _pair(gone, unmatched)
         if mapping or renamed:
             moved = {text: share for text, share in new.items() if renamed or text in mapping}
             _report_recoding(case, name, moved, mapping, gone if renamed else [])
+
+
+def _peak_shares(case: Inquiry, name: str) -> dict[str, float]:
+    peaks: dict[str, float] = {}
+    for usual in case.past.usual(name, WINDOW):
+        for text, count in usual["top"]:
+            peaks[text] = max(peaks.get(text, 0), count / usual["present"])
+    return peaks
 
 
 def _renamed(case: Inquiry, gone: list[Reading], new: dict[str, float]) -> bool:

@@ -11,7 +11,7 @@ from datetime import date, datetime, timedelta
 from ..findings import Severity
 from ..words import counted, day, number, percent
 from .baseline import FEWEST_POINTS, Point, middle
-from .calendar import month_turn, nearest_special, special_days
+from .calendar import AROUND, between_holidays, month_turn, nearest_special, special_days
 from .gauges import Gauge
 from .inquiry import WINDOW, Inquiry
 from .past import HISTORY_DEPTH
@@ -20,7 +20,8 @@ from .readings import Reading, take_reading
 ROWS = Gauge("rows")
 UNBOUNDED = math.log(1000)
 # How much further than usual volume may fall or rise, as a logarithm, by the days to a special day.
-LEEWAY = {0: (UNBOUNDED, math.log(20)), 1: (math.log(5), math.log(3)), 2: (0.15, 0.4), 3: (0.1, 0.3)}
+LEEWAY = {0: (UNBOUNDED, math.log(20)), 1: (math.log(5), math.log(3)), 2: (0.3, 0.4), 3: (0.15, 0.3)}
+BRIDGE = math.log(2)  # between two holidays a week apart, such as Christmas and New Year
 
 
 def _stretch(case: Inquiry) -> int:
@@ -74,8 +75,8 @@ def _monthly_rise(case: Inquiry) -> float | None:
     today = case.batch.time
     place = _place_in_month(today.date())
     rows = {batch.time: batch.rows for batch in case.past.on_time if batch.rows}
-    rises: dict[int, list[float]] = {}
-    for batch in case.past.on_time:
+    rises: dict[tuple[int, int], list[float]] = {}
+    for batch in (batch for batch in case.past.on_time if not case.past.intraday or batch.time.hour == today.hour):
         if (today - batch.time).days > 20 and batch.rows and _place_in_month(batch.time.date()) == place:
             faulty = any(flag.verdict == "accept" or flag.cause == "duplicate_load" for flag in batch.flags)
             around = [
@@ -84,7 +85,7 @@ def _monthly_rise(case: Inquiry) -> float | None:
                 if 0 < abs((time - batch.time).days) <= 14 and _alike(case, time, batch.time)
             ]
             if around and not faulty:
-                rises.setdefault(batch.time.month, []).append(math.log(batch.rows / middle(around)))
+                rises.setdefault((batch.time.year, batch.time.month), []).append(math.log(batch.rows / middle(around)))
     if len(rises) < (1 if isinstance(place, str) else 2):
         return None
     latest = sorted(max(month) for month in list(rises.values())[-3:])
@@ -98,13 +99,15 @@ def _alike(case: Inquiry, one: datetime, other: datetime) -> bool:
 def leeway(case: Inquiry) -> tuple[float, float]:
     """What the calendar allows beyond the usual limits, down and up."""
     contract, today = case.batch.contract, case.batch.time.date()
-    if len(case.past.running("rows")) >= 2:
+    lasted = len(case.past.running("rows"))
+    if lasted and (today - case.past.on_time[-lasted].time.date()).days > AROUND:
         return 0, 0  # a shift that began before the holiday is not the holiday's doing
     if not case.seasons:  # a week or a month, which a holiday only dents
         days = timedelta(hours=case.past.hours_apart)
         return LEEWAY[2] if special_days(contract, today - days, today + days) else (0, 0)
     quiet = nearest_special(contract, today, shopping=False)  # Black Friday excuses no lull
-    return LEEWAY[quiet[0]][0] if quiet else 0, LEEWAY[case.special[0]][1] if case.special else 0
+    down = max(LEEWAY[quiet[0]][0] if quiet else 0, BRIDGE * between_holidays(contract, today))
+    return down, LEEWAY[case.special[0]][1] if case.special else 0
 
 
 def volume_limits(case: Inquiry, reading: Reading) -> tuple[float, float]:
@@ -173,11 +176,7 @@ def volume(case: Inquiry) -> None:
 
 def _familiar_time(case: Inquiry, reading: Reading) -> bool:
     """The first Saturday, or the first night, says nothing yet."""
-    if not case.seasons:
-        return True
-    cycle = 1 if case.past.intraday else 0
-    days = len({batch.time.date() for batch in case.past.on_time})
-    return days >= 14 or any(point.seasons[cycle] == case.seasons[cycle] for point in reading.points)
+    return bool(case.alike(reading.points)) or len({batch.time.date() for batch in case.past.on_time}) >= 14
 
 
 def _reason(case: Inquiry, reading: Reading) -> str:

@@ -72,6 +72,14 @@ def test_columns_that_are_blank_together_share_a_finding(feed):
     assert finding.title.endswith("only where channel = mobile")
 
 
+def test_a_stray_spelling_that_takes_over_is_mapped_back(feed):
+    stray = payments(36)
+    assert not alerts(feed.send(on(36), changed(stray, "channel", "Web", stray.index < 2)))
+    today = payments(37)
+    (finding,) = alerts(feed.send(on(37), changed(today, "channel", "Web", today.channel == "web")))
+    assert feed.repaired(finding.repair).channel.tolist() == today.channel.tolist()
+
+
 def test_two_faults_are_two_findings(feed):
     damaged = changed(changed(TODAY, "card", None, some(TODAY, 0.3)), "amount", TODAY.amount * 100)
     assert causes(feed.send(on(36), damaged)) == ["missing_values", "unit_change"]

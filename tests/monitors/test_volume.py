@@ -58,6 +58,16 @@ def test_holidays_black_friday_and_events_excuse_volume():
     }
 
 
+def test_the_lull_between_christmas_and_new_year_is_expected():
+    counts = dict.fromkeys(days(date(2025, 12, 1), 38), 1000) | dict.fromkeys(days(date(2025, 12, 24), 10), 450)
+    assert not alerted(play(Feed(calendar="US"), counts))
+
+
+def test_a_shift_that_began_before_a_holiday_goes_on_through_it():
+    counts = dict.fromkeys(days(date(2025, 6, 10), 28), 1000) | dict.fromkeys(days(date(2025, 6, 27), 11), 500)
+    assert list(alerted(play(Feed(calendar="US"), counts))) == days(date(2025, 6, 27), 11)
+
+
 def test_a_holiday_does_not_excuse_a_broken_column(five_weeks):
     feed, quiet = five_weeks.copy(calendar={"events": {"Carnival": str(on(36))}}), payments(36, rows=120)
     assert causes(feed.send(on(36), changed(quiet, "amount", None, some(quiet, 0.4)))) == ["missing_values"]
