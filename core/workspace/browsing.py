@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ..browse.log import Log, read_log, reviewers
+from ..browse.owners import owners_by_dataset
 from ..browse.quality import DIMENSIONS, Health, Quality, read_health, with_overdue
 from ..browse.queue import CardFilter, Queue, causes_in_use, open_cards, read_queue
 from ..browse.trends import QUALITY, Mark, MetricName, Point, Series, batch_times, metric_names, read_marks, read_series
@@ -36,9 +37,9 @@ class Browsing(WorkspaceBase):
     def owners(self) -> dict[str, list[str]]:
         """Each owner that a contract names, with their datasets."""
         found: dict[str, list[str]] = {}
-        with self._store.session():
-            for name in self.datasets():
-                for owner in self.contract(name).owner:
+        with self._store.session() as db:
+            for name, owners in owners_by_dataset(db).items():
+                for owner in owners:
                     found.setdefault(owner.lower(), []).append(name)
         return found
 
@@ -48,11 +49,12 @@ class Browsing(WorkspaceBase):
 
         with self._store.session() as db:
             names, health, counts = self._named_or_all(dataset), read_health(db, dataset, TREND_BATCHES), open_cards(db)
+            owners = owners_by_dataset(db)
             statuses = [dataset_status(self._store, name, now or datetime.now(UTC)) for name in names]
             return [
                 Quality(
                     status,
-                    self.contract(status.dataset).owner,
+                    owners[status.dataset],
                     {severity: counts.get((status.dataset, severity), 0) for severity in SEVERITIES},
                     with_overdue(health[status.dataset], status),
                 )

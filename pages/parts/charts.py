@@ -1,11 +1,23 @@
 """The charts' look. Fonts, axes and series colours come from the theme; these colours read on light and on dark."""
 
+from collections.abc import Sequence
+from statistics import median
 from typing import Any
 
 import streamlit as st
 
+from core.browse.trends import Point
+
 TEAL, AMBER, RED, BLUE, GREY = "#17a08d", "#e0952b", "#e0564a", "#6488df", "#8a9491"
 SEVERITY_COLOURS = {"critical": RED, "high": AMBER, "low": BLUE}
+
+
+def band_limits(points: Sequence[Point]) -> tuple[float, float]:
+    """Where to cut the expected range off. On a holiday almost anything is expected, which would flatten the line."""
+    edges = ([getattr(one, edge) for one in points if getattr(one, edge) is not None] for edge in ("low", "high"))
+    shown = [one.value for one in points if one.value is not None] + [median(edge) for edge in edges if edge] or [0]
+    room = (max(shown) - min(shown)) / 5
+    return min(shown) - room, max(shown) + room
 
 
 def show_altair(chart: Any, description: str, **options: Any) -> Any:

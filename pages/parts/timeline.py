@@ -9,7 +9,7 @@ import pandas as pd
 
 from core.browse.trends import Mark, Series
 
-from .charts import BLUE, GREY, RED, SEVERITY_COLOURS, TEAL
+from .charts import BLUE, GREY, SEVERITY_COLOURS, TEAL, band_limits
 from .wording import spoken, when
 
 _SHAPES = {"Open": "circle", "Accepted": "square", "Rejected": "cross", "Kept": "diamond"}
@@ -20,8 +20,8 @@ def clock(moment: datetime) -> str:
     return f"{moment:%Y-%m-%dT%H:%M:%S}Z"
 
 
-def _time(**settings: Any) -> alt.X:
-    axis = alt.Axis(format="%-d %b", tickCount=7, grid=False, labelOverlap=True, **settings)
+def _time() -> alt.X:
+    axis = alt.Axis(format="%-d %b", tickCount=7, grid=False, labelOverlap=True)
     return alt.X("time:T", title=None, scale=alt.Scale(type="utc", padding=12), axis=axis)
 
 
@@ -29,18 +29,13 @@ def _points(series: Series) -> pd.DataFrame:
     lines = [(clock(one.time), when(one.time), one.value, one.expected, one.low, one.high) for one in series.points]
     figures = ["value", "expected", "low", "high"]
     points = pd.DataFrame(lines, columns=["time", "when", *figures]).astype(dict.fromkeys(figures, float))
-    # On a holiday almost anything is expected. Drawn in full, that band would flatten the line.
-    least, most = (
-        min(points["value"].min(), points["low"].median()),
-        max(points["value"].max(), points["high"].median()),
-    )
-    room = (most - least) / 5
-    return points.assign(floor=points["low"].clip(lower=least - room), ceiling=points["high"].clip(upper=most + room))
+    floor, ceiling = band_limits(series.points)
+    return points.assign(floor=points["low"].clip(floor, ceiling), ceiling=points["high"].clip(floor, ceiling))
 
 
-def _line_and_band(series: Series, points: pd.DataFrame, ticks: int) -> list[alt.Chart]:
+def _line_and_band(series: Series, points: pd.DataFrame) -> list[alt.Chart]:
     style = ".2~%" if series.metric.is_share else ",.4~r"
-    scale, axis = alt.Scale(zero=False), alt.Axis(format=style, tickCount=ticks)
+    scale, axis = alt.Scale(zero=False), alt.Axis(format=style, tickCount=6)
     base = alt.Chart(points).encode(_time())
     said = [
         alt.Tooltip(f"{name}:Q", title=title, format=style)
@@ -57,21 +52,12 @@ def _line_and_band(series: Series, points: pd.DataFrame, ticks: int) -> list[alt
     ]
 
 
-def small_timeline(series: Series, flagged: Sequence[datetime], height: int) -> alt.TopLevelMixin:
-    """A batch that never came is marked at zero."""
-    values = {point.time: point.value for point in series.points}
-    shown = [time for time in flagged if time >= series.points[0].time]
-    dots = pd.DataFrame({"time": map(clock, shown), "value": [values.get(time, 0) for time in shown]})
-    marks = alt.Chart(dots).mark_circle(color=RED, size=90, opacity=1).encode(x="time:T", y="value:Q")
-    return alt.layer(*_line_and_band(series, _points(series), 4), marks, height=height)
-
-
 def timeline(
     series: Series, marks: Sequence[Mark], holidays: Mapping[date, str], week_before: Mapping[datetime, float | None]
 ) -> alt.TopLevelMixin:
     """A click on a mark selects its card, as `picked`. Alerts about other metrics sit along the top."""
     points = _points(series)
-    layers = _line_and_band(series, points, 6)
+    layers = _line_and_band(series, points)
     if week_before:
         points["before"] = pd.Series([week_before.get(point.time - WEEK) for point in series.points], dtype=float)
         layers.append(

@@ -32,7 +32,7 @@ class Desk:
             return  # the second half of a double click
         remarks: dict[str, Any] = {name: _remark(name, cards) for name in ("note", "cause")}
         made = self._attempt(
-            lambda: workspace.decide(verdict, list(revisions), revisions=revisions, **remarks, **answer)
+            workspace, lambda: workspace.decide(verdict, list(revisions), revisions=revisions, **remarks, **answer)
         )
         if made:
             self.answered |= revisions.items()
@@ -44,7 +44,7 @@ class Desk:
     def undo(self, workspace: Workspace, decisions: Sequence[Decision]) -> None:
         cards = [one.card for one in decisions if one.card]
         self.undoable = [made for made in self.undoable if made[0].id != decisions[0].id]
-        if self._attempt(lambda: workspace.undo(cards, only=[one.id for one in decisions])):
+        if self._attempt(workspace, lambda: workspace.undo(cards, only=[one.id for one in decisions])):
             self.message = (
                 f"Undone: {f'card {cards[0]} is' if len(cards) == 1 else f'{len(cards)} cards are'} open again.",
                 "info",
@@ -56,9 +56,10 @@ class Desk:
         self.message = None
         set_query(card=None)
 
-    def _attempt(self, action: Callable[[], list[Decision]]) -> list[Decision]:
+    def _attempt(self, workspace: Workspace, action: Callable[[], list[Decision]]) -> list[Decision]:
         try:
-            return action()
+            with workspace.reading():  # the store is opened once, not for each step
+                return action()
         except WinnowError as error:
             self.message = str(error), "warn" if isinstance(error, StaleCardError) else "bad"
             return []

@@ -10,10 +10,10 @@ from typing import Any
 
 from core import WinnowError, Workspace
 from core.browse.detail import CardDetail
-from core.browse.trends import Series
 from core.words import number
 
 from ..markup import Html, tag
+from .sketch import sketch
 
 MOST_BARS = 6
 
@@ -21,8 +21,7 @@ MOST_BARS = 6
 @dataclass(frozen=True)
 class Evidence:
     caption: str
-    drawing: Html | None = None
-    series: Series | None = None
+    drawing: Html
 
 
 def find_evidence(workspace: Workspace, detail: CardDetail) -> Evidence | None:
@@ -40,7 +39,7 @@ def _over_time(workspace: Workspace, detail: CardDetail, key: str) -> Evidence |
     if series is None or sum(point.value is not None for point in series.points) < 2:
         return None
     banded = ", and its expected range" if sum(point.low is not None for point in series.points) > 1 else ""
-    return Evidence(series.metric.label + banded, series=series)
+    return Evidence(series.metric.label + banded, sketch(series, detail.card.batch_times, tall=not detail.records))
 
 
 def _among_peers(detail: CardDetail) -> Evidence | None:

@@ -9,10 +9,8 @@ from core.browse.detail import CardDetail
 from core.model import Decision
 from core.words import counted
 
-from ..charts import show_altair
-from ..links import go, set_query
+from ..links import go, set_query, show_linked
 from ..markup import notice, show, table, tag
-from ..timeline import small_timeline
 from ..wording import VERDICTS, spoken, when
 from .answers import answer_bar, own_fix, remarks, skip_button
 from .card import explanation, heading, records_table
@@ -21,18 +19,10 @@ from .evidence import Evidence
 
 
 def show_card(workspace: Workspace, detail: CardDetail, evidence: Evidence | None) -> None:
+    words = tag("div", heading(detail.card), explanation(detail))
+    picture = evidence and tag("div.evidence", tag("p.muted.small.caption", evidence.caption), evidence.drawing)
     with st.container(border=True, key="card"):
-        words, picture = st.columns([3, 2], gap="medium") if evidence else (st.container(), st.container())
-        with words:
-            show(heading(detail.card), explanation(detail))
-        with picture:
-            if evidence:
-                show(tag("p.muted.small.caption", evidence.caption), evidence.drawing)
-            if evidence and evidence.series:
-                chart = small_timeline(evidence.series, detail.card.batch_times, 130 if detail.records else 260)
-                show_altair(chart, evidence.caption)
-        if detail.records:
-            show(records_table(detail))
+        show_linked(tag("div.card", words, picture, records_table(detail) if detail.records else None), key="card_body")
         _extras(workspace, detail)
 
 

@@ -1,0 +1,164 @@
+"""How fast the dashboard draws, in Chromium: python -m tests.bench.dashboard [FOLDER]
+
+The workspace has 20 datasets of 365 daily batches, 10,000 cards and 1M anomalies. Three weeks of one dataset are
+really scanned; the rest is copied from those. A FOLDER keeps it for the next run.
+"""
+
+import os
+import shutil
+import sys
+import time
+from contextlib import contextmanager
+from pathlib import Path
+from statistics import median
+from tempfile import TemporaryDirectory
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from core import Workspace
+from core.dashboard import launch
+from core.store.batches import load_batches
+from core.store.database import Store
+from core.store.refreshing import refresh_cards
+from tests.support.browser import chromium, visit, visitor
+from tests.support.programs import free_port
+
+DATASETS, DAYS, SCANNED, ROWS, CARDS, ANOMALIES = 20, 365, 21, 500, 10_000, 1_000_000
+CONTRACT = {
+    "owner": "owner@example.com",
+    "key": ["id"],
+    "load": "append",
+    "calendar": "US",
+    "columns": {"amount": {"min": 0}, "currency": {"allowed": ["USD", "EUR", "GBP"]}},
+}
+# What must be on screen for each page to count as drawn.
+PAGES = {
+    "Overview": ".scorecard",
+    "Review": ".st-key-answers button",
+    "Trends": ".st-key-panel_batch .js-plotly-plot .scatterlayer",
+    "Datasets": ".listing",
+    "Quarantine": '[data-testid="stDataFrame"] canvas',
+    "History": ".listing .badge",
+}
+# The browser's own clock, from a click to the frame that shows a selector.
+TIMED_CLICK = """(button, wanted) => new Promise(done => {
+    const start = performance.now(), idle = '[data-test-script-state="notRunning"] ';
+    const fresh = () => [...document.querySelectorAll(idle + wanted)].some(one => !one.closest('[data-stale="true"]'));
+    const before = location.href, look = () =>
+        location.href !== before && fresh() ? done((performance.now() - start) / 1000) : requestAnimationFrame(look);
+    button.click();
+    requestAnimationFrame(look);
+})"""
+
+
+def payments(days, rng):
+    size = days * ROWS
+    start = pd.Timestamp.now().normalize() - pd.Timedelta(days=DAYS - 1)
+    choices = {"currency": ["USD", "EUR", "GBP"], "channel": ["web", "atm", "branch"], "kind": ["youth", "personal"]}
+    columns = {"id": np.arange(size), "day": (start + pd.to_timedelta(np.arange(size) // ROWS, "D")).date}
+    columns |= {name: rng.choice(values, size) for name, values in choices.items()}
+    columns |= {name: rng.lognormal(4, 1, size).round(2) for name in ("amount", "fee", "balance")}
+    return pd.DataFrame(columns | {name: [f"{name}-{n}" for n in rng.integers(0, 900, size)] for name in "abcd"})
+
+
+def build(folder):
+    Workspace(folder).scan(payments(SCANNED, np.random.default_rng(1)), "seed", CONTRACT, batch_by="day")
+    store = Store(folder)
+    with store.transaction() as db:
+        seeds = [pq.read_table(folder / one.file) for one in load_batches(db, "seed")]
+        _copy_batches(db)
+        for batch, seed, file in db.execute("SELECT id, seed, file FROM plan").fetchall():
+            table = seeds[seed - 1].set_column(0, seeds[0].schema[0].name, pa.array(np.arange(1, ROWS + 1)))
+            ids = pa.array(np.arange(ROWS) + batch * ROWS)
+            pq.write_table(table.set_column(table.column_names.index("id"), "id", ids), folder / file)
+        _add_cards(db)
+        for dataset, cards in db.execute("SELECT dataset, list(id) FROM cards GROUP BY dataset").fetchall():
+            refresh_cards(db, dataset, cards, load_batches(db, dataset))
+
+
+def _copy_batches(db):
+    db.execute(f"""CREATE TEMP TABLE plan AS SELECT 100 + day * {DATASETS} + n AS id, format('feed {{:02}}', n) AS dataset,
+            {SCANNED} - 6 + day % 7 AS seed, (SELECT min(time) FROM batches) + to_days(day) AS time, day,
+            format('bronze/{{}}-{{}}.parquet', n, day) AS file
+        FROM range({DATASETS}) a(n), range({DAYS}) b(day) ORDER BY id;
+    INSERT INTO contracts SELECT c.* REPLACE (p.dataset AS dataset) FROM contracts c, (FROM plan WHERE day = 0) p;
+    INSERT INTO batches SELECT b.* REPLACE (p.id AS id, p.dataset AS dataset, p.time AS time, p.file AS file)
+        FROM plan p JOIN batches b ON b.id = seed ORDER BY p.id;
+    DELETE FROM contracts WHERE dataset = 'seed'; DELETE FROM batches WHERE dataset = 'seed';
+    DELETE FROM cards; DELETE FROM findings; DELETE FROM anomalies""")
+    for table in ("readings", "profiles", "metrics"):
+        db.execute(f"""INSERT INTO {table} SELECT t.* REPLACE (p.id AS batch)
+            FROM plan p JOIN {table} t ON t.batch = seed ORDER BY p.id; DELETE FROM {table} WHERE batch < 100""")
+
+
+def _add_cards(db):
+    """Each holds 100 rows with a fix. One in five is an alert with a metric to chart, and the older half are decided."""
+    each = ANOMALIES // CARDS
+    db.execute(f"""CREATE TEMP TABLE drafts AS SELECT n + 1 AS id, dataset, plan.id AS batch, time, n % 2 * {each} AS skip,
+            CASE WHEN n // 40 % 5 = 4 THEN 3 ELSE 1 END AS tier, CASE tier WHEN 3 THEN 'high' ELSE 'low' END AS severity,
+            CASE tier WHEN 3 THEN 'batch' ELSE 'record' END AS type, 'allowed' AS rule, ['currency'] AS columns,
+            CASE tier WHEN 3 THEN '{{"metric": "rows"}}' ELSE '{{}}' END AS evidence, true AS written
+        FROM range({CARDS}) t(n) JOIN plan ON plan.id = 100 + n * {DATASETS * DAYS} // {CARDS} ORDER BY n;
+    INSERT INTO cards BY NAME SELECT * EXCLUDE (batch, time, skip), 'recoded_values' AS raised_cause, '{{}}' AS features,
+        'currency has values that are not allowed' AS title, time AS raised_at FROM drafts;
+    INSERT INTO findings BY NAME SELECT * EXCLUDE (skip), id AS card, '' AS variant, 'recoded_values' AS cause,
+        'currency is {{value}}, which is not allowed' AS reason, {each} AS count, true AS has_rows, 'rows' AS holds,
+        false AS withdraws, '{{}}' AS renames, []::VARCHAR[] AS metrics, 1 AS revision, 'open' AS status FROM drafts;
+    INSERT INTO anomalies BY NAME SELECT id AS finding, batch, skip + n + 1 AS row, 'currency' AS "column",
+        'usd' AS value, 'set' AS action, 'USD' AS fix FROM drafts, range({each}) t(n) ORDER BY id, n;
+    INSERT INTO decisions BY NAME SELECT id, dataset, id AS card, 'accept' AS verdict, true AS whole, 1 AS revision,
+        []::BIGINT[] AS undoes, 'owner@example.com' AS who, time AS decided_at FROM drafts WHERE id <= {CARDS // 2};
+    INSERT INTO outcomes BY NAME SELECT finding AS decision, finding, batch, row, 'set' AS effect, "column",
+        fix AS value FROM anomalies WHERE finding <= {CARDS // 2}""")
+
+
+@contextmanager
+def measured(server, results, name):
+    """Adds the seconds that the block reports, and the server's CPU seconds meanwhile (Linux only)."""
+
+    def cpu():
+        stat = Path(f"/proc/{server.pid}/stat")
+        ticks = stat.read_text().split()[13:15] if stat.exists() else ["nan"]
+        return sum(map(float, ticks)) / os.sysconf("SC_CLK_TCK")
+
+    seconds, before = [], cpu()
+    yield seconds.append
+    results.setdefault(name, []).append((seconds[0], cpu() - before))
+
+
+def run(folder):
+    results = {}
+    with launch(folder, free_port(), open_browser=False) as server, chromium() as browser, visitor(browser) as page:
+        try:
+            visit(page, f"{server.url}/history")
+            for _ in range(4):
+                for name, drawn in PAGES.items():
+                    with measured(server, results, name) as report:
+                        report(
+                            page.get_by_test_id("stTopNavLink").filter(has_text=name).first.evaluate(TIMED_CLICK, drawn)
+                        )
+                    time.sleep(1)
+            for name, severity in (("Next card, with a chart", "high"), ("Next card", "low")):
+                visit(page, f"{server.url}/review?dataset=feed+01&severity={severity}")
+                for _ in range(6):
+                    time.sleep(1)
+                    accept = page.get_by_role("button", name="Accept: fix")
+                    with measured(server, results, name) as report:
+                        report(accept.evaluate(TIMED_CLICK, ".heading"))
+        finally:
+            server.terminate()
+    print(f"{'':24}{'first':>8}{'median':>8}{'server CPU':>12}   load {os.getloadavg()[0]:.1f}, {os.cpu_count()} cores")
+    for name, (first, *later) in results.items():
+        seconds, cpu = map(median, zip(*later, strict=True))
+        print(f"{name:24}{first[0]:8.2f}{seconds:8.2f}{cpu:12.2f}")
+
+
+if __name__ == "__main__":
+    with TemporaryDirectory() as scratch:
+        built = Path(sys.argv[1] if sys.argv[1:] else Path(scratch, "built")).resolve()
+        if not built.exists():
+            build(built)
+        run(shutil.copytree(built, Path(scratch, "used")))
