@@ -8,7 +8,7 @@ from core import WinnowError
 from core.browse.queue import CardFilter
 from core.words import counted
 from pages.parts.links import choice, number_in_url, page_offset, set_query
-from pages.parts.markup import ASSETS, empty_state, notice, show, tag
+from pages.parts.markup import ASSETS, empty_state, notice, run_script, show, tag
 from pages.parts.page import datasets_or_welcome, start_page
 from pages.parts.review.bulk import CARDS_ON_A_PAGE, show_list
 from pages.parts.review.desk import my_desk
@@ -61,12 +61,16 @@ def nothing_left(wanted: CardFilter) -> None:
     if wanted == CardFilter():
         empty_state("task_alt", "Nothing to review", "Every card is decided. New ones appear here as batches arrive.")
         return
-    empty_state("filter_list_off", "No card matches", "Nothing is waiting under these filters.")
+    if wanted == CardFilter(wanted.dataset):
+        empty_state("task_alt", "Nothing to review", f"Every card of {wanted.dataset} is decided.")
+    else:
+        empty_state("filter_list_off", "No card matches", "Nothing is waiting under these filters.")
     cleared = dict.fromkeys(("dataset", *FILTERS))
     st.container(horizontal_alignment="center").button("Clear the filters", on_click=set_query, kwargs=cleared)
 
 
 workspace, desk, view = start_page("Review"), my_desk(), st.query_params.get("view")
+run_script((ASSETS / "steady.js").read_text(encoding="utf-8"))
 with workspace.reading():
     datasets, owners = datasets_or_welcome(workspace), workspace.owners()
     with st.container(horizontal=True, vertical_alignment="center", key="toolbar"):
@@ -113,4 +117,3 @@ elif queue.total:
     show_list(workspace, queue, bar)
 else:
     nothing_left(wanted)
-st.html(f"<script>{(ASSETS / 'steady.js').read_text(encoding='utf-8')}</script>", unsafe_allow_javascript=True)

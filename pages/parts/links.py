@@ -11,11 +11,11 @@ from .markup import ASSETS, Html, tag
 _FOLLOW = (ASSETS / "links.js").read_text(encoding="utf-8")
 
 
-def go(page: str, **query: object) -> NoReturn:
+def go(page: str, /, **query: object) -> NoReturn:
     st.switch_page(f"pages/{page}.py", query_params={key: str(one) for key, one in query.items() if one is not None})
 
 
-def link(page: str, *children: object, style: str = "", **query: object) -> Html:
+def link(page: str, /, *children: object, style: str = "", **query: object) -> Html:
     """For `show_linked`. `style` holds classes, as in `.tile.bad`."""
     demo = {"demo": 1} if "demo" in st.query_params else {}
     given = {key: one for key, one in (query | demo).items() if one is not None}
@@ -26,8 +26,14 @@ def show_linked(*parts: object, key: str) -> None:
     """Markup whose links turn the page within the session. A plain link would load the whole app again."""
     block = st.components.v2.component("winnow_links", js=_FOLLOW, isolate_styles=False)
     if followed := block(data=tag("div.w", *parts), key=key, on_followed_change=lambda: None).followed:
-        page, _, query = str(followed).partition("?")
-        go(page, **dict(parse_qsl(query)))
+        follow(str(followed))
+
+
+def follow(address: str) -> None:
+    """Goes to an address such as `review?card=7`. It comes from the browser, so one that names no page is ignored."""
+    page, _, query = address.partition("?")
+    if page in (file.stem for file in ASSETS.parents[1].glob("*.py")):
+        st.switch_page(f"pages/{page}.py", query_params=dict(parse_qsl(query)))
 
 
 def set_query(**values: object) -> None:

@@ -2,6 +2,7 @@
 
 import html
 import re
+import zlib
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Literal
@@ -41,6 +42,12 @@ def tag(name: str, *children: object, **attributes: object) -> Html:
 
 def show(*parts: object) -> None:
     st.html(tag("div.w", *parts))
+
+
+def run_script(code: str) -> None:
+    """Winnow's own JavaScript, never anything that holds a user's text."""
+    with st.container(key=f"script_{zlib.crc32(code.encode())}"):
+        st.html(f"<script>{code}</script>", unsafe_allow_javascript=True)
 
 
 def badge(text: object, tone: Tone = "plain") -> Html:

@@ -2,14 +2,17 @@
 
 from pathlib import Path
 from typing import NoReturn
+from urllib.parse import unquote
 
 import streamlit as st
 
 from core import User, Workspace
 from core.access import Roles, is_local, local_user
 
-from .markup import empty_state, escape, show, tag
+from .links import follow
+from .markup import empty_state, escape, run_script, show, tag
 
+_LINK_COOKIE = "winnow_link"
 _EXAMPLE = """[auth]
 redirect_uri = "https://winnow.example.com/oauth2callback"
 cookie_secret = "a long random text"
@@ -40,6 +43,7 @@ def signed_in_user(folder: Path) -> User:
         empty_state("lock", "You have no access to this workspace", advice)
         st.container(horizontal_alignment="center").button("Sign out", on_click=st.logout)
         st.stop()
+    _resume_link()
     return user
 
 
@@ -55,7 +59,18 @@ def account_menu(user: User) -> None:
             st.button("Sign out", icon=":material/logout:", on_click=st.logout)
 
 
+def _resume_link() -> None:
+    """The identity provider sends everyone back to the home page, so a cookie keeps the link that they came by."""
+    if link := st.context.cookies.get(_LINK_COOKIE):
+        if not st.session_state.get("resumed"):
+            st.session_state["resumed"] = True
+            follow(unquote(link))
+        run_script(f'document.cookie = "{_LINK_COOKIE}=; max-age=0; path=/";')
+
+
 def _offer_sign_in() -> NoReturn:
+    link = 'encodeURIComponent(location.pathname.split("/").pop() + location.search)'
+    run_script(f'document.cookie = "{_LINK_COOKIE}=" + {link} + "; max-age=600; path=/; SameSite=Lax";')
     empty_state("lock", "Sign in to Winnow", "Use your organisation's account.")
     st.container(horizontal_alignment="center").button("Sign in", type="primary", on_click=st.login)
     st.stop()

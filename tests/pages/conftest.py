@@ -4,6 +4,7 @@ import pytest
 
 from core import Workspace
 from tests.support.browser import chromium, serving, visitor
+from tests.support.browser_data import build_sales
 
 
 @pytest.fixture(scope="package")
@@ -15,7 +16,7 @@ def browser():
 @pytest.fixture(scope="package")
 def _server(tmp_path_factory):
     folder = tmp_path_factory.mktemp("served") / "workspace"
-    with serving(folder) as url:
+    with serving(folder, start_in=folder.parent) as url:
         yield folder, url
 
 
@@ -34,3 +35,9 @@ def page(browser):
     with visitor(browser) as opened:
         yield opened
         assert opened.outside == []
+
+
+@pytest.fixture(scope="package")
+def sales_folder(tmp_path_factory):
+    """A workspace with a history, to be copied."""
+    return build_sales(tmp_path_factory.mktemp("sales")).folder

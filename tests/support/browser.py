@@ -1,6 +1,6 @@
 """The real dashboard, in a real browser. tests/pages/conftest.py makes fixtures of these."""
 
-from contextlib import contextmanager
+from contextlib import chdir, contextmanager
 from urllib.parse import urlsplit
 
 from playwright.sync_api import expect, sync_playwright
@@ -8,7 +8,7 @@ from playwright.sync_api import expect, sync_playwright
 from core.dashboard import launch
 from tests.support.programs import free_port, require
 
-PATIENCE = 90_000  # milliseconds; the machine may be busy
+PATIENCE = 30_000  # milliseconds; the machine may be busy
 
 
 @contextmanager
@@ -22,9 +22,11 @@ def chromium():
 
 
 @contextmanager
-def serving(folder, port=None, address="127.0.0.1"):
+def serving(folder, port=None, address="127.0.0.1", start_in="."):
     """The address of a dashboard on a workspace's folder."""
-    with launch(folder, port or free_port(), address, open_browser=False) as server:
+    with chdir(start_in):
+        server = launch(folder, port or free_port(), address, open_browser=False)
+    with server:
         try:
             yield server.url
         finally:
@@ -61,6 +63,15 @@ def settled(page):
 def visit(page, url):
     page.goto(url)
     return settled(page)
+
+
+def press(page, name):
+    """Clicks the button whose label holds this text."""
+    page.get_by_role("button", name=name).click()
+
+
+def sees(page, text):
+    expect(page.get_by_text(text).filter(visible=True).first).to_be_visible()
 
 
 def choose(page, label, option):

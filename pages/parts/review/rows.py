@@ -41,7 +41,10 @@ def show_rows(workspace: Workspace, detail: CardDetail, bar: Any) -> None:
         height=min(340, 38 + 35 * len(lines)),
         placeholder="",
         disabled=[name for name in lines if name not in editable],
-        column_config={"Column": st.column_config.SelectboxColumn(options=columns)}
+        column_config={
+            "Column": st.column_config.SelectboxColumn(options=columns),
+            "Choose": st.column_config.CheckboxColumn("", width=50),
+        }
         | ({} if deciding else {"Choose": None}),
     )
     with st.container(horizontal=True, vertical_alignment="center", gap="medium"):
