@@ -42,6 +42,8 @@ def last_word() -> None:
     with st.container(horizontal=True, vertical_alignment="center", wrap=False, key="last"):
         if desk.message:
             notice(*desk.message)
+            if desk.message[1] != "good":
+                desk.message = None  # a refusal is about the card in hand, and must not follow to the next
         if desk.undoable:
             made = desk.undoable[-1]
             label = f"Undo card {made[0].card}" if len(made) == 1 else f"Undo {len(made)} cards"

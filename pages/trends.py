@@ -28,7 +28,7 @@ def date_range(first: date, last: date) -> tuple[date, date]:
 
 def open_picked(chart: Any, description: str, key: str) -> None:
     """Shows a chart, and goes to the card of the mark that was clicked."""
-    if not chart.params:
+    if not isinstance(chart.params, list):  # no mark to click
         show_altair(chart, description)
         return
     for picks in show_altair(chart, description, key=key, on_select="rerun").selection.values():

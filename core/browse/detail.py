@@ -10,7 +10,8 @@ from typing import Any
 from ..contract import name_key
 from ..masking import HIDDEN, HIDDEN_REASON, Mask
 from ..model import Card, RowId
-from ..sql import ROW, Connection, ident, scalar
+from ..sources import Column
+from ..sql import ROW, Connection, ident, literal, scalar
 from ..store.batches import Reading, StoredBatch
 from ..store.bronze import bronze_relation
 from ..store.database import among, records
@@ -72,7 +73,7 @@ def read_detail(db: Connection, folder: Path, card: Card, limit: int, offset: in
     with_rows = [one["id"] for one in findings if one["has_rows"]]
     state = state_sql(card.dataset, among("id", with_rows))
     anomalies = f"(FROM {'open' if is_open else 'live'}_anomalies WHERE {among('finding', with_rows)})"
-    shown = _records(db, folder, state, anomalies, limit, offset) if with_rows else []
+    shown = _records(db, folder, card, state, anomalies, limit, offset) if with_rows else []
     latest = [one for one in findings if one["time"] == findings[0]["time"]]
     reasons = [one["reason"] for one in latest if not one["has_rows"] or one["tier"] == 3]
     reasons = [one for one in reasons if not any(slot in one for slot in ("{value}", "{fix}", "{detail}"))]
@@ -117,7 +118,9 @@ def masked_detail(detail: CardDetail, mask: Mask, whole: bool) -> CardDetail:
     return replace(detail, reasons=reasons, records=list(map(of, detail.records)), values=values, masked=whole)
 
 
-def _records(db: Connection, folder: Path, state: str, anomalies: str, limit: int, offset: int) -> list[Record]:
+def _records(
+    db: Connection, folder: Path, card: Card, state: str, anomalies: str, limit: int, offset: int
+) -> list[Record]:
     # A row seldom has more than a few anomalies, so the first ones hold the first rows, with no grouping of them all.
     first = f"SELECT batch, row FROM {anomalies} ORDER BY batch DESC, row LIMIT {(limit + offset) * 8}"
     page = f"SELECT DISTINCT batch, row FROM ({first}) ORDER BY batch DESC, row LIMIT {limit} OFFSET {offset}"
@@ -129,8 +132,20 @@ def _records(db: Connection, folder: Path, state: str, anomalies: str, limit: in
     for batch, row, *flaw in found:
         if (batch, row) in flaws:
             flaws[batch, row].append(Flaw(*flaw))
-    cells = _cells(db, folder, list(flaws))
+    if card.status != "open":
+        done = f"""{state} SELECT batch, row, "column", value FROM live_outcomes a WHERE effect = 'set' AND {near}"""
+        flaws = _as_decided(flaws, {(batch, row, name): new for batch, row, name, new in db.execute(done).fetchall()})
+    cells = _cells(db, folder, list(flaws), str(card.raised_at.tzinfo))
     return [Record(row, cells[row], [_spelt(flaw, cells[row]) for flaw in flaws[row]]) for row in flaws]
+
+
+def _as_decided(flaws: dict[RowId, list[Flaw]], applied: dict[Any, str | None]) -> dict[RowId, list[Flaw]]:
+    """With the fixes that were made, in place of those that were proposed."""
+
+    def decided(flaw: Flaw, cell: Any) -> Flaw:
+        return replace(flaw, action="set" if cell in applied else None, fix=applied.get(cell))
+
+    return {row: [decided(flaw, (*row, flaw.column)) for flaw in own] for row, own in flaws.items()}
 
 
 def _spelt(flaw: Flaw, cells: dict[str, str | None]) -> Flaw:
@@ -153,19 +168,26 @@ def _batches(db: Connection, ids: Sequence[int]) -> list[StoredBatch]:
     ]
 
 
-def _cells(db: Connection, folder: Path, rows: Sequence[RowId]) -> dict[RowId, dict[str, Any]]:
+def _cells(db: Connection, folder: Path, rows: Sequence[RowId], zone: str) -> dict[RowId, dict[str, Any]]:
     wanted = defaultdict(list)
     for batch, row in rows:
         wanted[batch].append(row)
-    found = {}
+    found: dict[RowId, dict[str, Any]] = defaultdict(dict)
     for stored in _batches(db, list(wanted)):
         names = [column.name for column in stored.reading.columns]
-        texts = [f"left({ident(column.source)}::VARCHAR, {LONGEST_CELL})" for column in stored.reading.columns]
+        texts = [_as_text(column, zone) for column in stored.reading.columns]
         relation = bronze_relation(folder, [stored])
         query = f"SELECT {', '.join([ROW, *texts])} FROM {relation} WHERE {among(ROW, wanted[stored.id])}"
         for row, *cells in db.execute(query).fetchall():
             found[stored.id, row] = dict(zip(names, cells, strict=True))
     return found
+
+
+def _as_text(column: Column, zone: str) -> str:
+    cell = ident(column.source)
+    if column.source_type in ("TIMESTAMP WITH TIME ZONE", "TIMESTAMPTZ"):
+        cell = f"timezone({literal(zone)}, {cell})"
+    return f"left({cell}::VARCHAR, {LONGEST_CELL})"
 
 
 def _values(db: Connection, state: str, anomalies: str) -> list[FlaggedValue]:

@@ -80,7 +80,8 @@ def build(folder):
 
 
 def _copy_batches(db):
-    db.execute(f"""CREATE TEMP TABLE plan AS SELECT 100 + day * {DATASETS} + n AS id, format('feed {{:02}}', n) AS dataset,
+    db.execute(f"""CREATE TEMP TABLE plan AS SELECT 100 + day * {DATASETS} + n AS id,
+            format('feed {{:02}}', n) AS dataset,
             {SCANNED} - 6 + day % 7 AS seed, (SELECT min(time) FROM batches) + to_days(day) AS time, day,
             format('bronze/{{}}-{{}}.parquet', n, day) AS file
         FROM range({DATASETS}) a(n), range({DAYS}) b(day) ORDER BY id;
@@ -95,15 +96,17 @@ def _copy_batches(db):
 
 
 def _add_cards(db):
-    """Each holds 100 rows with a fix. One in five is an alert with a metric to chart, and the older half are decided."""
+    """Each holds 100 rows with a fix. One in five is an alert with a chart, and the older half are decided."""
     each = ANOMALIES // CARDS
-    db.execute(f"""CREATE TEMP TABLE drafts AS SELECT n + 1 AS id, dataset, plan.id AS batch, time, n % 2 * {each} AS skip,
-            CASE WHEN n // 40 % 5 = 4 THEN 3 ELSE 1 END AS tier, CASE tier WHEN 3 THEN 'high' ELSE 'low' END AS severity,
+    db.execute(f"""CREATE TEMP TABLE drafts AS SELECT n + 1 AS id, dataset, plan.id AS batch, time,
+            n % 2 * {each} AS skip,
+            CASE WHEN n // 40 % 5 = 4 THEN 3 ELSE 1 END AS tier,
+            CASE tier WHEN 3 THEN 'high' ELSE 'low' END AS severity,
             CASE tier WHEN 3 THEN 'batch' ELSE 'record' END AS type, 'allowed' AS rule, ['currency'] AS columns,
             CASE tier WHEN 3 THEN '{{"metric": "rows"}}' ELSE '{{}}' END AS evidence, true AS written
         FROM range({CARDS}) t(n) JOIN plan ON plan.id = 100 + n * {DATASETS * DAYS} // {CARDS} ORDER BY n;
-    INSERT INTO cards BY NAME SELECT * EXCLUDE (batch, time, skip), 'recoded_values' AS raised_cause, '{{}}' AS features,
-        'currency has values that are not allowed' AS title, time AS raised_at FROM drafts;
+    INSERT INTO cards BY NAME SELECT * EXCLUDE (batch, time, skip), 'recoded_values' AS raised_cause,
+        '{{}}' AS features, 'currency has values that are not allowed' AS title, time AS raised_at FROM drafts;
     INSERT INTO findings BY NAME SELECT * EXCLUDE (skip), id AS card, '' AS variant, 'recoded_values' AS cause,
         'currency is {{value}}, which is not allowed' AS reason, {each} AS count, true AS has_rows, 'rows' AS holds,
         false AS withdraws, '{{}}' AS renames, []::VARCHAR[] AS metrics, 1 AS revision, 'open' AS status FROM drafts;
@@ -116,17 +119,18 @@ def _add_cards(db):
 
 
 @contextmanager
-def measured(server, results, name):
-    """Adds the seconds that the block reports, and the server's CPU seconds meanwhile (Linux only)."""
+def measured(server, tools, results, name):
+    """Adds the seconds that the block reports, and the CPU seconds of the server (Linux only) and the page's thread."""
 
     def cpu():
         stat = Path(f"/proc/{server.pid}/stat")
         ticks = stat.read_text().split()[13:15] if stat.exists() else ["nan"]
-        return sum(map(float, ticks)) / os.sysconf("SC_CLK_TCK")
+        page = {one["name"]: one["value"] for one in tools.send("Performance.getMetrics")["metrics"]}
+        return np.array([sum(map(float, ticks)) / os.sysconf("SC_CLK_TCK"), page["TaskDuration"]])
 
     seconds, before = [], cpu()
     yield seconds.append
-    results.setdefault(name, []).append((seconds[0], cpu() - before))
+    results.setdefault(name, []).append((seconds[0], *(cpu() - before)))
 
 
 def run(folder):
@@ -134,9 +138,11 @@ def run(folder):
     with launch(folder, free_port(), open_browser=False) as server, chromium() as browser, visitor(browser) as page:
         try:
             visit(page, f"{server.url}/history")
+            tools = page.context.new_cdp_session(page)
+            tools.send("Performance.enable", {"timeDomain": "threadTicks"})
             for _ in range(4):
                 for name, drawn in PAGES.items():
-                    with measured(server, results, name) as report:
+                    with measured(server, tools, results, name) as report:
                         report(
                             page.get_by_test_id("stTopNavLink").filter(has_text=name).first.evaluate(TIMED_CLICK, drawn)
                         )
@@ -146,14 +152,17 @@ def run(folder):
                 for _ in range(6):
                     time.sleep(1)
                     accept = page.get_by_role("button", name="Accept: fix")
-                    with measured(server, results, name) as report:
+                    with measured(server, tools, results, name) as report:
                         report(accept.evaluate(TIMED_CLICK, ".heading"))
         finally:
             server.terminate()
-    print(f"{'':24}{'first':>8}{'median':>8}{'server CPU':>12}   load {os.getloadavg()[0]:.1f}, {os.cpu_count()} cores")
+    print(
+        f"{os.cpu_count()} cores, load {os.getloadavg()[0]:.1f}. Seconds: the first time, then the median of the rest"
+    )
+    print(f"{'':24}{'wall':>12}{'server CPU':>12}{'page CPU':>12}")
     for name, (first, *later) in results.items():
-        seconds, cpu = map(median, zip(*later, strict=True))
-        print(f"{name:24}{first[0]:8.2f}{seconds:8.2f}{cpu:12.2f}")
+        pairs = zip(first, map(median, zip(*later, strict=True)), strict=True)
+        print(f"{name:24}" + "".join(f"{once:7.2f}{usual:5.2f}" for once, usual in pairs))
 
 
 if __name__ == "__main__":

@@ -109,7 +109,7 @@ def tick(page, row, x):
 def test_single_rows_and_bulk_decisions(served, page):
     cards = scan_orders(served)
     visit(page, f"{served.url}/review?card={cards['amount']}&view=rows")
-    tick(page, 0, 25)
+    tick(page, 0, 45)
     press(page, "Accept: remove 1 row")
     sees(page, "1 row discarded")
     assert served.card(cards["amount"]).anomalous_record_count == 1

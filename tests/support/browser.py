@@ -8,7 +8,7 @@ from playwright.sync_api import expect, sync_playwright
 from core.dashboard import launch
 from tests.support.programs import free_port, require
 
-PATIENCE = 30_000  # milliseconds; the machine may be busy
+PATIENCE = 90_000  # milliseconds; the machine may be busy
 
 
 @contextmanager

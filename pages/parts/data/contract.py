@@ -14,13 +14,11 @@ from ..links import choice
 from ..markup import notice, show, tag
 from ..wording import when
 
-_HINT = """Rules go under `columns:`, such as
-```yaml
+_HINT = """# For example
 columns:
   amount: {required: true, min: 0}
   channel: {allowed: [web, atm]}
-  email: {sensitive: true}
-```"""
+  email: {sensitive: true}"""
 
 
 def show_contract(workspace: Workspace, dataset: str) -> None:
@@ -48,7 +46,7 @@ def show_contract(workspace: Workspace, dataset: str) -> None:
                     "Saving checks the held rows again, and applies to later batches. Gold stays as it is.",
                 )
             )
-            st.caption(_HINT)
+            st.code(_HINT, language=None)
 
 
 def _submit(workspace: Workspace, dataset: str, text: str, version_key: str, preview: bool) -> None:

@@ -39,7 +39,7 @@ def chosen_rules(preview: Preview, key: str) -> list[Suggestion]:
     """The rules that are ticked, with any that were changed or added."""
     suggested = sorted(preview.suggestions, key=lambda one: not one.would_flag)
     lines = pd.DataFrame(
-        [(True, one.column or one.value[0], RULES[one.key], _typed(one), one.evidence) for one in suggested],
+        [(True, one.column or one.value[0], RULES[one.key], typed(one), one.evidence) for one in suggested],
         columns=["Use", "Column", "Rule", "Value", "Why it is suggested"],
     ).astype({"Use": bool, "Column": "string", "Rule": "string", "Value": "string", "Why it is suggested": "string"})
     edited = st.data_editor(
@@ -51,7 +51,7 @@ def chosen_rules(preview: Preview, key: str) -> list[Suggestion]:
         height=min(320, 73 + 35 * len(lines)),
         disabled=["Why it is suggested"],
         column_config={
-            "Use": st.column_config.CheckboxColumn(default=True, width=50),
+            "Use": st.column_config.CheckboxColumn(default=True, width=70, pinned=True),
             "Column": st.column_config.SelectboxColumn(options=list(preview.columns)),
             "Rule": st.column_config.SelectboxColumn(options=list(_KEYS)),
             "Value": st.column_config.TextColumn(width="medium", help="Separate the values of a list with commas."),
@@ -77,7 +77,7 @@ def rules_of(lines: Any, suggested_values: Sequence[str]) -> list[Suggestion]:
     return [Suggestion(None, "key", key_columns, ""), *rules] if key_columns else rules
 
 
-def _typed(suggestion: Suggestion) -> str:
+def typed(suggestion: Suggestion) -> str:
     """A value as someone would type it."""
     if suggestion.key in _NO_VALUE:
         return ""

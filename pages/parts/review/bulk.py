@@ -61,8 +61,8 @@ def show_list(workspace: Workspace, queue: Queue, bar: Any) -> None:
     if not chosen:
         return
     with bar:
-        if any(card.status != "open" or card.asks_load for card in chosen):
-            notice("Cards that are decided already, or that ask a question, cannot be decided together. Untick them.")
+        if any(card.status != "open" or card.asks_load or card.severity == "critical" for card in chosen):
+            notice("A card that blocks a batch, asks a question or is decided already must be opened on its own.")
         elif not all(workspace.user.owns(workspace.contract(name)) for name in {card.dataset for card in chosen}):
             notice("You may decide only the cards of datasets that you own.")
         else:

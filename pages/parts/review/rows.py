@@ -43,7 +43,7 @@ def show_rows(workspace: Workspace, detail: CardDetail, bar: Any) -> None:
         disabled=[name for name in lines if name not in editable],
         column_config={
             "Column": st.column_config.SelectboxColumn(options=columns),
-            "Choose": st.column_config.CheckboxColumn("", width=50),
+            "Choose": st.column_config.CheckboxColumn("Choose", width=90, pinned=True),
         }
         | ({} if deciding else {"Choose": None}),
     )

@@ -1,0 +1,98 @@
+"""Every page and every kind of card draws, with no browser."""
+
+import shutil
+
+import pandas as pd
+import pytest
+from streamlit.testing.v1 import AppTest
+
+from core import User, WinnowError, Workspace
+from core.suggest import Suggestion
+from pages.parts import page as page_setup
+from pages.parts.data.rules import RULES, rules_of, typed
+from tests.support.browser_data import CONTRACT, orders, scan_orders
+from tests.support.programs import ROOT
+
+PAGES = sorted(file.stem for file in (ROOT / "pages").glob("*.py"))
+
+
+@pytest.fixture(scope="module")
+def varied(tmp_path_factory, sales_folder):
+    folder = tmp_path_factory.mktemp("varied")
+    workspace = Workspace(shutil.copytree(sales_folder, folder / "workspace"))
+    scan_orders(workspace)
+    workspace.scan(orders().rename(columns={"currency": "curr"}), "orders", at="2025-03-05")
+    (folder / "ragged.csv").write_text("day,n\n2025-01-01,1\n2025-01-01,2,3\nnever,3\n2025-01-01,inf\n")
+    workspace.scan(folder / "ragged.csv", contract={"columns": {"n": {"type": "integer"}}}, batch_by="day")
+    workspace.scan(orders()[:0], "empty", {"expect_every": "1d"}, at="2025-03-04")
+    for day in ("2025-03-04", "2025-03-05"):
+        workspace.scan(pd.DataFrame({"id": [1, 2], "on": day}), "keyed", {"key": ["id"], "expect_every": "1d"}, at=day)
+    workspace.scan(orders(), "decided", CONTRACT | {"rules": [{"sql": "id + amount <> 70"}]})
+    workspace.decide("keep", workspace.cards("decided")[0].id)
+    workspace.monitor(pd.Timestamp("2025-03-07", tz="UTC").to_pydatetime())
+    return workspace
+
+
+@pytest.fixture
+def draw(monkeypatch):
+    def drawn(workspace, page, role="admin", /, **query):
+        monkeypatch.setenv("WINNOW_WORKSPACE", str(workspace.folder))
+        monkeypatch.setattr(page_setup, "signed_in_user", lambda folder: User("someone", role))
+        app = AppTest.from_file(ROOT / "app.py", default_timeout=120).switch_page(f"pages/{page}.py")
+        app.query_params.update({name: str(value) for name, value in query.items()})
+        app.run()
+        assert not app.exception, (page, query)
+        assert 'role="alert"' not in markup(app), (page, query)
+        return app
+
+    return drawn
+
+
+def markup(app):
+    return "".join(one.proto.body for one in app.get("html"))
+
+
+@pytest.mark.parametrize("page", PAGES)
+def test_an_empty_workspace_gets_a_helpful_page(draw, workspace, page):
+    assert 'class="empty"' in markup(draw(workspace, page))
+    assert not workspace.folder.exists()
+
+
+@pytest.mark.parametrize("role", ["admin", "viewer"])
+def test_every_dataset_and_card_draws(draw, varied, role):
+    for page in ("overview", "datasets", "history"):
+        draw(varied, page, role)
+    draw(varied, "review", role, view="list", status="all")
+    for dataset in varied.datasets() if role == "admin" else ["orders"]:
+        for page, tab in [
+            ("trends", ""),
+            ("quarantine", ""),
+            *(("datasets", tab) for tab in ("", "profile", "versions")),
+        ]:
+            draw(varied, page, role, dataset=dataset, tab=tab)
+    for card in varied.cards(None if role == "admin" else "orders", "all"):
+        draw(varied, "review", role, card=card.id)
+        draw(varied, "review", role, card=card.id, view="rows")
+
+
+@pytest.mark.parametrize("page", ["overview", "review", "trends", "datasets", "quarantine", "history"])
+def test_nonsense_in_the_address_falls_back_to_the_defaults(draw, varied, page):
+    names = ("dataset", "owner", "tier", "metric", "segment", "dates", "batch", "column", "layer", "view", "who")
+    draw(varied, page, card=999, page=999, **dict.fromkeys(names, "'..²"))
+
+
+def test_buttons_say_what_they_do_to_a_blocked_batch_and_answer_the_load_question(draw, varied, tmp_path):
+    copy = Workspace(shutil.copytree(varied.folder, tmp_path / "copy"))
+    blocked = next(card for card in copy.cards("orders") if card.severity == "critical")
+    assert "Accept: rename, release 100 rows" in [one.label for one in draw(copy, "review", card=blocked.id).button]
+    app = draw(copy, "review", card=next(card.id for card in copy.cards() if card.asks_load))
+    next(one for one in app.button if one.label == "It is a snapshot").click().run()
+    assert copy.contract("keyed").load == "snapshot"
+
+
+def test_the_rule_form_keeps_odd_values_and_drops_unticked_rules():
+    allowed = Suggestion("c", "allowed", ["a, b", 'say "x"', "NO"], "Seen.")
+    lines = [(0, True, "c", RULES["allowed"], typed(allowed), "Seen."), (1, False, "c", RULES["required"], "", "")]
+    assert rules_of(lines, [typed(allowed)]) == [allowed]
+    with pytest.raises(WinnowError, match="has no value"):
+        rules_of([(0, True, "c", RULES["min"], " ", "")], [])
