@@ -61,7 +61,7 @@ def read_yaml(text: str, label: str = "The contract") -> Any:
             where = f"line {key.start_mark.line + 1}"
             if not isinstance(key, yaml.ScalarNode):
                 raise ContractError(f"{label} has a key on {where} that is not a name. Put it in quotes.")
-            if key.value == "<<" and isinstance(value, yaml.MappingNode):
+            if key.value == "<<" and not key.style and isinstance(value, yaml.MappingNode):
                 merged |= mapping(value)
             elif key.value in own:
                 raise ContractError(f"{label} gives '{key.value}' twice, again on {where}. Merge the two.")
