@@ -12,9 +12,12 @@ import click
 from ..errors import WinnowError
 from . import commands
 from .common import winnow
+from .output import message_for, say
 
 for _module in pkgutil.iter_modules(commands.__path__):
     import_module(f"{commands.__name__}.{_module.name}")
+for _command in winnow.commands.values():
+    _command.short_help = _command.get_short_help_str(limit=200)  # wrapped, rather than cut off
 
 
 def main() -> None:
@@ -26,15 +29,8 @@ def main() -> None:
         sys.exit(winnow.main(prog_name="winnow", standalone_mode=False))
     except click.ClickException as error:
         error.show()
-    except WinnowError as error:
-        click.echo(f"winnow: {error}", err=True)
-    except click.Abort:
-        click.echo("winnow: Stopped.", err=True)
     except Exception as error:
         if os.environ.get("WINNOW_DEBUG"):
             raise
-        cause = f"{type(error).__name__}: {next(iter(str(error).splitlines()), '')}"
-        click.echo(
-            f"winnow: Unexpected {cause}. Run it again with WINNOW_DEBUG=1, and report what it prints.", err=True
-        )
+        say(f"winnow: {message_for(error)}", aside=True)
     sys.exit(2)

@@ -10,6 +10,8 @@ from typing import Any
 
 import click
 
+from ..errors import WinnowError
+
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 _COLOURS = {"critical": "bold red", "high": "yellow", "blocked": "bold red", "ok": "green"}
 
@@ -37,6 +39,17 @@ def shown(value: Any) -> str:
 
 def say(text: str, aside: bool = False) -> None:
     click.echo(shown(text), err=aside)
+
+
+def message_for(error: BaseException) -> str:
+    """One line on why a command could not do its job."""
+    if isinstance(error, WinnowError):
+        return str(error)
+    # DuckDB reports Ctrl-C during a query as an error of its own.
+    if any(isinstance(one, KeyboardInterrupt | click.Abort) for one in (error, error.__cause__, error.__context__)):
+        return "Stopped."
+    cause = f"{type(error).__name__}: {next(iter(str(error).splitlines()), '')}"
+    return f"Unexpected {cause}. Run it again with WINNOW_DEBUG=1, and report what it prints."
 
 
 def print_table(headings: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:

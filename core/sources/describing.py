@@ -33,7 +33,7 @@ def _how(column: Column) -> str:
 
 def _number_habits(column: Column) -> Iterator[str]:
     how = column.convention
-    if how.get("decimal") == ",":
+    if how.get("decimal") == "," and column.kind != "integer":
         yield "a decimal comma"
     if "thousands" in how:
         yield f"{_SEPARATORS[str(how['thousands'])]} between thousands"

@@ -18,7 +18,7 @@ from tests.faults import worker
 from tests.support.programs import ROOT, WINNOW, require
 
 pytestmark = pytest.mark.skipif(os.name != "posix", reason="uses signals and resource limits")
-ROUNDS = int(os.environ.get("WINNOW_KILL_ROUNDS", "1"))  # for each job
+ROUNDS = int(os.environ.get("WINNOW_TEST_KILL_ROUNDS", "1"))  # for each job
 
 
 def start(folder, *job):

@@ -11,7 +11,7 @@ import click
 from ...errors import WinnowError
 from ...words import counted, listed
 from ..common import at_option, json_option, winnow, with_workspace
-from ..output import print_json, print_table, progress_bar, say, shown
+from ..output import message_for, print_json, print_table, progress_bar, say, shown
 
 if TYPE_CHECKING:
     from ...model import ScanResult
@@ -87,12 +87,12 @@ def scan(workspace: Workspace, as_json: bool, **options: Any) -> int:
 
         try:
             workspace.scan(**options, progress=note_progress)
-        except (WinnowError, KeyboardInterrupt) as error:
+        except (Exception, KeyboardInterrupt) as error:
             if not done:
                 raise
             days = " to ".join(dict.fromkeys(shown(result.batch_time) for result in (done[0], done[-1])))
             stored = f"Stored so far: {days} ({counted(len(done), 'batch', 'batches')})."
-            raise WinnowError(f"{str(error) or 'Stopped.'} {stored} Run the same command to resume.") from error
+            raise WinnowError(f"{message_for(error)} {stored} Run the same command to resume.") from error
     if not as_json:
         _report(done)
     return int(any(result.blocked for result in done))
