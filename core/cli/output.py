@@ -45,8 +45,7 @@ def message_for(error: BaseException) -> str:
     """One line on why a command could not do its job."""
     if isinstance(error, WinnowError):
         return str(error)
-    # DuckDB reports Ctrl-C during a query as an error of its own.
-    if any(isinstance(one, KeyboardInterrupt | click.Abort) for one in (error, error.__cause__, error.__context__)):
+    if isinstance(error, KeyboardInterrupt | click.Abort) or str(error) == "Query interrupted":  # DuckDB's Ctrl-C
         return "Stopped."
     cause = f"{type(error).__name__}: {next(iter(str(error).splitlines()), '')}"
     return f"Unexpected {cause}. Run it again with WINNOW_DEBUG=1, and report what it prints."

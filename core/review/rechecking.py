@@ -6,7 +6,7 @@ from ..contract import Contract
 from ..errors import ContractError
 from ..examining import as_batch
 from ..model import Recheck
-from ..outliers import find_outliers
+from ..outliers.named import named_findings
 from ..rules import validate_rules
 from ..sql import BATCH, ROW, Connection, connect, literal, scalar
 from ..store.batches import StoredBatch
@@ -92,8 +92,11 @@ def _check_named_outliers(now: Sitting, batch: StoredBatch, contract: Contract) 
     stored = StoredRows(now.store, now.con, now.dataset, [batch])
     ((_, rows),) = stored.groups()
     silver = rows.without(f"(SELECT {BATCH}, {ROW} FROM {stored.marks} WHERE dropped OR held_by_tier = 1)")
-    found = find_outliers(as_batch(silver, contract, Arrival(batch.time, "", batch.rows)), NoHistory())
-    still = [row for one in found if one.written and one.anomalies for row in one.anomalies["row"].to_pylist()]
+    # An old batch may lack a column that the contract has come to name.
+    usable = tuple(one for one in contract.outliers if rows.named([*filter(None, [one.column]), *one.columns, *one.by]))
+    arrival = Arrival(batch.time, "", batch.rows)
+    found = named_findings(as_batch(silver, contract.model_copy(update={"outliers": usable}), arrival), NoHistory())
+    still = [row for one in found if one.anomalies for row in one.anomalies["row"].to_pylist()]
     with registered(now.db, pa.table({"row": pa.array(still, pa.int64())})) as given:
         query = (
             f"SELECT DISTINCT finding, batch, row, 'clear' AS effect FROM open_anomalies ANTI JOIN {given} USING (row)"

@@ -58,5 +58,5 @@ def test_a_wider_threshold_releases_named_outliers(workspace):
     data = Dataset(workspace, "outliers: [{column: x, method: iqr}]")
     data.scan("id,x\n" + "".join(f"{n},{x}\n" for n, x in enumerate([10 + n % 10 for n in range(60)] + [30, 400])))
     assert data.ids()[1] == [60, 61]
-    data.recheck("outliers: [{column: x, method: iqr, threshold: 6}]")
+    data.recheck("outliers: [{column: x, method: iqr, threshold: 6}, {column: added_later, method: mad}]")
     assert data.ids()[1] == [61]
