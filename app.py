@@ -2,6 +2,8 @@
 
 from pathlib import Path
 
+import altair  # noqa: F401 (loaded as the server starts, so that no first click waits for it)
+import pandas  # noqa: F401
 import streamlit as st
 
 from core import WinnowError

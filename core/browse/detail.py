@@ -155,11 +155,12 @@ def _spelt(flaw: Flaw, cells: dict[str, str | None]) -> Flaw:
 
 
 def _batches(db: Connection, ids: Sequence[int]) -> list[StoredBatch]:
+    """Those that still have their rows. It is quicker than loading all of a dataset's."""
     if not ids:
         return []
     found = db.execute(f"""SELECT id, time, rows, file, numbered, role, arg_max(reading, coalesce(decision, 0))
         FROM batches JOIN readings ON id = batch
-        WHERE {among("id", ids)} AND {among("batch", ids)}
+        WHERE {among("id", ids)} AND {among("batch", ids)} AND kept IS NULL
             AND (decision IS NULL OR decision NOT IN (SELECT unnest(undoes) FROM decisions))
         GROUP BY ALL""").fetchall()
     return [

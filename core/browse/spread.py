@@ -37,6 +37,7 @@ def read_spread(store: Store, dataset: str, batch: int, column: str, by: str | N
                 AND severity <> 'low' AND status IN ('open', 'accepted', 'kept')"""
             odd = {one for (one,) in db.execute(alerted).fetchall()}
             sound = [one for one in stored if one.standing in ("live", "superseded") and one.id not in odd]
+            sound = [one for one in sound if not one.pruned]
             earlier = [one for one in sound if one.time < chosen.time][-BASELINE_BATCHES:]
             rows = StoredRows(store, con, dataset, [*earlier, chosen])
             outliers = f"""SELECT a.batch AS {BATCH}, row AS {ROW}, min(card) AS _winnow_card

@@ -47,12 +47,13 @@ def show_distributions(workspace: Workspace, dataset: str, batches: Mapping[int,
             usual = min(groups, key=lambda name: (name in measures, abs(columns[name]["distinct"] - 5)), default=None)
             by = choice("Segment by", "by", groups, default=usual, disabled=column not in measures)
         rows = workspace.spread(dataset, batch, column, by)
+        if column in measures:
+            rows = rows[rows["value"].astype(float).abs() < 1e100]
+        if rows["baseline"].all():
+            notice("This batch has no values of this column to chart.")
+            return
         if column not in measures:
             show_plotly(_shares(rows[rows["sampled"]]), f"The commonest values of {column}")
-            return
-        rows = rows[rows["value"].abs() < 1e100]
-        if rows.empty:
-            notice("This column has no values to chart.")
             return
         left, right = st.columns(2, gap="medium")
         with left:

@@ -165,9 +165,22 @@ def run(folder):
         print(f"{name:24}" + "".join(f"{once:7.2f}{usual:5.2f}" for once, usual in pairs))
 
 
+def open_a_huge_card(folder):
+    workspace = Workspace(folder)
+    workspace.scan(
+        pa.table({"currency": pa.repeat("usd", ANOMALIES), "amount": np.ones(ANOMALIES)}),
+        "huge",
+        {"columns": CONTRACT["columns"]},
+    )
+    (card,), start = workspace.cards(), time.process_time()
+    workspace.card_detail(card.id)
+    print(f"Reading one card of {card.anomalous_record_count:,} rows: {time.process_time() - start:.2f} CPU seconds")
+
+
 if __name__ == "__main__":
     with TemporaryDirectory() as scratch:
         built = Path(sys.argv[1] if sys.argv[1:] else Path(scratch, "built")).resolve()
         if not built.exists():
             build(built)
         run(shutil.copytree(built, Path(scratch, "used")))
+        open_a_huge_card(Path(scratch, "huge"))

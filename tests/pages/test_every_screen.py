@@ -90,6 +90,16 @@ def test_buttons_say_what_they_do_to_a_blocked_batch_and_answer_the_load_questio
     assert copy.contract("keyed").load == "snapshot"
 
 
+def test_a_pruned_batch_still_shows_its_cards_and_trends(draw, workspace):
+    cards = scan_orders(workspace)
+    workspace.decide("accept", list(cards.values()))
+    workspace.prune("orders", "2025-04-01", lambda plan: True)
+    assert workspace.card_detail(cards["currency"]).records[0].cells == {}
+    draw(workspace, "review", card=cards["currency"])
+    for page in ("trends", "quarantine", "datasets"):
+        draw(workspace, page, dataset="orders")
+
+
 def test_the_rule_form_keeps_odd_values_and_drops_unticked_rules():
     allowed = Suggestion("c", "allowed", ["a, b", 'say "x"', "NO"], "Seen.")
     lines = [(0, True, "c", RULES["allowed"], typed(allowed), "Seen."), (1, False, "c", RULES["required"], "", "")]

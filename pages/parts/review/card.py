@@ -87,8 +87,8 @@ def records_table(detail: CardDetail) -> Html:
     card, shown = detail.card, detail.records
     present = list(dict.fromkeys(name for record in shown for name in record.cells))
     blamed = [flaw.column for record in shown for flaw in record.flaws]
-    first = [name for name in (*blamed, *card.columns, *card.evidence.get("mentions", ())) if name in present]
-    columns = list(dict.fromkeys([*first, *present]))
+    named = [name for name in (*card.columns, *card.evidence.get("mentions", ())) if name in present]
+    columns = list(dict.fromkeys([*filter(None, blamed), *named, *present]))
     rows = ([_place(record, card), *(_cell(record, name, card) for name in columns)] for record in shown)
     total = card.anomalous_record_count
     caption = total > len(shown) and tag("p.muted.small", f"{len(shown)} of {counted(total, 'row')}, newest first")
