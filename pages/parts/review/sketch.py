@@ -1,5 +1,6 @@
 """A metric around a card's batches, as plain SVG: a charting library would take longer than the rest of the card."""
 
+import math
 from collections.abc import Sequence
 from datetime import datetime
 
@@ -9,6 +10,14 @@ from core.words import day, number, percent
 from ..charts import band_limits
 from ..markup import Html, tag
 from ..wording import when
+
+
+def _rounded_out(least: float, most: float) -> tuple[float, float]:
+    """Round ends for an axis."""
+    span = (most - least) or abs(most) or 1
+    step = 10.0 ** math.floor(math.log10(span / 2))
+    bottom = math.floor(least / step) * step
+    return bottom, max(math.ceil(most / step) * step, bottom + max(step, abs(bottom) * 1e-9))
 
 
 def sketch(series: Series, flagged: Sequence[datetime], tall: bool) -> Html:
@@ -23,10 +32,10 @@ def sketch(series: Series, flagged: Sequence[datetime], tall: bool) -> Html:
         if one.low is not None and one.high is not None
     ]
     levels = [*values.values(), *marks.values(), *(edge for _, *edges in band for edge in edges)]
-    least, most, first, last = min(levels), max(levels), min(values | marks), max(values | marks)
+    (least, most), first, last = _rounded_out(min(levels), max(levels)), min(values | marks), max(values | marks)
 
     def place(time: datetime, value: float) -> tuple[float, float]:
-        return 100 * (time - first) / (last - first), 100 - 100 * (value - least) / ((most - least) or 1)
+        return 100 * (time - first) / (last - first), 100 - 100 * (value - least) / (most - least)
 
     def path(pairs: Sequence[tuple[datetime, float]]) -> str:
         return " ".join("{:.1f},{:.1f}".format(*place(*pair)) for pair in pairs)
