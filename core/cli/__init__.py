@@ -9,7 +9,6 @@ from importlib import import_module
 
 import click
 
-from ..errors import WinnowError
 from . import commands
 from .common import winnow
 from .output import message_for, say
