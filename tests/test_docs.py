@@ -1,0 +1,38 @@
+"""The manual's examples run, and its links lead somewhere."""
+
+import re
+
+import pytest
+
+from core.cli import winnow
+from core.contract import parse_contract
+from tests.support.programs import ROOT
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
+
+
+def blocks(page, language):
+    return re.findall(rf"```{language}\n(.*?)```", (ROOT / page).read_text(encoding="utf-8"), re.DOTALL)
+
+
+def test_the_python_example_runs(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (example,) = blocks("docs/cli.md", "python")
+    exec(example.replace("winnow.core", "core"), {})
+    assert (tmp_path / "winnow-workspace" / "store.duckdb").exists()
+
+
+def test_the_example_contract_is_valid():
+    (example,) = blocks("docs/contracts.md", "yaml")
+    assert parse_contract(example).columns["amount"].blocking
+
+
+def test_every_command_is_in_the_manual():
+    manual = (ROOT / "docs/cli.md").read_text(encoding="utf-8")
+    assert [name for name in winnow.commands if not re.search(rf"`{name}\b", manual)] == []
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_to_files(page):
+    targets = re.findall(r"\]\((?!https?:|#)([^)#]+)", page.read_text(encoding="utf-8"))
+    assert [target for target in targets if not (page.parent / target).exists()] == []
