@@ -46,8 +46,8 @@ class Case:
         return self.cause if self.tier == 3 else f"{self.cause} by {self.rule}"
 
     @property
-    def place(self) -> tuple[str, str, tuple[str, ...]]:
-        return self.kind, self.dataset, self.columns
+    def place(self) -> str:
+        return json.dumps([self.kind, self.dataset, self.columns])
 
     @property
     def measures(self) -> dict[str, float]:

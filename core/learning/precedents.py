@@ -11,12 +11,14 @@ FEWEST_REJECTED = 2
 MOST_PRECEDENTS = 200  # the latest of each place
 LEEWAY, SLACK = 0.2, 0.1  # beyond the rejected cards' range: a share of a measure's size, and an amount
 
+Ranges = Mapping[str, tuple[float, float]]
+
 
 class Precedents:
     """Decided cards, by kind, dataset and columns. They are read afresh for each scan, so an undo counts at once."""
 
     def __init__(self, labels: Iterable[Label] = ()) -> None:
-        self._by_place: dict[tuple, list[tuple[bool, dict[str, float]]]] = defaultdict(list)
+        self._by_place: dict[str, list[tuple[bool, dict[str, float]]]] = defaultdict(list)
         for label in labels:
             self.add(label)
 
@@ -30,20 +32,24 @@ class Precedents:
             return False
         measures, earlier = case.measures, self._by_place[case.place]
         rejected = [other for real, other in earlier if not real]
-        if len(rejected) < FEWEST_REJECTED or not _within(measures, rejected):
+        if len(rejected) < FEWEST_REJECTED or not within(measures, ranges_of(rejected)):
             return False
         # A tie goes to the real problem.
         return not min(earlier, key=lambda one: (_distance(measures, one[1]), not one[0]))[0]
 
 
-def _within(measures: Mapping[str, float], rejected: Sequence[Mapping[str, float]]) -> bool:
-    """Rejecting dips of a fifth says nothing of a dip of two thirds."""
+def ranges_of(rejected: Sequence[Mapping[str, float]]) -> Ranges:
+    """What some rejected cards vouch for. Rejecting dips of a fifth says nothing of a dip of two thirds."""
+    ranges = {}
     for name in set(rejected[0]).intersection(*rejected):
         low, high = min(one[name] for one in rejected), max(one[name] for one in rejected)
         margin = LEEWAY * max(abs(low), abs(high)) + SLACK
-        if not low - margin <= measures.get(name, 0) <= high + margin:
-            return False
-    return True
+        ranges[name] = low - margin, high + margin
+    return ranges
+
+
+def within(measures: Mapping[str, float], ranges: Ranges) -> bool:
+    return all(low <= measures.get(name, 0) <= high for name, (low, high) in ranges.items())
 
 
 def _distance(one: Mapping[str, float], other: Mapping[str, float]) -> float:

@@ -1,10 +1,12 @@
 """The model of whether a card is a real problem."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 
 from .cases import Case, Label
 from .fitting import Classifier, chances, fit
+from .precedents import Ranges, ranges_of, within
 
 PRIOR_LABELS = 3  # what the signatures' own opinion is worth
 FREEDOM = 3.0
@@ -23,12 +25,17 @@ class Worth:
     classifier: Classifier | None = None
     kinds: Sequence[str] = ()  # those that it was trained on
     last_decision: int = 0
+    rejected: Mapping[str, Ranges] = field(default_factory=dict)  # by place
 
     def probabilities(self, cases: Sequence[Case]) -> list[float | None]:
         """None for a written rule's card, and for a kind that it has never seen."""
         known = [not case.written and case.kind in self.kinds for case in cases]
         found = iter(chances(self.classifier, [case for case, one in zip(cases, known, strict=True) if one]))
-        return [next(found)[True] if one else None for one in known]
+        return [self._bounded(case, next(found)[True]) if one else None for case, one in zip(cases, known, strict=True)]
+
+    def _bounded(self, case: Case, probability: float) -> float:
+        """A regression would carry its doubt far beyond the cards that gave rise to it."""
+        return probability if within(case.measures, self.rejected.get(case.place, {})) else max(probability, 0.5)
 
     def influences(self, cases: Sequence[Case]) -> list[tuple[str, float]]:
         """The inputs that move its answers most: each one's weight times its spread. Positive means real."""
@@ -39,8 +46,10 @@ class Worth:
         vectorizer, regression = (step for _, step in self.classifier.steps)
         inputs = vectorizer.transform([case.inputs for case in cases])
         pulls = regression.coef_[0] * StandardScaler(with_mean=False).fit(inputs).var_ ** 0.5
-        ranked = sorted(zip(vectorizer.feature_names_, pulls.tolist(), strict=True), key=lambda pair: -abs(pair[1]))
-        return [(name, round(pull, 4)) for name, pull in ranked[:MOST_INFLUENCES]]
+        # Inputs that always go together have one pull, and the fullest name stands for them.
+        named = sorted(zip(vectorizer.feature_names_, pulls.tolist(), strict=True), key=lambda pair: len(pair[0]))
+        names = {round(pull, 6): name for name, pull in named}
+        return [(names[pull], pull) for pull in sorted(names, key=abs, reverse=True)[:MOST_INFLUENCES]]
 
 
 def train_worth(labels: Sequence[Label]) -> Worth:
@@ -53,4 +62,9 @@ def train_worth(labels: Sequence[Label]) -> Worth:
         for label in learned
     ]
     cases = [label.case for label in learned]
-    return Worth(fit(cases, answers, FREEDOM), sorted({case.kind for case in cases}), labels[-1].decision)
+    rejected = defaultdict(list)
+    for label in learned:
+        if not label.real:
+            rejected[label.case.place].append(label.case.measures)
+    ranges = {place: ranges_of(alike) for place, alike in rejected.items()}
+    return Worth(fit(cases, answers, FREEDOM), sorted({case.kind for case in cases}), labels[-1].decision, ranges)

@@ -40,5 +40,5 @@ def panel(title: str, explanation: str = "") -> Iterator[None]:
     with st.container(border=True, height="stretch", key=f"panel_{title.lower().replace(' ', '_')}"):
         st.subheader(title, anchor=False)
         if explanation:
-            show(tag("p.muted.small", explanation))
+            show(tag("p.muted.small", explanation, style="margin-bottom: 0.5rem"))
         yield

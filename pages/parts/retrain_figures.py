@@ -1,5 +1,7 @@
 """Candidate against current: in words, and in three charts."""
 
+import re
+
 import altair as alt
 import streamlit as st
 
@@ -17,8 +19,9 @@ _LEGEND = alt.Legend(orient="top", title=None, labelLimit=300)
 def show_comparison(version: Version) -> None:
     worth, causes = version.figures.worth, version.figures.causes
     names = f"Model {version.version}", spoken(version_name(version.against))
-    st.subheader(f"{names[0]} against {version_name(version.against)}", anchor=False)
-    show(tag("p.muted", "Each decision was foretold by a candidate trained only on the decisions before it."))
+    with st.container(gap=None):
+        st.subheader(f"{names[0]} against {version_name(version.against)}", anchor=False)
+        show(tag("p.muted", "Each decision was foretold by a candidate trained only on the decisions before it."))
     left, right = st.columns(2)
     with left, panel("False alarms"):
         _verdict(worth, version.promoted)
@@ -41,7 +44,7 @@ def _verdict(trial: WorthTrial | CauseTrial, promoted: bool) -> None:
 
 
 def _caption(title: str, text: str) -> None:
-    show(tag("p.small", tag("strong", f"{title}. "), tag("span.muted", text), style="margin-top: 0.8rem"))
+    show(tag("p.small", tag("strong", f"{title}. "), tag("span.muted", text), style="margin-block: 0.8rem 0.4rem"))
 
 
 def _curves(trial: WorthTrial, names: tuple[str, str]) -> alt.Chart:
@@ -52,7 +55,7 @@ def _curves(trial: WorthTrial, names: tuple[str, str]) -> alt.Chart:
     ]
     axis = alt.Axis(format="%", tickCount=5)
     return (
-        alt.Chart(alt.Data(values=points), height=260)
+        alt.Chart(alt.Data(values=points), height=340)
         .mark_line(interpolate="step-before", strokeWidth=2.5)
         .encode(
             alt.X("recall:Q", title="Recall: real problems reached", axis=axis, scale=alt.Scale(domain=[0, 1])),
@@ -65,7 +68,10 @@ def _curves(trial: WorthTrial, names: tuple[str, str]) -> alt.Chart:
 
 def _influences(trial: WorthTrial) -> alt.Chart:
     sides = "Towards a real problem", "Towards a false alarm"
-    bars = [{"input": name, "pull": abs(pull), "side": sides[pull < 0]} for name, pull in trial.influences]
+    bars = [
+        {"input": re.sub("^Z ", "Deviation in ", name), "pull": abs(pull), "side": sides[pull < 0]}
+        for name, pull in trial.influences
+    ]
     return (
         alt.Chart(alt.Data(values=bars), height=alt.Step(24))
         .mark_bar(cornerRadiusEnd=3, height=14)
@@ -88,10 +94,9 @@ def _confusion(trial: CauseTrial) -> alt.LayerChart:
         alt.X(
             "named:N", title="Named by the candidate", scale=order, axis=alt.Axis(labelAngle=-45, labelOverlap=False)
         ),
-        alt.Y("true:N", title=None, scale=order, axis=alt.Axis(labelLimit=180, grid=True)),
+        alt.Y("true:N", title=None, scale=order, axis=alt.Axis(labelLimit=180)),
         tooltip=["true:N", "named:N", "cards:Q"],
     )
     tones = alt.Color("right:N", scale=alt.Scale(domain=[True, False], range=[TEAL, AMBER]), legend=None)
-    return grid.mark_rect(cornerRadius=4).encode(tones) + grid.mark_text(color="#10201d", fontWeight=600).encode(
-        text="cards:Q"
-    )
+    counts = grid.mark_text(color="#10201d", fontWeight=600, fontSize=13).encode(text="cards:Q")
+    return grid.mark_rect(cornerRadius=4).encode(tones) + counts

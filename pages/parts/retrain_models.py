@@ -52,6 +52,7 @@ def _training(workspace: Workspace, labels: LabelCounts, versions: list[Version]
         "it does better on decisions that it has not seen. It never hides a card or overrules a written rule."
     )
     show(tag("div.stack", tag("div.line", badge(in_charge, "good" if live else "plain")), tag("p.muted", purpose)))
+    st.space("xxsmall")
     running = job is not None and job.status == "running"
     look = {"type": "primary", "icon": ":material/model_training:"}
     admin_button(workspace, "Retrain now", "retrain", start, running or labels.needed > 0, **look)

@@ -81,13 +81,15 @@ def _over_time(weeks: list[Tally]) -> None:
         }
         for monday, one in found.items()
     ]
-    chart, kinds = alt.Chart(alt.Data(values=rows), height=230).encode(x), ["Alerts", "Minor cards"]
+    chart, kinds = alt.Chart(alt.Data(values=rows), height=250).encode(x), ["Alerts", "Minor cards"]
     volume, acceptance, resolution = st.columns(3)
     with volume, panel("Alert volume", "Cards, by the week of their first batch."):
         colours = alt.Color("kind:N", scale=alt.Scale(domain=kinds, range=[AMBER, BLUE]))
         bars = chart.transform_fold(list(kinds), ["kind", "cards"]).mark_bar()
         y = alt.Y("cards:Q", title=None).axis(tickMinStep=1)
-        bars = bars.encode(y, colours.legend(orient="top", title=None), order="kind:N", tooltip=["week:O", "cards:Q"])
+        bars = bars.encode(
+            y, colours.legend(orient="bottom", title=None), order="kind:N", tooltip=["week:O", "cards:Q"]
+        )
         show_altair(bars, "Alerts and minor cards in each week")
     with acceptance, panel("Acceptance rate", "Of each week's decided cards, those accepted or kept."):
         y = alt.Y("acceptance:Q", title=None, scale=alt.Scale(domain=[0, 1])).axis(format="%", tickCount=5)

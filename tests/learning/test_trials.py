@@ -101,6 +101,11 @@ def test_only_the_like_of_what_was_rejected_is_lowered(finding, dataset, expecte
     assert lowered([(dip(), "reject", None)] * 10, finding, dataset) is expected
 
 
+def test_a_card_far_beyond_the_rejected_ones_is_not_called_unlikely():
+    alike, beyond = train_worth(labels_of([(dip(), "reject", None)] * 10)).probabilities([case(dip()), case(dip(0.9))])
+    assert alike < 0.3 and beyond == 0.5
+
+
 def test_a_kept_card_protects_its_like():
     assert not lowered([(dip(), "reject", None)] * 10 + [(dip(), "keep", None)], dip())
 
