@@ -7,7 +7,7 @@ import streamlit as st
 from core.words import counted
 from pages.parts.downloads import download_menu
 from pages.parts.links import choice, go, kept_in_url, page_offset, pager, sections
-from pages.parts.markup import empty_state, show, tag
+from pages.parts.markup import empty_state, grid_look, show, tag
 from pages.parts.page import datasets_or_welcome, start_page
 from pages.parts.wording import when
 
@@ -58,9 +58,7 @@ if total:
     headings = {names[0]: st.column_config.Column("Batch"), names[1]: st.column_config.Column("Row")}
     headings |= {name: st.column_config.Column("Why it is held", width=440) for name in reason}
     order = list(dict.fromkeys([*names[:2], *reason, *names]))
-    st.dataframe(
-        rows[order], hide_index=True, column_config=headings, placeholder="", height=min(420, 38 + 35 * len(rows))
-    )
+    st.dataframe(rows[order], column_config=headings, **grid_look(len(rows), 420))
 elif text.strip():
     empty_state(
         "search_off", "No row matches", "Search looks for the text, in any letter case, in every cell and reason."

@@ -5,7 +5,7 @@ import re
 import zlib
 from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 import streamlit as st
 
@@ -80,3 +80,8 @@ def table(header: Sequence[object], rows: Iterable[Sequence[object]]) -> Html:
     head = tag("tr", *(cell("th.number" if place in numeric else "th", one) for place, one in enumerate(header)))
     body = (tag("tr", *(cell("td", one) for one in line)) for line in lines)
     return tag("div.scroller", tag("table", tag("thead", head), tag("tbody", *body)), tabindex=0)
+
+
+def grid_look(rows: int, tallest: int) -> dict[str, Any]:
+    """Arguments for Streamlit's grids: as tall as their rows, with no index, and missing cells left blank."""
+    return {"hide_index": True, "placeholder": "", "height": min(tallest, 38 + 35 * rows)}

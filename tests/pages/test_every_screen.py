@@ -10,6 +10,7 @@ from core import User, WinnowError, Workspace
 from core.suggest import Suggestion
 from pages.parts import page as page_setup
 from pages.parts.data.rules import RULES, rules_of, typed
+from pages.parts.review.card import explanation
 from tests.support.browser_data import CONTRACT, orders, scan_orders
 from tests.support.programs import ROOT
 
@@ -98,6 +99,14 @@ def test_a_pruned_batch_still_shows_its_cards_and_trends(draw, workspace):
     draw(workspace, "review", card=cards["currency"])
     for page in ("trends", "quarantine", "datasets"):
         draw(workspace, page, dataset="orders")
+
+
+def test_a_card_says_which_model_spoke_and_how_sure_it_is(varied):
+    detail = varied.card_detail(varied.cards("decided")[0].id)
+    model = {"version": 3, "probability": 0.12, "cause": "unit_change", "cause_probability": 0.8}
+    detail.card.evidence["model"] = model | {"raised_severity": "high"}
+    said = explanation(detail)
+    assert all(part in said for part in ("Model 3", "12% sure", "80% sure of the cause, unit change", "It was high"))
 
 
 def test_the_rule_form_keeps_odd_values_and_drops_unticked_rules():

@@ -14,7 +14,7 @@ from core.model import CheckReport
 from core.suggest import Suggestion
 from core.words import counted
 
-from ..markup import notice, show, table, tag
+from ..markup import grid_look, notice, show, table, tag
 from ..wording import spoken
 
 RULES = {
@@ -46,9 +46,7 @@ def chosen_rules(preview: Preview, key: str) -> list[Suggestion]:
         lines,
         key=f"rules_{key}",
         num_rows="add",
-        hide_index=True,
-        placeholder="",
-        height=min(320, 73 + 35 * len(lines)),
+        **grid_look(len(lines) + 1, 320),
         disabled=["Why it is suggested"],
         column_config={
             "Use": st.column_config.CheckboxColumn(default=True, width=70, pinned=True),

@@ -14,7 +14,7 @@ from core.browse.drafting import Preview
 from core.contract import ContractLike, as_contract
 from core.words import counted
 
-from ..markup import show, tag
+from ..markup import grid_look, show, tag
 from .batches import profile_table
 
 
@@ -72,6 +72,6 @@ def show_reading(preview: Preview) -> None:
     size = f"{counted(preview.rows, 'row')} and {counted(len(preview.columns), 'column')}. "
     show(tag("p", tag("strong", size), tag("span.muted", " ".join(f"{note.rstrip('.')}." for note in preview.notes))))
     rows, profile = st.tabs(["First rows", "Profile"])
-    rows.dataframe(preview.sample, hide_index=True, placeholder="", height=min(215, 38 + 35 * len(preview.sample)))
+    rows.dataframe(preview.sample, **grid_look(len(preview.sample), 215))
     with profile:
         show(profile_table(preview.columns))

@@ -10,7 +10,7 @@ from core.browse.queue import Queue
 from core.words import counted
 
 from ..links import pager, set_query
-from ..markup import notice, show, tag
+from ..markup import grid_look, notice, show, tag
 from ..wording import period, spoken
 from .answers import Answer, accept_label, answer_button, remarks
 
@@ -40,9 +40,7 @@ def show_list(workspace: Workspace, queue: Queue, bar: Any) -> None:
     picked = st.dataframe(
         lines,
         key=f"list_{abs(hash(tuple((card.id, card.revision) for card in queue.cards)))}",
-        hide_index=True,
-        height=min(430, 38 + 35 * len(lines)),
-        placeholder="",
+        **grid_look(len(lines), 430),
         on_select="rerun",
         column_config={"Severity": severities, "Rows": st.column_config.NumberColumn(format="localized")},
     )

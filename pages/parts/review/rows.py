@@ -11,7 +11,7 @@ from core.model import RowId
 from core.words import counted
 
 from ..links import pager, set_query
-from ..markup import show, tag
+from ..markup import grid_look, show, tag
 from .answers import Answer, accept_label, answer_button, remarks
 from .card import heading
 
@@ -37,9 +37,7 @@ def show_rows(workspace: Workspace, detail: CardDetail, bar: Any) -> None:
     edited = st.data_editor(
         lines,
         key=f"rows_{card.id}_{card.revision}_{st.query_params.get('page')}",
-        hide_index=True,
-        height=min(340, 38 + 35 * len(lines)),
-        placeholder="",
+        **grid_look(len(lines), 340),
         disabled=[name for name in lines if name not in editable],
         column_config={
             "Column": st.column_config.SelectboxColumn(options=columns),
