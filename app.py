@@ -1,7 +1,5 @@
 """The dashboard: `streamlit run app.py`, or `winnow ui`."""
 
-from pathlib import Path
-
 import altair  # noqa: F401 (loaded as the server starts, so that no first click waits for it)
 import pandas  # noqa: F401
 import streamlit as st
@@ -27,7 +25,6 @@ def main() -> None:
     pages = [
         st.Page(f"pages/{name}.py", title=title, icon=f":material/{icon}:", default=name == "overview")
         for name, title, icon in PAGES
-        if Path(__file__).with_name("pages").joinpath(f"{name}.py").exists()
     ]
     try:
         st.navigation(pages, position="top").run()

@@ -1,17 +1,21 @@
 """A dataset's metrics over time, and the cards to mark on them."""
 
+from __future__ import annotations
+
 import json
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
-from typing import Any
+from typing import TYPE_CHECKING, Any
 from zoneinfo import ZoneInfo
 
 from ..masking import Mask
-from ..monitors.gauges import KINDS, Gauge
 from ..sql import Connection, literal, scalar
 from ..store.database import among, stored_time
 from .quality import DIMENSION_SQL
+
+if TYPE_CHECKING:  # every command imports this module, and the monitors bring NumPy
+    from ..monitors.gauges import Gauge
 
 QUALITY = "quality:"  # starts the key of a quality dimension, or of the score
 BATCHES_BEFORE, BATCHES_AFTER = 28, 5
@@ -86,6 +90,8 @@ def metric_names(db: Connection, dataset: str, mask: Mask, key: str | None = Non
 
 
 def _by_segment(profile: dict[str, Any]) -> Iterator[MetricName]:
+    from ..monitors.gauges import Gauge
+
     for by, segments in profile.get("segments", {}).items():
         for value in segments:
             levels = [Gauge("segment_level", measure, by, value) for measure in profile["measures"] if measure != by]
@@ -95,6 +101,8 @@ def _by_segment(profile: dict[str, Any]) -> Iterator[MetricName]:
 
 def _gauge(key: str, label: str, column: str | None, segment: str | None) -> Gauge | None:
     """The gauge that a stored metric came from. Names may hold colons, so its label settles how the key splits."""
+    from ..monitors.gauges import KINDS, Gauge
+
     if (name := next((name for name in KINDS if name == key.partition(":")[0]), None)) is None:
         return None
     rest = key.removeprefix(f"{name}:{column}:")

@@ -63,7 +63,7 @@ def decide(store: Store, db: Connection, card: Card, answer: Answer, who: str) -
         if not answer.rows:
             _decide_batches(now, card, accepting=answer.verdict == "accept" and not answer.load)
         changed = f"SELECT batch, row FROM outcomes WHERE decision = {now.id} AND effect = 'set'"
-        settle(now, changed, rekeyed_by(now, [now.id]), "checked")
+        settle(now, [now.id], changed, rekeyed_by(now, [now.id]), "checked")
     return now.id
 
 
@@ -203,7 +203,7 @@ def undo(store: Store, db: Connection, card: Card, decisions: Sequence[int], who
         raised = f"SELECT batch, row FROM anomalies WHERE finding IN ({follow_ups})"
         changed = f"{theirs} AND effect IN ('set', 'drop') UNION ALL {raised}"
         rekeyed = f"{theirs} AND effect = 'drop' UNION ALL {raised} UNION ALL {rekeyed_by(now, undone)}"
-        settle(now, changed, rekeyed, "follow_ups")
+        settle(now, undone, changed, rekeyed, "follow_ups")
         # Detectors may have been fitted on rows that the decision let through.
         db.execute(f"DELETE FROM fitted WHERE dataset = {literal(card.dataset)}")
     return now.id

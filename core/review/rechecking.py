@@ -114,7 +114,7 @@ def release_orphans(store: Store, parent: str, who: str) -> None:
         try:
             with store.transaction() as db, sitting(store, db, child, "recheck", who, note=f"{parent} changed") as now:
                 orphans = _listed_now(now, "rule = 'references'")
-                check_rules(Scope(now, f"FROM {orphans}"), "checked", only=["references"])
+                check_rules(Scope(now, f"FROM {orphans}"), "checked", only=lambda rule: rule.name == "references")
                 if not scalar(db, f"SELECT count(*) FROM outcomes WHERE decision = {now.id}"):
                     raise _RollBack
                 check_returning(now, NO_ROWS)

@@ -1,9 +1,10 @@
 """After a decision: changed rows meet the rules again, and returning rows' keys meet all the live ones."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
 from typing import Literal
 
+from ..contract import name_key
 from ..references import ParentKeys
 from ..rows import FEW_ROWS, Rows
 from ..rules import Failures, Rule, Unique, compile_rules, evaluate, repeats_sql, stated_keys, unique_rules
@@ -65,7 +66,7 @@ class Scope:
         )
 
 
-def check_rules(scope: Scope, clearing: Clearing, only: Collection[str] | None = None) -> None:
+def check_rules(scope: Scope, clearing: Clearing, only: Callable[[Rule], bool] | None = None) -> None:
     """Holds the rows that fail on new cards, and closes the anomalies that no longer apply."""
     if not scope.batches:
         return
@@ -77,7 +78,7 @@ def check_rules(scope: Scope, clearing: Clearing, only: Collection[str] | None =
         contract, version = sitting.contract_of(batches[0]), batches[0].reading.contract_version
         parents.setdefault(version, ParentKeys(sitting.store, sitting.con, contract, sitting.dataset))
         rulebook = compile_rules(contract, rows, parents[version], known)
-        rules = [rule for rule in rulebook.row_rules if only is None or rule.name in only]
+        rules = [rule for rule in rulebook.row_rules if only is None or only(rule)]
         failures = evaluate(rows, rules)
         checked = " OR ".join(["false", *(_is_of(rule) for rule in rules)])
         if clearing == "obsolete":
@@ -171,18 +172,30 @@ def _drafts(scope: Scope, standing: str, failures: Sequence[Failures]) -> list[D
     return drafts
 
 
-def settle(sitting: Sitting, changed: str, rekeyed: str, clearing: Clearing) -> None:
-    """Both are store queries for rows: those with new values, and those whose key may not have been checked.
+def settle(sitting: Sitting, decisions: Collection[int], changed: str, rekeyed: str, clearing: Clearing) -> None:
+    """`changed` and `rekeyed` are store queries for rows: those with new values, and those with unchecked keys.
 
     A row that is merely let through needs neither check: it held its key all the while that it waited.
     """
     before = {one.id: one for one in sitting.before}
     reread = [one.id for one in sitting.batches() if one.reading.columns != before[one.id].reading.columns]
     unblocking = [batch for batch in reread if sitting.was_blocked(batch)]
-    check_rules(Scope(sitting, changed, unblocking), clearing)
+    columns = _columns_concerned(sitting, decisions)
+    concerned = None if unblocking else lambda rule: not columns.isdisjoint(map(name_key, rule.names))
+    check_rules(Scope(sitting, changed, unblocking), clearing, only=concerned)
     if len(reread) > len(unblocking):
-        check_rules(Scope(sitting, whole=set(reread) - set(unblocking)), clearing, only=["type"])
+        check_rules(
+            Scope(sitting, whole=set(reread) - set(unblocking)), clearing, only=lambda rule: rule.name == "type"
+        )
     check_returning(sitting, rekeyed, reread, "checked" if clearing == "checked" else "none")
+
+
+def _columns_concerned(sitting: Sitting, decisions: Collection[int]) -> set[str]:
+    """Those that the decisions edited, and those of the findings that they ended or raised."""
+    theirs = f"FROM outcomes WHERE {among('decision', decisions)}"
+    names = sitting.db.execute(f"""SELECT DISTINCT "column" {theirs} AND effect = 'set' UNION SELECT unnest(columns)
+        FROM findings WHERE {among("raised_by", decisions)} OR id IN (SELECT finding {theirs})""")
+    return {name_key(name) for (name,) in names.fetchall()}
 
 
 def rekeyed_by(sitting: Sitting, decisions: Collection[int]) -> str:

@@ -1,8 +1,9 @@
 """Tier 1: a small class for each kind of written rule, which yields SQL and a sentence."""
 
 from .base import Rule
-from .compiling import Parents, Rulebook, compile_rules, stated_keys, unique_rules, validate_rules
+from .compiling import Rulebook, compile_rules, stated_keys, unique_rules, validate_rules
 from .evaluating import Failures, evaluate
+from .sets import Parents
 from .table import batch_findings, column_findings
 from .unique import Unique, candidate_table, repeated, repeats_sql
 

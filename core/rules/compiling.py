@@ -1,11 +1,11 @@
 """A contract and a batch's columns to the rules that can run on them."""
 
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
 
 import duckdb
 
-from ..contract import ColumnRules, Contract, Reference, name_key
+from ..contract import ColumnRules, Contract, name_key
 from ..errors import ContractError
 from ..rows import Rows
 from ..sources import ABSENT, MALFORMED, Column, typed_sql
@@ -14,12 +14,9 @@ from ..words import listed
 from . import values
 from .base import ColumnRule, Rule
 from .expression import Expression
-from .sets import Allowed, References, Standard
+from .sets import Allowed, Parents, References, Standard
 from .sql_guard import columns_named
 from .unique import Unique
-
-# Gives a relation of a reference's distinct values, in a column `key`.
-Parents = Callable[[Reference], str]
 
 _PLAIN: tuple[type[ColumnRule], ...] = (
     values.Format, values.Min, values.GreaterThan, values.Max, values.LessThan, values.Pattern,
@@ -108,7 +105,7 @@ def _lookups(column: Column, stated: ColumnRules, is_key: bool, parents: Parents
         if getattr(stated, kind.name):
             yield kind((column,), stated.blocking, stated.why, stated=stated, identifier=identifier)
     if stated.references:
-        yield References((column,), stated.blocking, stated.why, stated=stated, parents=parents(stated.references))
+        yield References((column,), stated.blocking, stated.why, stated=stated, load=parents)
 
 
 def _named_like_identifier(name: str) -> bool:

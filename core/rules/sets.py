@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 from typing import TYPE_CHECKING
 
+from ..contract import Reference
 from ..rows import is_plain_text, key_of, raw_of, text_of, unreadable, value_of
 from ..sources import plain_sql
 from ..sql import literal, literals
@@ -16,6 +17,9 @@ from .nearest import with_nearest
 
 if TYPE_CHECKING:
     import pyarrow as pa
+
+# Gives a relation of a reference's values, in a column `key` with no NULL.
+Parents = Callable[[Reference], str]
 
 
 @dataclass(frozen=True)
@@ -94,7 +98,13 @@ class References(ColumnRule):
     name = "references"
     cause = "broken_relation"
 
-    parents: str = ""  # a relation with one column, `key`, and no NULL in it
+    load: Parents | None = None
+
+    @property
+    def parents(self) -> str:
+        """Loaded on first use, so that a decision on another column does not need them."""
+        assert self.load and self.stated and self.stated.references
+        return self.load(self.stated.references)
 
     def failing(self) -> str:
         spellings = dict.fromkeys((key_of(self.column), text_of(self.column)))

@@ -96,10 +96,13 @@ class Reviewing(WorkspaceBase):
 
     def recheck(self, dataset: str, contract: ContractLike | None = None, preview: bool = False) -> Recheck:
         """Checks held rows again, under a new contract if one is given. A preview stores nothing."""
+        from ..integrations.databases.copies import current_values, server_references
         from ..review.rechecking import recheck, release_orphans
 
         self.user.require_admin("change a contract or recheck a dataset")
         given = None if contract is None else as_contract(contract)
+        for reference in server_references(given or self.contract(dataset)):
+            current_values(self._store, reference)  # first, since the check itself locks the store
         result = recheck(self._store, dataset, given, self.user.name, given=True, preview=preview)
         if result.released and not preview:
             release_orphans(self._store, dataset, self.user.name)

@@ -8,15 +8,14 @@ from typing import TYPE_CHECKING, Any
 from ..contract import ContractLike, as_contract
 from ..errors import WinnowError
 from ..integrations.databases import selection_of
-from ..integrations.databases.copies import current_values, server_references
-from ..model import CheckReport, DatasetStatus, Recheck, ScanResult
-from .reviewing import Reviewing
+from ..model import CheckReport, DatasetStatus, ScanResult
+from .base import WorkspaceBase
 
 if TYPE_CHECKING:
     from ..scan import Progress
 
 
-class Scanning(Reviewing):
+class Scanning(WorkspaceBase):
     """A source is a file, a DataFrame, an Arrow table, or a database with its `table` or a `query`."""
 
     def check(
@@ -100,13 +99,6 @@ class Scanning(Reviewing):
         if selection := selection_of(source, table, query):
             source, dataset = selection.read(), dataset or (stated and stated.dataset) or selection.dataset
         return suggested_contract(self._store, source, dataset, stated)
-
-    def recheck(self, dataset: str, contract: ContractLike | None = None, preview: bool = False) -> Recheck:
-        """Checks held rows again. Referenced servers are read first, since the check itself locks the store."""
-        self.user.require_admin("change a contract or recheck a dataset")
-        for reference in server_references(self.contract(dataset) if contract is None else as_contract(contract)):
-            current_values(self._store, reference)
-        return super().recheck(dataset, contract, preview)
 
     def status(self, dataset: str | None = None, now: datetime | None = None) -> list[DatasetStatus]:
         """Whether each dataset's latest batch is fit to use."""

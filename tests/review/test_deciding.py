@@ -158,6 +158,15 @@ def test_a_typed_fix_is_proposed_when_the_value_returns(workspace):
     assert [one.fix for one in workspace.anomalies()][-1] is None
 
 
+def test_a_fix_does_not_need_a_reference_of_another_column(workspace, write):
+    accounts = write("accounts.csv", "k\nA\n")
+    data = Dataset(workspace, "columns: {colour: {allowed: [red]}, k: {references: {source: accounts.csv, column: k}}}")
+    data.scan("id,k,colour\n1,A,RED\n")
+    accounts.unlink()
+    data.decide("accept", "allowed")
+    assert data.layer("gold", "colour") == ["red"]
+
+
 def test_only_the_card_as_it_was_seen_is_decided(workspace):
     data = Dataset(workspace, AMOUNTS)
     data.scan("id,amount\n1,-1\n")
