@@ -5,6 +5,7 @@ from datetime import datetime
 
 from .batch import PastBatch
 from .contract import Contract
+from .learning import Assessor
 from .monitors import missing_batches
 from .sql import Connection, literal
 from .store.database import stored_time
@@ -12,7 +13,13 @@ from .store.filing import Draft, file_drafts
 
 
 def file_gaps(
-    db: Connection, dataset: str, contract: Contract, past: Sequence[PastBatch], until: datetime, arriving: bool
+    db: Connection,
+    dataset: str,
+    contract: Contract,
+    past: Sequence[PastBatch],
+    until: datetime,
+    arriving: bool,
+    assess: Assessor,
 ) -> list[int]:
     """One card for the due times since the last batch that are on no card yet."""
     findings = missing_batches(contract, past, until, arriving) if past else []
@@ -25,4 +32,4 @@ def file_gaps(
         for finding in findings
         if finding.due and not any(start <= stored_time(finding.due.time) < end for start, end in known)
     ]
-    return file_drafts(db, dataset, drafts, since=past[-1].time)
+    return file_drafts(db, dataset, assess(db, drafts), since=past[-1].time)

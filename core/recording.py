@@ -44,7 +44,9 @@ class Recorder:
         drafts = [replace(draft, batch=batch.id) for draft in self.assess(db, examined.drafts())]
         cards = file_drafts(db, self.dataset, drafts, since=history.batches[-1].time if history.batches else None)
         if arrival.role == "first" and all(one.time < arrival.time for one in before):
-            cards += file_gaps(db, self.dataset, self.contract, history.batches, arrival.time, arriving=True)
+            cards += file_gaps(
+                db, self.dataset, self.contract, history.batches, arrival.time, arriving=True, assess=self.assess
+            )
         after = load_batches(db, self.dataset)
         filled = open_gap_cards(db, self.dataset, arrival.time)
         refresh_cards(db, self.dataset, {*cards, *cards_of_batches(db, before, after), *filled}, after)

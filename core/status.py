@@ -3,6 +3,7 @@
 from datetime import datetime
 
 from .gaps import file_gaps
+from .learning import Assessor
 from .model import DatasetStatus
 from .monitors import missing_batches, next_due, still_learning
 from .sql import literal, scalar
@@ -43,9 +44,10 @@ def dataset_status(store: Store, dataset: str, now: datetime) -> DatasetStatus:
 
 def raise_overdue(store: Store, dataset: str, now: datetime) -> list[int]:
     """The cards that were raised, or that grew."""
+    assess = Assessor(store, dataset)
     with store.transaction() as db:
         contract, stored = current_contract(db, dataset), load_batches(db, dataset)
         past = timeline(db, dataset, contract, stored)
-        cards = file_gaps(db, dataset, contract, past, now.astimezone(contract.zone), arriving=False)
+        cards = file_gaps(db, dataset, contract, past, now.astimezone(contract.zone), arriving=False, assess=assess)
         refresh_cards(db, dataset, cards, stored)
     return cards

@@ -5,6 +5,7 @@ import subprocess
 import sys
 import threading
 import time
+from datetime import timedelta
 
 import pytest
 
@@ -13,7 +14,7 @@ from core.contract import parse_contract
 from core.errors import NotAllowedError
 from core.findings import anomaly_table
 from core.store.database import Store
-from tests.learning.cards import alert, dip, file_cards, story, tell
+from tests.learning.cards import START, alert, dip, file_cards, story, tell
 from tests.support.programs import ROOT, winnow
 
 
@@ -193,3 +194,11 @@ def test_the_watch_counts_by_week_dataset_and_rule(decided):
     assert (watch.rules[0].rule, watch.rules[0].rejected) == ("partial_load_monitor", 8)
     assert watch.datasets[0].resolution.total_seconds() > 0
     assert decided.watch("d", "stale_data_monitor").overall.cards == 2
+
+
+def test_a_missing_batch_is_named_in_the_reviewers_word(decided, write):
+    tell(decided, [(alert("missing_batch"), "accept", "outage")] * 2)
+    decided.retrain()
+    decided.scan(write("d.csv", "amount\n2\n"), contract={"expect_every": "1d"}, at="2025-01-03")
+    decided.monitor(START + timedelta(days=5))
+    assert {card.cause for card in decided.cards() if card.rule == "missing_batch"} == {"outage"}
