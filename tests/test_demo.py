@@ -33,7 +33,9 @@ def test_the_demo_finds_what_was_planted_and_what_really_happened(tmp_path, monk
     assert all(one.ok for one in workspace.verify())
 
     for dataset, feed in (("transactions (generated)", bank.transactions), ("stock (generated)", shop.stock)):
-        assert raised[dataset] == {day: {cause} for day, cause in feed(LAST_DAY).incidents.items()}
+        planted = feed(LAST_DAY).incidents  # a harmless closure has no cause, and alerts until a model learns of it
+        alerts = {day: causes for day, causes in raised[dataset].items() if planted.get(day) != ""}
+        assert alerts == {day: {cause} for day, cause in planted.items() if cause}
     assert "missing_values" in causes_by_day(workspace, "flights")[date(2013, 2, 8)]  # the blizzard
     orphans = {one.value for one in workspace.anomalies("flights") if one.rule == "references"}
     assert orphans == {"BQN", "PSE", "SJU", "STT"}

@@ -29,6 +29,8 @@ INCIDENTS = {
     85: ("duplicate_load", feed.duplicate_load),
     89: ("unit_change", feed.in_cents("amount", "channel", "atm")),
 }
+# Now and then the branches close for a day. It looks like a lost segment, but it has no cause: nothing is wrong.
+CLOSURES = dict.fromkeys((17, 22, 26, 28, 37, 41, 45, 53, 61, 66, 72, 82), ("", feed.without("channel", "branch")))
 
 
 def accounts() -> pd.DataFrame:
@@ -38,7 +40,8 @@ def accounts() -> pd.DataFrame:
 
 def transactions(last_day: date) -> Feed:
     holders = accounts()
-    return feed.generate(last_day, 2, lambda day, rng: _with_slips(_payments(day, holders, rng), rng), INCIDENTS)
+    plan = INCIDENTS | CLOSURES
+    return feed.generate(last_day, 2, lambda day, rng: _with_slips(_payments(day, holders, rng), rng), plan)
 
 
 def _payments(day: date, holders: pd.DataFrame, rng: Rng) -> pd.DataFrame:
