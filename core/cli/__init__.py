@@ -1,5 +1,6 @@
 """The `winnow` command. Each module of `commands` adds its own; they import the library only when they run."""
 
+import gc
 import io
 import os
 import pkgutil
@@ -23,6 +24,7 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+    gc.set_threshold(50_000)  # by default, a twentieth of a backfill goes to collecting garbage that is not there
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         sys.exit(winnow.main(prog_name="winnow", standalone_mode=False))
