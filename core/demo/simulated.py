@@ -1,9 +1,11 @@
 """Past decisions for the demo, made from what is known to have been planted and marked as simulated."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from datetime import date, timedelta
 
 from ..access import User
+from ..errors import StaleCardError
 from ..workspace import Workspace
 
 REVIEWER = User("simulated reviewer")
@@ -18,9 +20,10 @@ def decide_old_alerts(workspace: Workspace, dataset: str, incidents: Mapping[dat
     reviewer = Workspace(workspace.folder, REVIEWER)
     for card in reversed(reviewer.cards(dataset)):
         days = [time.date() for time in card.batch_times]
-        if card.tier != 3 or days[-1] > last_day - LEFT_OPEN or reviewer.card(card.id).status != "open":
+        if card.tier != 3 or days[-1] > last_day - LEFT_OPEN:
             continue
-        if causes := [incidents[day] for day in days if incidents.get(day)]:
-            reviewer.decide("accept", card.id, cause=OWN_CAUSES.get(causes[0], causes[0]), note=NOTE)
-        else:
-            reviewer.decide("reject", card.id, note=NOTE)
+        with suppress(StaleCardError):  # whoever is looking at the demo may have been first
+            if causes := [incidents[day] for day in days if incidents.get(day)]:
+                reviewer.decide("accept", card.id, cause=OWN_CAUSES.get(causes[0], causes[0]), note=NOTE)
+            else:
+                reviewer.decide("reject", card.id, note=NOTE)

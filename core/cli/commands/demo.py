@@ -28,7 +28,8 @@ def demo(folder: Path | None, port: int | None, no_browser: bool, no_ui: bool) -
 
     def open_dashboard() -> None:
         if not servers and not no_ui:
-            servers.append(launch(workspace.folder, port, open_browser=not no_browser))
+            servers.append(server := launch(workspace.folder, port, open_browser=not no_browser))
+            say(f"The dashboard is at {server.url}. Press Ctrl+C to stop it.")
 
     say(NOTICE)
     try:
