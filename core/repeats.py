@@ -10,7 +10,7 @@ from zoneinfo import ZoneInfo
 from .arrivals import Arrival
 from .contract import name_key
 from .errors import BatchConflictError
-from .rows import joined
+from .rows import joined, without_trailing_zeros
 from .sources import MALFORMED, Source
 from .sql import ROW, Connection, fresh_name, ident, literal, scalar
 from .store.batches import StoredBatch
@@ -126,7 +126,7 @@ def _content(columns: Mapping[str, str], extras: Sequence[str]) -> str:
     def cell(name: str, sql_type: str) -> str:
         text = f"nullif(trim({ident(name)}::VARCHAR), '')"
         if sql_type.startswith(("DOUBLE", "FLOAT", "DECIMAL")):
-            text = rf"nullif(regexp_replace({text}, '\.0*$|(\.\d*[1-9])0+$', '\1'), 'nan')"
+            text = f"nullif({without_trailing_zeros(text)}, 'nan')"
         return f"CASE WHEN {text} IS NOT NULL THEN {joined([literal(name_key(name)), text])} END"
 
     cells = [cell(name, columns[name]) for name in sorted(columns, key=name_key)]

@@ -42,13 +42,17 @@ def unreadable(column: Column) -> str:
     return f"({text_of(column)} IS NOT NULL AND {value_of(column)} IS NULL)"
 
 
+def without_trailing_zeros(number_text: str) -> str:
+    return rf"regexp_replace({number_text}, '\.0*$|(\.\d*[1-9])0+$', '\1')"
+
+
 def key_of(column: Column) -> str:
     """A value as text that is the same whatever type its batch gave it: 7, 7.0 and 7.00 are one key."""
     value = value_of(column)
     if column.kind == "text":
         return text_of(column)
     if column.kind in ("decimal", "float"):
-        return rf"regexp_replace({value}::VARCHAR, '\.0*$|(\.\d*[1-9])0+$', '\1')"
+        return without_trailing_zeros(f"{value}::VARCHAR")
     if column.kind == "timestamp":
         return f"epoch_us({value}::TIMESTAMPTZ)::VARCHAR"
     return f"{value}::VARCHAR"
@@ -88,10 +92,6 @@ class Rows:
             return self.relation
         return f"(FROM {self.relation} WHERE {MALFORMED} IS NULL)"
 
-    def among(self, listed: str) -> "Rows":
-        """Just the rows in `listed`, a relation with BATCH and ROW."""
-        return replace(self, relation=f"(FROM {self.relation} SEMI JOIN {listed} USING ({BATCH}, {ROW}))")
-
     def loaded(self) -> "Rows":
         """As a table. For a few rows, planning the view's casts again for each query costs more than running them."""
         table = fresh_name("loaded")
@@ -112,6 +112,7 @@ class Rows:
         return read_rows(self.con, table, columns, self.extras)
 
     def without(self, listed: str) -> "Rows":
+        """`listed` is a relation with BATCH and ROW."""
         return replace(self, relation=f"(FROM {self.relation} ANTI JOIN {listed} USING ({BATCH}, {ROW}))")
 
 
