@@ -11,15 +11,17 @@ from zoneinfo import ZoneInfo
 
 from .contract import Contract, as_contract, name_key
 from .errors import SourceError, WinnowError
+from .passes import gathered, kept, slices
 from .rows import read_rows, unstored, value_of
 from .sources import TIMES, Column, Source, read_columns
-from .sql import ROW, Connection, fresh_name, literal
+from .sql import ROW, Connection
 from .store.batches import Role
 from .words import listed
 
 LONGEST_NAME = 200
 MOST_DAYS = 20_000
 _DAY = "_winnow_day"
+_NO_DAY = date.max.toordinal()
 _DATE_IN_NAME = re.compile(
     r"(?<!\d)(?P<year>(?:19|20)\d\d)(?P<mark>-?)(?P<month>0[1-9]|1[0-2])(?P=mark)(?P<day>[0-3]\d)"
     r"(?:T(?P<hour>[0-2]\d)(?:[:-]?(?P<minute>[0-5]\d)(?:[:-]?(?P<second>[0-5]\d))?)?(?P<utc>Z)?)?(?!\d)"
@@ -84,22 +86,21 @@ def split_by_day(
     """One arrival for each day of a column, oldest first, then one for the rows with no usable day."""
     clock = _clock(con, source, contract, name, remembered)
     rows = read_rows(con, unstored(source.relation), [clock])
-    table = fresh_name("days")
     day = f"{value_of(clock)}::DATE"
-    con.execute(f"""CREATE TEMP TABLE {table} AS FROM {source.relation} JOIN (
-            SELECT {ROW}, CASE WHEN year({day}) BETWEEN 1000 AND 9000 THEN {day} END AS {_DAY} FROM {rows.relation}
-        ) USING ({ROW}) ORDER BY {_DAY}, {ROW}""")
-    days = con.execute(f"SELECT {_DAY}, count(*) FROM {table} GROUP BY 1 ORDER BY 1 NULLS LAST").fetchall()
-    if days and days[0][0] is None:
+    ordinal = f"CASE WHEN year({day}) BETWEEN 1000 AND 9000 THEN {day} - DATE '0001-01-01' + 1 ELSE {_NO_DAY} END"
+    dated = f"FROM {source.relation} JOIN (SELECT {ROW}, {ordinal} AS {_DAY} FROM {rows.relation}) USING ({ROW})"
+    table = kept(con, f"{dated} ORDER BY {_DAY}, {ROW}")
+    counts = gathered(con, f"SELECT {_DAY}, count(*) AS n FROM {table} GROUP BY 1")
+    days = dict(con.execute(f"SELECT {_DAY}, sum(n) FROM {counts} GROUP BY 1 ORDER BY 1").fetchall())
+    if list(days) == [_NO_DAY]:
         raise SourceError(f"No row of {source.name} has a date in {clock.name}. Choose another column to batch by.")
     if len(days) > MOST_DAYS:
         raise SourceError(f"{clock.name} has {len(days):,} days, and a scan takes {MOST_DAYS:,}. Check the column.")
     arrivals: list[Arrival] = []
-    for one, count in days:
-        chosen = f"{_DAY} = {literal(one)}" if one else f"{_DAY} IS NULL"
-        relation = f"(SELECT * EXCLUDE ({_DAY}) FROM {table} WHERE {chosen})"
-        time = parse_time(one, contract.zone) if one else arrivals[-1].time
-        arrivals.append(Arrival(time, relation, count, "first" if one else "undated"))
+    for (one, count), chosen in zip(days.items(), slices(con, table, _DAY, list(days)), strict=True):
+        relation = f"(SELECT * EXCLUDE ({_DAY}) FROM {chosen})"
+        time = arrivals[-1].time if one == _NO_DAY else parse_time(date.fromordinal(one), contract.zone)
+        arrivals.append(Arrival(time, relation, count, "undated" if one == _NO_DAY else "first"))
     return arrivals, clock
 
 

@@ -8,18 +8,23 @@ from datetime import datetime
 from typing import TYPE_CHECKING, Any, Literal, Protocol
 
 from .contract import Contract
+from .passes import gathered
 from .sources import Column
 from .sql import ROW, Connection, ident
 
 if TYPE_CHECKING:
     import pandas as pd
+    import pyarrow as pa
 
 Verdict = Literal["accept", "reject", "keep"]
 
 
 @dataclass(frozen=True)
 class Batch:
-    """One batch, as relations in `con`. Each has `sql.ROW` and the dataset's columns, and no malformed row."""
+    """One batch, as relations in `con`. Each has `sql.ROW` and the dataset's columns, and no malformed row.
+
+    They may be on a cluster, so read them through `gather`, `frame` or `core/passes.py`.
+    """
 
     con: Connection
     contract: Contract
@@ -34,6 +39,10 @@ class Batch:
 
     def column(self, name: str) -> Column | None:
         return next((column for column in self.columns if column.name == name), None)
+
+    def gather(self, query: str, order: str = "") -> pa.Table:
+        """The result of a query that goes row by row. It should be findings or a bounded sample."""
+        return self.con.sql(f"FROM {gathered(self.con, query)} {order and f'ORDER BY {order}'}").to_arrow_table()
 
     def frame(self, relation: str, limit: int, columns: Sequence[Column] | None = None) -> pd.DataFrame:
         """A relation's rows in source order: all of them, or about `limit` chosen the same way each time."""
@@ -56,7 +65,8 @@ def sample_frame(
         for column in columns
     ]
     chosen = "true" if share >= 1 else f"hash({ROW}) < {int(share * 2**64)}::UBIGINT"
-    return con.execute(f"SELECT {', '.join([ROW, *cells, *also])} FROM {relation} WHERE {chosen} ORDER BY {ROW}").df()
+    sample = gathered(con, f"SELECT {', '.join([ROW, *cells, *also])} FROM {relation} WHERE {chosen}")
+    return con.execute(f"FROM {sample} ORDER BY {ROW}").df()
 
 
 @dataclass(frozen=True)

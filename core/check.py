@@ -1,70 +1,118 @@
 """Tier 1 alone, storing nothing."""
 
 import re
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from datetime import date, datetime
+from importlib import import_module
 from typing import Any
 
 from .arrivals import batch_time
-from .contract import Contract
+from .contract import Contract, name_key
 from .findings import Finding
 from .model import CheckReport, Failure
+from .passes import count_rows, is_remote, kept
 from .references import ParentKeys
 from .rows import Rows, read_rows, unstored
 from .rules import (
     Failures,
+    Rulebook,
     Unique,
+    Unreadable,
     batch_findings,
     candidate_table,
     column_findings,
     compile_rules,
     evaluate,
-    repeated,
     repeats_sql,
+    sharing,
+    shuffled_clashes,
+    stated_keys,
     validate_rules,
 )
-from .sources import Source, damage_reported, describe_columns, open_source, read_columns
-from .sql import Connection, confine, connect, fresh_name, scalar
+from .sources import MALFORMED, Column, Source, damage_reported, describe_columns, read_columns, rows_at
+from .spark.reading import open_on
+from .spark.session import Cluster, preferred
+from .sql import ROW, Connection, confine, connect, ident, number_table
 from .store.database import Store
 
 ROWS_LISTED = 100
 
 
-def check(store: Store, given: Any, contract: Contract, at: datetime | date | str | None = None) -> CheckReport:
+def check(
+    store: Store, given: Any, contract: Contract, at: datetime | date | str | None, cluster: Cluster | None
+) -> CheckReport:
     time = batch_time(given, at, contract.zone) or datetime.now(contract.zone)
-    with connect(contract.timezone) as con:
+    with preferred(cluster), connect(contract.timezone) as con, con.cursor() as second:
         validate_rules(con, contract)
-        source = open_source(con, given, contract.read, list(contract.named_columns))
-        parents = ParentKeys(store, con, contract, contract.dataset)
-        parents.load_all()
+        con.execute("SET parquet_metadata_cache = true")
+        parents = ParentKeys(store, second, contract, contract.dataset)
+        if cluster:
+            parents.load_all()  # in the thread that knows the cluster
+        with ThreadPoolExecutor(1) as aside:  # Python has nothing else to do while DuckDB loads a file
+            loading = aside.submit(parents.load_all)
+            if stated_keys(contract):
+                aside.submit(import_module, "numpy")
+            source = open_on(cluster, con, given, contract.read, list(contract.named_columns))
+        loading.result()
         with damage_reported(con, source):
             return _report(con, source, contract, parents, time)
 
 
 def _report(con: Connection, source: Source, contract: Contract, parents: ParentKeys, time: datetime) -> CheckReport:
-    relation = _confined(con, source) if any(rule.sql for rule in contract.rules) else source.relation
-    count = scalar(con, f"SELECT count(*) FROM {relation}")
-    columns = read_columns(con, relation, source.columns, contract)
-    rows = read_rows(con, unstored(relation), columns, source.extras)
-    rulebook = compile_rules(contract, rows, parents)
-    whole = column_findings(contract, rows, count, rulebook.missing) + batch_findings(contract, rows, count, time)
-    failed = evaluate(rows, [rule for rule in rulebook.row_rules if rule.written])
-    failed += filter(None, (_repeats(rows, rule) for rule in rulebook.unique_rules))
-    failures = [_of_batch(finding) for finding in whole] + [_of_rows(one) for one in failed if one.count]
+    expressions = [rule for rule in contract.rules if rule.sql]
+    source = _confined(con, source) if expressions else source
+    relation = source.relation
+    count = count_rows(con, relation)
+    # The other columns need not be understood, unless an error is to list them.
+    only = None if expressions else set(map(name_key, contract.named_columns))
+
+    def checked(columns: Sequence[Column]) -> tuple[Rows, Rulebook, list[Failures]]:
+        rows = read_rows(con, unstored(relation), columns, source.extras, size=count)
+        rulebook = compile_rules(contract, rows, parents)
+        return rows, rulebook, _failures(source, rows, rulebook, only is not None)
+
+    # The rules' own pass shows whether the first rows spoke for the rest, which saves a pass when they did.
+    trusting = only is not None and MALFORMED not in source.extras
+    columns = read_columns(con, relation, source.columns, contract, only=only, trusting=trusting)
+    rows, rulebook, failed = checked(columns)
+    if trusting and any(isinstance(one.rule, Unreadable) for one in failed):
+        first, columns = columns, read_columns(con, relation, source.columns, contract, only=only)
+        rows, rulebook, failed = (rows, rulebook, failed) if columns == first else checked(columns)
+    whole = column_findings(contract, list(source.columns), count, rulebook.missing)
+    failures = [_of_batch(finding) for finding in whole + batch_findings(contract, rows, count, time)]
+    failures += [_of_rows(one) for one in failed if one.count and one.rule.written]
     return CheckReport(count, not failures, failures, [*source.notes, *describe_columns(columns)])
 
 
-def _confined(con: Connection, source: Source) -> str:
-    relation = source.relation
-    if not source.parquet:
-        con.execute(f"CREATE TEMP TABLE {(relation := fresh_name('loaded'))} AS FROM {source.relation}")
+def _failures(source: Source, rows: Rows, rulebook: Rulebook, inferred_types: bool) -> list[Failures]:
+    rules = [rule for rule in rulebook.row_rules if rule.written or inferred_types]
+    if rows.is_remote:
+        return evaluate(rows, rules) + [_remote_repeats(rows, rule) for rule in rulebook.unique_rules]
+    with ThreadPoolExecutor(1) as sorter:  # a sort keeps only one core busy
+        alike = [(rule, sorter.submit(sharing, rule.half_hashes(rows))) for rule in rulebook.unique_rules]
+        failed = evaluate(rows, rules)
+    return failed + [_repeats(source, rows.con, rule, positions.result()) for rule, positions in alike]
+
+
+def _confined(con: Connection, source: Source) -> Source:
+    if not source.parquet and not is_remote(con, source.relation):
+        source = replace(source, relation=kept(con, f"FROM {source.relation}"))
     confine(con, files=[source.parquet] if source.parquet else [])
-    return relation
+    return source
 
 
-def _repeats(rows: Rows, rule: Unique) -> Failures | None:
-    twice = repeated(rule.hashes(rows))
-    if not len(twice):
-        return None
+def _repeats(source: Source, con: Connection, rule: Unique, positions: Any) -> Failures:
+    """The values of the rows at these positions tell which of them do repeat."""
+    cells = ", ".join([ROW, *source.extras, *(ident(column.source) for column in rule.columns)])
+    table = kept(con, f"SELECT {cells} FROM {rows_at(source, number_table(con, positions, 'BIGINT'))}")
+    rows = read_rows(con, unstored(table), rule.columns, source.extras)
+    return Failures.of(con, rule, repeats_sql(rule.keyed(rows, compare=False)))
+
+
+def _remote_repeats(rows: Rows, rule: Unique) -> Failures:
+    twice, _ = shuffled_clashes(rule.names, [rows], [])
     return Failures.of(rows.con, rule, repeats_sql(rule.keyed(rows, candidate_table(rows.con, twice), compare=False)))
 
 

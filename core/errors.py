@@ -17,6 +17,10 @@ class StoreError(WinnowError):
     """The workspace cannot be read or written."""
 
 
+class ClusterError(WinnowError):
+    """Spark cannot be reached, or one of its jobs failed."""
+
+
 class BatchConflictError(WinnowError):
     """Other content is already stored for the batch's time."""
 

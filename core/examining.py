@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-import numpy as np
 import pyarrow as pa
 
 from .arrivals import Arrival
@@ -13,17 +12,15 @@ from .contract import Contract, name_key
 from .findings import Finding, anomaly_table
 from .monitors import Watch, watch
 from .outliers import find_outliers
-from .rows import FEW_ROWS, Rows, text_of, value_of
+from .passes import gathered
+from .rows import FEW_ROWS, Rows, is_parsed, text_of, value_of
 from .rules import (
     Failures,
     Parents,
-    Unique,
     batch_findings,
-    candidate_table,
     column_findings,
     compile_rules,
     evaluate,
-    repeated,
     repeats_sql,
 )
 from .sources import Column
@@ -32,15 +29,15 @@ from .store.batches import StoredBatch, remembered_columns
 from .store.database import registered
 from .store.filing import Draft
 from .store.history import StoredHistory
-from .store.keys import KeyIndex, rivals
+from .store.keys import Contenders, KeyIndex, rivals
 from .triage import group, rows_of, sift, spelt_out
 from .words import listed
 
 
 def as_batch(rows: Rows, contract: Contract, arrival: Arrival, clock: str | None = None) -> Batch:
     con, arrived, text = rows.con, fresh_name("arrived"), fresh_name("text")
-    parsed = any(column.source_type == "VARCHAR" and column.kind != "text" for column in rows.columns)
-    kept = "TABLE" if parsed and arrival.rows > FEW_ROWS else "VIEW"  # so that text is parsed only once
+    parsed = any(map(is_parsed, rows.columns))
+    kept = "TABLE" if parsed and arrival.rows > FEW_ROWS and not rows.is_remote else "VIEW"  # parsed only once
     typed = ", ".join([ROW, *map(value_of, rows.columns)])
     texts = ", ".join([ROW, *(f"{text_of(column)} AS {ident(column.name)}" for column in rows.columns)])
     con.execute(f"""CREATE TEMP {kept} {arrived} AS SELECT {typed} FROM {rows.well_formed};
@@ -79,12 +76,14 @@ class Examination:
 
         # Tier 1, bronze to silver: the written rules, then what the data itself shows to be wrong.
         found = sift([], [failed.finding() for failed in evaluate(self.rows, rulebook.row_rules)], lessons)
-        self.hashes = [(rule, rule.hashes(self.rows)) for rule in rulebook.unique_rules]
+        self.contenders = [Contenders(rule, [self.rows]) for rule in rulebook.unique_rules]
         self.check_keys(self.history.stored)
         if self.arrival.role == "undated":
             self.watch, self.findings = Watch({}, [], []), [*found, self._no_day()]
             return
-        found += column_findings(self.contract, self.rows, batch.rows, rulebook.missing, known, self._usual_columns())
+        found += column_findings(
+            self.contract, self.rows.names, batch.rows, rulebook.missing, known, self._usual_columns()
+        )
         if not batch.late:
             found += batch_findings(self.contract, self.rows, batch.rows, batch.time)
         found = sift(found, find_wrong_cells(batch, self.history), lessons)
@@ -102,7 +101,7 @@ class Examination:
         replaced = self.arrival.time if self.arrival.role == "replacement" else None
         standing = [one for one in stored if one.time != replaced or one.role == "undated"]
         others = rivals(standing, self.contract.load or "append", self.arrival.time)
-        self.repeats = list(filter(None, (self._repeats(rule, hashes, others) for rule, hashes in self.hashes)))
+        self.repeats = list(filter(None, (self._repeats(contenders, others) for contenders in self.contenders)))
 
     def drafts(self) -> list[Draft]:
         findings = self.findings + self.repeats
@@ -127,19 +126,17 @@ class Examination:
         missing = {one.name: (profiled.get(name_key(one.source)) or {}).get("missing", 0) for one in reading.columns}
         return [name for name, count in missing.items() if count * 2 < last.rows]
 
-    def _repeats(self, rule: Unique, hashes: np.ndarray, others: Sequence[StoredBatch]) -> Finding | None:
-        con = self.rows.con
-        holders, shared = self.keys.holders(con, rule, hashes, others, without="dropped")
-        candidates = np.concatenate([repeated(hashes), shared])
-        if not len(candidates):
+    def _repeats(self, contenders: Contenders, others: Sequence[StoredBatch]) -> Finding | None:
+        rule, contest = contenders.rule, self.keys.contest(contenders, others, without="dropped")
+        if not contest.contenders:
             return None
-        failed = Failures.of(con, rule, repeats_sql(rule.keyed(self.rows, candidate_table(con, candidates)), holders))
+        failed = Failures.of(self.rows.con, rule, repeats_sql(contest.contenders, contest.holders))
         if not failed.count:
             return None
         finding = failed.finding()
-        key = set(map(name_key, self.contract.key or self.hashes[0][0].names))
+        key = set(map(name_key, self.contract.key or self.contenders[0].rule.names))
         may_ask = self.contract.load is None and key == set(map(name_key, rule.names))
-        if may_ask and len(shared) * 2 > self.arrival.rows:
+        if may_ask and contest.shared * 2 > self.arrival.rows:
             return replace(
                 finding,
                 title=f"Most {listed(rule.names)} values were seen before: a snapshot, an upsert or a duplicate load?",
@@ -153,7 +150,8 @@ class Examination:
     def _no_day(self) -> Finding:
         assert self.clock
         (column,) = self.rows.named([self.clock.name])
-        cells = self.rows.con.sql(f"SELECT {ROW}, {text_of(column)} FROM {self.rows.relation}").to_arrow_table()
+        undated = gathered(self.rows.con, f"SELECT {ROW}, {text_of(column)} FROM {self.rows.relation}")
+        cells = self.rows.con.sql(f"FROM {undated}").to_arrow_table()
         return Finding(
             tier=1,
             type="record",

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import TYPE_CHECKING, Any, Literal
@@ -26,6 +27,7 @@ class Repair:
 
     where: str = "true"  # the rows that it touches; may use window functions
     assign: dict[str, str] = field(default_factory=dict)  # column to its new value; empty drops the rows
+    among: Sequence[str] = ()  # the columns that its window functions are partitioned by
 
 
 @dataclass(frozen=True)

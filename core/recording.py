@@ -52,8 +52,8 @@ class Recorder:
         refresh_cards(db, self.dataset, {*cards, *cards_of_batches(db, before, after), *filled}, after)
         self.past.save_fitted(db, history, arrival.time)
         self.past.read(db, after)
-        for rule, hashes in examined.hashes:
-            self.keys.remember(batch, rule, hashes)
+        for contenders in examined.contenders:
+            self.keys.remember(batch, contenders)
         stored = next(one for one in after if one.id == batch.id)
         holding = [finding for draft in drafts for finding in draft.findings if holds(finding) == "rows"]
         held = {"live": len(rows_of(holding)), "blocked": batch.rows}.get(stored.standing, 0)
@@ -88,7 +88,7 @@ class Recorder:
             next_id(db, "batches"), arrival.time, arrival.rows, bronze.file, bronze.numbered, arrival.role, reading
         )
         facts = {name: getattr(batch, name) for name in ("id", "rows", "file", "numbered", "role")}
-        facts["checksum"] = bronze.checksum
+        facts |= {"checksum": bronze.checksum} | (asdict(bronze.remote) if bronze.remote else {})
         times = {"time": stored_time(batch.time), "scanned_at": stored_time(), "revision": revision(db)}
         origin = {"dataset": self.dataset, "source": source, "notes": notes}
         insert(db, "batches", [facts | times | origin])

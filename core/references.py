@@ -7,6 +7,7 @@ from .contract import Contract, ReadSettings, Reference, name_key, parse_contrac
 from .errors import ContractError, SourceError
 from .integrations.databases import is_server, selection_of
 from .integrations.databases.copies import copied_values, current_values
+from .passes import is_remote, kept
 from .rows import key_of, read_rows, text_of, unstored
 from .sources import open_source, read_columns
 from .sql import Connection, fresh_name
@@ -26,8 +27,12 @@ class ParentKeys:
     def __call__(self, reference: Reference) -> str:
         if reference not in self._tables:
             keys = self._of_dataset(reference) if reference.dataset else self._of_source(reference)
-            table = self._tables[reference] = fresh_name("parents")
-            self._con.execute(f"CREATE TABLE {table} AS SELECT key FROM ({keys}) AS keys(key) WHERE key IS NOT NULL")
+            keys, table = f"SELECT key FROM ({keys}) AS keys(key) WHERE key IS NOT NULL", fresh_name("parents")
+            if is_remote(self._con, keys):
+                table = kept(self._con, keys)
+            else:
+                self._con.execute(f"CREATE TABLE {table} AS {keys}")
+            self._tables[reference] = table
         return self._tables[reference]
 
     def load_all(self) -> None:

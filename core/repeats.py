@@ -10,9 +10,10 @@ from zoneinfo import ZoneInfo
 from .arrivals import Arrival
 from .contract import name_key
 from .errors import BatchConflictError
+from .passes import count_rows, gathered, is_remote, kept, regrouped, united
 from .rows import joined, without_trailing_zeros
 from .sources import MALFORMED, Source
-from .sql import ROW, Connection, fresh_name, ident, literal, scalar
+from .sql import ROW, Connection, ident, literal
 from .store.batches import StoredBatch
 from .store.bronze import bronze_relation
 from .words import counted
@@ -103,20 +104,21 @@ class Repeats:
 
     def _beyond(self, arrival: Arrival, batches: Sequence[StoredBatch]) -> Arrival:
         """The arrival's rows that the batches do not hold, counting each repeat."""
-        stored = " UNION ALL ".join(
+        con, content = self.con, _content(self.source.columns, self.source.extras)
+        contents = [
             f"SELECT {_content({c.source: c.source_type for c in one.reading.columns}, one.reading.extras)} AS content "
-            f"FROM {bronze_relation(self.folder, [one])}"
+            f"FROM {bronze_relation(con, self.folder, [one])}"
             for one in batches
-        )
-        table = fresh_name("gained")
-        count = scalar(
-            self.con,
-            f"""CREATE TEMP TABLE {table} AS SELECT {ROW} FROM (
-                SELECT {ROW}, {_content(self.source.columns, self.source.extras)} AS content FROM {arrival.relation}
-            ) LEFT JOIN (SELECT content, count(*) AS copies FROM ({stored}) GROUP BY content) USING (content)
-            QUALIFY row_number() OVER (PARTITION BY content ORDER BY {ROW}) > coalesce(copies, 0)""",
-        )
-        relation = f"(FROM {arrival.relation} SEMI JOIN {table} USING ({ROW}) ORDER BY {ROW})"
+        ]
+        arrived = f"SELECT {ROW}, {content} AS content FROM {arrival.relation}"
+        new, old = regrouped(con, [arrived, f"FROM {united(con, contents)}"], by=["content"])
+        gained = f"""SELECT {ROW} FROM {new}
+            LEFT JOIN (SELECT content, count(*) AS copies FROM {old} GROUP BY content) USING (content)
+            QUALIFY row_number() OVER (PARTITION BY content ORDER BY {ROW}) > coalesce(copies, 0)"""
+        # Rows that are here stay here, though the batches that they meet may be on a cluster.
+        table = kept(con, gained if is_remote(con, arrival.relation) else f"FROM {gathered(con, gained)}")
+        rows, chosen = regrouped(con, [f"FROM {arrival.relation}", f"FROM {table}"], by=[ROW])
+        relation, count = f"(FROM {rows} SEMI JOIN {chosen} USING ({ROW}) ORDER BY {ROW})", count_rows(con, table)
         return replace(arrival, relation=relation, rows=count, entire=False)
 
 

@@ -4,10 +4,12 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 
 from .contract import name_key
+from .passes import gathered, is_remote
 from .sources import MALFORMED, Column, off_format_sql, plain_sql, text_sql, typed_sql
 from .sql import BATCH, RESERVED_PREFIX, ROW, Connection, fresh_name, ident, literal
 
 FEW_ROWS = 50_000
+SCREEN = f"{RESERVED_PREFIX}screen"
 
 
 def _beside(column: Column, aspect: str) -> str:
@@ -26,9 +28,18 @@ def raw_of(column: Column) -> str:
     return _beside(column, "raw")
 
 
+def raw_text_of(column: Column) -> str:
+    """The text of a cell that has no fix. Unlike `text_of`, it is worked out only for the rows that get this far."""
+    return text_sql(replace(column, source=f"{RESERVED_PREFIX}raw_{column.name}"))
+
+
 def is_plain_text(column: Column) -> bool:
     """Its raw cell is its value, but for surrounding spaces and Unicode composition."""
     return column.kind == "text" and column.source_type == "VARCHAR" and not column.convention.get("missing")
+
+
+def is_parsed(column: Column) -> bool:
+    return column.source_type == "VARCHAR" and column.kind != "text"
 
 
 def off_format(column: Column) -> str:
@@ -78,6 +89,15 @@ class Rows:
     columns: tuple[Column, ...]
     extras: tuple[str, ...] = ()
     unread: bool = False  # a view straight on the raw rows, with no fixes: each query casts them anew
+    size: int = 0  # how many rows there are, where that is known
+
+    @property
+    def is_remote(self) -> bool:
+        return is_remote(self.con, self.relation)
+
+    @property
+    def names(self) -> list[str]:
+        return [column.name for column in self.columns]
 
     def named(self, names: Sequence[str]) -> tuple[Column, ...]:
         """The columns of these names, or none at all if one is not there."""
@@ -96,20 +116,24 @@ class Rows:
         """As a table. For a few rows, planning the view's casts again for each query costs more than running them."""
         table = fresh_name("loaded")
         unneeded = ", ".join(map(raw_of, self.columns))
-        self.con.execute(
-            f"CREATE TEMP TABLE {table} AS SELECT *{f' EXCLUDE ({unneeded})' if unneeded else ''} FROM {self.relation}"
-        )
+        query = f"SELECT *{f' EXCLUDE ({unneeded})' if unneeded else ''} FROM {self.relation}"
+        self.con.execute(f"CREATE TEMP TABLE {table} AS FROM {gathered(self.con, query)}")
         return replace(self, relation=table, unread=False)
 
-    def screened(self, suspect: str, columns: Sequence[Column]) -> "Rows":
-        """The rows that meet a cheap condition, with just these columns. Only they are then read in full."""
-        table = fresh_name("suspects")
-        cells = ", ".join([BATCH, ROW, *self.extras, *(f"{raw_of(one)} AS {ident(one.source)}" for one in columns)])
-        # Pushed down, the condition would cast a cell once for each rule that names it.
-        self.con.execute(f"""SET disabled_optimizers = 'filter_pushdown';
-            CREATE TEMP TABLE {table} AS SELECT {cells} FROM {self.relation} WHERE {suspect};
-            RESET disabled_optimizers""")
-        return read_rows(self.con, table, columns, self.extras)
+    def screened(self, screens: Sequence[tuple[str, Collection[Column]]]) -> "Rows":
+        """The rows that meet each cheap condition, with just its columns and its number in SCREEN."""
+        table, columns = fresh_name("suspects"), {one.name: one for _, some in screens for one in some}.values()
+        selects = []
+        for number, (suspect, some) in enumerate(screens):
+            cells = [BATCH, ROW, *self.extras, *(f"{raw_of(one)} AS {ident(one.source)}" for one in some)]
+            selects.append(f"SELECT {', '.join(cells)}, {number} AS {SCREEN} FROM {self.relation} WHERE {suspect}")
+        # Pushed down, a condition runs once for each value of a Parquet dictionary. But it would parse a text once
+        # for each rule that names it.
+        disabled = "filter_pushdown" if any(map(is_parsed, columns)) else ""
+        self.con.execute(f"""SET disabled_optimizers = '{disabled}'; SET preserve_insertion_order = false;
+            CREATE TEMP TABLE {table} AS {" UNION ALL BY NAME ".join(selects)};
+            RESET disabled_optimizers; RESET preserve_insertion_order""")
+        return read_rows(self.con, table, list(columns), (*self.extras, SCREEN))
 
     def without(self, listed: str) -> "Rows":
         """`listed` is a relation with BATCH and ROW."""
@@ -123,6 +147,7 @@ def read_rows(
     extras: Sequence[str] = (),
     edits: str = "",
     edited: Collection[str] = (),
+    size: int = 0,
 ) -> Rows:
     """`raw` has BATCH, ROW and the source's columns. `edits` has BATCH, ROW, name and value, for the `edited` names."""
     cells, joins = [BATCH, ROW, *extras], []
@@ -147,7 +172,7 @@ def read_rows(
         cells += [f"{expression} AS {alias}" for alias, expression in aspects.items()]
     view = fresh_name("rows")
     con.execute(f"CREATE TEMP VIEW {view} AS SELECT {', '.join(cells)} FROM {raw} {' '.join(joins)}")
-    return Rows(con, view, tuple(columns), tuple(extras), unread=not edited)
+    return Rows(con, view, tuple(columns), tuple(extras), unread=not edited, size=size)
 
 
 def unstored(relation: str) -> str:

@@ -11,18 +11,23 @@ from .errors import WinnowError
 from .examining import Examination
 from .model import ScanResult
 from .monitors import next_due
+from .passes import count_rows
 from .recording import Recorder
 from .references import ParentKeys
 from .repeats import Mode, Repeats
 from .rows import FEW_ROWS, read_rows, unstored
 from .rules import validate_rules
-from .sources import Column, Source, damage_reported, open_source, read_columns
-from .sql import Connection, confine, connect, literal, scalar
+from .sources import Column, Source, damage_reported, read_columns
+from .spark.reading import open_on
+from .spark.session import Cluster, preferred
+from .sql import Connection, confine, connect, literal
 from .store.batches import StoredBatch, remembered_columns
-from .store.bronze import staged
+from .store.bronze import Staged, staged
+from .store.cluster_bronze import storage_for, written
 from .store.contracts import contract_in_force, contract_versions
 from .store.database import Store
 from .store.layers import Layers
+from .triage import rows_of
 
 # Called before the first batch and after each: the results so far, and how many there will be.
 Progress = Callable[[Sequence[ScanResult], int], None]
@@ -40,6 +45,8 @@ class ScanRequest:
     label: str | None = None  # names a source that is not a file
     # Runs inside each batch's transaction, so that what it stores is there exactly when the batch is.
     on_commit: Callable[[Connection, ScanResult], None] | None = None
+    cluster: Cluster | None = None
+    storage: str | None = None  # where the cluster is to keep the rows
 
 
 def scan(store: Store, request: ScanRequest, who: str, progress: Progress) -> list[ScanResult]:
@@ -50,9 +57,9 @@ def scan(store: Store, request: ScanRequest, who: str, progress: Progress) -> li
         contract = contract_in_force(db, dataset, request.contract)
     time = None if request.batch_by else batch_time(request.source, request.at, contract.zone)
     results: list[ScanResult] = []
-    with connect(contract.timezone) as con, connect(contract.timezone) as work:
+    with preferred(request.cluster), connect(contract.timezone) as con, connect(contract.timezone) as work:
         validate_rules(con, contract)
-        source = open_source(con, request.source, contract.read, list(contract.named_columns))
+        source = open_on(request.cluster, con, request.source, contract.read, list(contract.named_columns))
         source = replace(source, name=request.label or source.name)
         parents = ParentKeys(store, work, contract, dataset)
         parents.load_all()
@@ -93,12 +100,14 @@ class _Scanner:
             self.past.read(db)
             zones = {one.version: one.contract.zone for one in contract_versions(db, self.dataset, undone=True)}
         stored = self.past.stored
+        if self.request.cluster:
+            self.storage = storage_for(self.dataset, self.request.cluster, self.request.storage, stored)
         repeats = Repeats(
             self.con, self.store.folder, self.source, stored, zones, self.request.mode, self.request.force
         )
         if days := self._days(stored):
             return [repeats.resolve(day) for day in days]
-        count = scalar(self.con, f"SELECT count(*) FROM {self.source.relation}")
+        count = count_rows(self.con, self.source.relation)
         arrival = Arrival(time or datetime.now(self.contract.zone), self.source.relation, count, entire=True)
         return [repeats.resolve(arrival) if time else self._untimed(arrival, stored, repeats)]
 
@@ -153,19 +162,31 @@ class _Scanner:
         }
 
     def _scan(self, arrival: Arrival) -> ScanResult:
+        store, cluster = self.store, self.request.cluster
+        with self.work.cursor() as con:
+            if cluster is None:
+                copy_of = self.source.parquet if arrival.entire else None
+                with staged(store, self.dataset, self.con, arrival.relation, copy_of) as bronze:
+                    return self._committed(self._examined(con, arrival, bronze.relation), bronze)
+            with written(store, self.dataset, self.con, arrival.relation, arrival.rows, cluster, self.storage) as rows:
+                examined = self._examined(con, arrival, rows.relation(con))
+                return self._committed(examined, rows.excerpt(con, rows_of(examined.findings + examined.repeats)))
+
+    def _examined(self, con: Connection, arrival: Arrival, bronze: str) -> Examination:
         history = self.past.before(arrival.time, replacing=arrival.role == "replacement")
-        copy_of = self.source.parquet if arrival.entire else None
-        with staged(self.store, self.dataset, self.con, arrival.relation, copy_of) as bronze, self.work.cursor() as con:
-            known = remembered_columns([one for one in history.stored if one.time <= arrival.time] or history.stored)
-            remembered = {name_key(one.name): one for one in [*self.conventions, *known]}
-            columns = read_columns(con, bronze.relation, self.source.columns, self.contract, [*remembered.values()])
-            rows = read_rows(con, unstored(bronze.relation), columns, self.source.extras)
-            rows = rows.loaded() if arrival.rows <= FEW_ROWS else rows
-            examined = Examination(arrival, rows, self.contract, history, self.recorder.keys, self.clock)
-            examined.run(self.parents)
-            with self.store.transaction() as db:
-                result = self.recorder.commit(db, examined, bronze, self.source)
-                if self.request.on_commit:
-                    self.request.on_commit(db, result)
-                bronze.publish()
+        known = remembered_columns([one for one in history.stored if one.time <= arrival.time] or history.stored)
+        remembered = {name_key(one.name): one for one in [*self.conventions, *known]}
+        columns = read_columns(con, bronze, self.source.columns, self.contract, [*remembered.values()])
+        rows = read_rows(con, unstored(bronze), columns, self.source.extras, size=arrival.rows)
+        rows = rows.loaded() if arrival.rows <= FEW_ROWS and not rows.is_remote else rows
+        examined = Examination(arrival, rows, self.contract, history, self.recorder.keys, self.clock)
+        examined.run(self.parents)
+        return examined
+
+    def _committed(self, examined: Examination, bronze: Staged) -> ScanResult:
+        with self.store.transaction() as db:
+            result = self.recorder.commit(db, examined, bronze, self.source)
+            if self.request.on_commit:
+                self.request.on_commit(db, result)
+            bronze.publish()
         return result

@@ -20,6 +20,7 @@ ROW = "_winnow_row"  # the source's data rows, counted from 1
 BATCH = "_winnow_batch"
 HELD = "_winnow_held"
 
+_MOST_AS_TEXT = 200_000
 _serial = count()
 
 
@@ -73,6 +74,18 @@ def scalar(con: Connection, query: str, parameters: Any = None) -> Any:
     """The first value of the first row, or None when there is no row."""
     rows = con.execute(query, parameters).fetchall()
     return rows[0][0] if rows else None
+
+
+def number_table(con: Connection, numbers: Any, sql_type: str) -> str:
+    """A NumPy array of integers as a table. A few go as text, since pyarrow takes longer to import."""
+    table = fresh_name("numbers")
+    if len(numbers) <= _MOST_AS_TEXT:
+        con.execute(f"CREATE TEMP TABLE {table} AS SELECT unnest('{numbers.tolist()}'::{sql_type}[]) AS number")
+    else:
+        import pyarrow as pa
+
+        con.register(table, pa.table({"number": numbers}))
+    return table
 
 
 def cause_of(error: duckdb.Error) -> str:

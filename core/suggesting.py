@@ -10,6 +10,7 @@ from .batch import Batch
 from .contract import Contract, parse_contract
 from .errors import WinnowError
 from .examining import as_batch
+from .passes import downloaded
 from .rows import read_rows, unstored
 from .sources import Source, open_source, read_columns
 from .sql import BATCH, ROW, Connection, connect, fresh_name, ident, scalar
@@ -51,8 +52,9 @@ def table_to_learn_from(
 
 def _stored(store: Store, con: Connection, dataset: str) -> Source:
     silver, table = Layers(store, con, dataset).rows("silver"), fresh_name("history")
+    rows = downloaded(con, f"FROM {silver.relation}")
     cells = ", ".join([f"row_number() OVER (ORDER BY {BATCH}, {ROW}) AS {ROW}", *map(ident, silver.columns)])
-    if not scalar(con, f"CREATE TEMP TABLE {table} AS SELECT {cells} FROM {silver.relation} ORDER BY 1"):
+    if not scalar(con, f"CREATE TEMP TABLE {table} AS SELECT {cells} FROM {rows} ORDER BY 1"):
         raise WinnowError(f"No row of {dataset} has passed its rules yet. Suggest from a file instead.")
     types = {row[0]: row[1] for row in con.execute(f"DESCRIBE {table}").fetchall()}
     return Source(dataset, table, {name: types[name] for name in silver.columns})

@@ -10,9 +10,10 @@ from typing import Any
 from ..contract import name_key
 from ..masking import HIDDEN, HIDDEN_REASON, Mask
 from ..model import Card, RowId
+from ..passes import gathered
 from ..sources import Column
-from ..sql import ROW, Connection, ident, literal, scalar
-from ..store.batches import Reading, StoredBatch
+from ..sql import ROW, Connection, connect, ident, literal, scalar
+from ..store.batches import Reading, Remote, StoredBatch
 from ..store.bronze import bronze_relation
 from ..store.database import among, records
 from ..store.state import reason_sql, state_sql
@@ -158,14 +159,15 @@ def _batches(db: Connection, ids: Sequence[int]) -> list[StoredBatch]:
     """Those that still have their rows. It is quicker than loading all of a dataset's."""
     if not ids:
         return []
-    found = db.execute(f"""SELECT id, time, rows, file, numbered, role, arg_max(reading, coalesce(decision, 0))
+    found = db.execute(f"""SELECT id, time, rows, file, numbered, role, storage, engine,
+            arg_max(reading, coalesce(decision, 0))
         FROM batches JOIN readings ON id = batch
         WHERE {among("id", ids)} AND {among("batch", ids)} AND kept IS NULL
             AND (decision IS NULL OR decision NOT IN (SELECT unnest(undoes) FROM decisions))
         GROUP BY ALL""").fetchall()
     return [
-        StoredBatch(batch, time, rows, file, numbered, role, Reading.from_json(reading))
-        for batch, time, rows, file, numbered, role, reading in found
+        StoredBatch(id, time, rows, file, numbered, role, Reading.from_json(text), remote=at and Remote(at, engine))
+        for id, time, rows, file, numbered, role, at, engine, text in found
     ]
 
 
@@ -176,12 +178,19 @@ def _cells(db: Connection, folder: Path, rows: Sequence[RowId], zone: str) -> di
     found: dict[RowId, dict[str, Any]] = defaultdict(dict)
     for stored in _batches(db, list(wanted)):
         names = [column.name for column in stored.reading.columns]
-        texts = [_as_text(column, zone) for column in stored.reading.columns]
-        relation = bronze_relation(folder, [stored])
-        query = f"SELECT {', '.join([ROW, *texts])} FROM {relation} WHERE {among(ROW, wanted[stored.id])}"
-        for row, *cells in db.execute(query).fetchall():
+        texts = _texts(db, folder, stored.excerpt, wanted[stored.id], zone)
+        if stored.remote and len(texts) < len(wanted[stored.id]):  # a later check put them on the card
+            with connect() as con:
+                texts = _texts(con, folder, stored, wanted[stored.id], zone)
+        for row, *cells in texts:
             found[stored.id, row] = dict(zip(names, cells, strict=True))
     return found
+
+
+def _texts(con: Connection, folder: Path, batch: StoredBatch, rows: Sequence[int], zone: str) -> list[tuple[Any, ...]]:
+    cells = ", ".join([ROW, *(_as_text(column, zone) for column in batch.reading.columns)])
+    query = f"SELECT {cells} FROM {bronze_relation(con, folder, [batch])} WHERE {among(ROW, rows)}"
+    return con.execute(f"FROM {gathered(con, query)}" if batch.remote else query).fetchall()
 
 
 def _as_text(column: Column, zone: str) -> str:

@@ -6,8 +6,9 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from ..masking import HIDDEN, HIDDEN_REASON, Mask, masked_cards
+from ..passes import count_rows, gathered, kept
 from ..sources import MALFORMED
-from ..sql import BATCH, ROW, Connection, fresh_name, ident, literal, scalar
+from ..sql import BATCH, ROW, Connection, ident, literal
 from ..store.database import Store, among
 from ..store.layers import REASON, LayerRows
 from ..store.stored_rows import pull
@@ -39,10 +40,11 @@ def masked_rows(store: Store, con: Connection, dataset: str, mask: Mask, rows: L
 def search(con: Connection, query: str, text: str, limit: int, offset: int) -> tuple[pd.DataFrame, int]:
     """The query's first two columns are the batch and the row. Cells come back as text, so that none is rounded."""
     batch, row, *names = map(ident, con.sql(query).columns)
-    cells, found = [f"{name}::VARCHAR" for name in names], fresh_name("found")
+    cells = [f"{name}::VARCHAR" for name in names]
     line = f"lower(concat_ws(chr(10), '', {', '.join(cells)}))"
     matches = f"contains({line}, lower({literal(text.strip())}))" if text.strip() and names else "true"
-    total = scalar(con, f"CREATE TEMP TABLE {found} AS FROM ({query}) WHERE {matches}")
+    found = kept(con, f"FROM ({query}) WHERE {matches}")
+    newest = gathered(con, f"FROM {found} ORDER BY 1 DESC, 2 LIMIT {int(limit) + int(offset)}")
     shown = ", ".join([batch, row, *(f"{cell} AS {name}" for cell, name in zip(cells, names, strict=True))])
-    page = f"SELECT {shown} FROM {found} ORDER BY 1 DESC, 2 LIMIT {int(limit)} OFFSET {int(offset)}"
-    return con.execute(page).df(), total
+    page = f"SELECT {shown} FROM {newest} ORDER BY 1 DESC, 2 LIMIT {int(limit)} OFFSET {int(offset)}"
+    return con.execute(page).df(), count_rows(con, found)

@@ -39,7 +39,7 @@ def read_spread(store: Store, dataset: str, batch: int, column: str, by: str | N
             sound = [one for one in stored if one.standing in ("live", "superseded") and one.id not in odd]
             sound = [one for one in sound if not one.pruned]
             earlier = [one for one in sound if one.time < chosen.time][-BASELINE_BATCHES:]
-            rows = StoredRows(store, con, dataset, [*earlier, chosen])
+            rows = StoredRows(store, con, dataset, [one.excerpt for one in (*earlier, chosen)])
             outliers = f"""SELECT a.batch AS {BATCH}, row AS {ROW}, min(card) AS _winnow_card
                 FROM anomalies a JOIN findings f ON f.id = a.finding
                 WHERE a.batch = {chosen.id} AND tier = 2 AND status <> 'undone' AND "column" = {literal(column)}
@@ -48,7 +48,7 @@ def read_spread(store: Store, dataset: str, batch: int, column: str, by: str | N
         numeric = any(one.name == column and one.kind in NUMBERS for one in chosen.reading.columns)
         shares = [SAMPLE_ROWS / max(1, SAMPLE_ROWS, count) for count in (chosen.rows, sum(b.rows for b in earlier))]
         share = f"CASE WHEN {BATCH} = {chosen.id} THEN {shares[0]} ELSE {shares[1]} END"
-        sampled = f"hash({BATCH}, {ROW}) % 1000000 < 1e6 * {share}"
+        sampled = f"hash({ROW}) <= {2**64}::DOUBLE * {share}"  # as an excerpt is chosen
         frames = []
         for _, typed in rows.groups():
             cells = {one.name: value_of(one) for one in typed.columns}

@@ -12,9 +12,9 @@ from zoneinfo import ZoneInfo
 from ..masking import Mask
 from ..sql import Connection, literal, scalar
 from ..store.database import among, stored_time
-from .quality import DIMENSION_SQL
+from .quality import DIMENSION_SQL, DIMENSIONS
 
-if TYPE_CHECKING:  # every command imports this module, and the monitors bring NumPy
+if TYPE_CHECKING:  # the monitors bring NumPy
     from ..monitors.gauges import Gauge
 
 QUALITY = "quality:"  # starts the key of a quality dimension, or of the score
@@ -33,6 +33,11 @@ class MetricName:
     @property
     def is_share(self) -> bool:
         return self.gauge.kind.scale == "share" if self.gauge else self.key.startswith(QUALITY)
+
+
+QUALITY_METRICS = [MetricName(f"{QUALITY}score", "Quality score")] + [
+    MetricName(f"{QUALITY}{name}", name.capitalize()) for name in DIMENSIONS
+]
 
 
 @dataclass(frozen=True)

@@ -165,7 +165,7 @@ def learning_condition(batch: Batch) -> str:
 
 def text_rows(batch: Batch, where: str) -> pa.Table:
     names = ", ".join([ROW, *(ident(column.name) for column in batch.columns)])
-    rows = batch.con.sql(f"SELECT {names} FROM {batch.text} WHERE {where}").to_arrow_table()
+    rows = batch.gather(f"SELECT {names} FROM {batch.text} WHERE {where}")
     numbers = rows[0].to_numpy()
     return rows if (numbers[1:] > numbers[:-1]).all() else rows.take(np.argsort(numbers))
 

@@ -1,5 +1,6 @@
 """The `winnow` command. Each module of `commands` adds its own; they import the library only when they run."""
 
+import atexit
 import gc
 import io
 import os
@@ -24,7 +25,10 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
-    gc.set_threshold(50_000)  # by default, a twentieth of a backfill goes to collecting garbage that is not there
+    gc.set_threshold(200_000)  # by default, a twentieth of a backfill goes to collecting garbage that is not there
+    atexit.register(gc.freeze)  # nor need a process that is ending look for any
+    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "12")  # NumPy's idle threads would spin on DuckDB's cores
+    os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")  # looking for them opens every installed package
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         sys.exit(winnow.main(prog_name="winnow", standalone_mode=False))

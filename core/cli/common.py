@@ -14,6 +14,9 @@ dataset_option = click.option("--dataset", metavar="NAME", help="Only this datas
 at_option = click.option(
     "--at", metavar="TIME", help="The batch's time, ISO 8601. [default: a date in the file's name, else now]"
 )
+engine_option = click.option(
+    "--engine", metavar="NAME", help="duckdb, spark, or a Spark master or Spark Connect address. [default: duckdb]"
+)
 
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})

@@ -4,6 +4,7 @@ from pathlib import Path
 
 from ..contract import name_key
 from ..errors import WinnowError
+from ..passes import downloaded, regrouped
 from ..sources import common_type
 from ..sql import BATCH, ROW, Connection, connect, ident, literal, scalar
 from ..store.contracts import current_contract
@@ -50,16 +51,18 @@ def _difference(con: Connection, before: LayerRows, after: LayerRows) -> str:
             f"try_cast({ident(columns[key][0]) if key in columns else 'NULL'} AS {types[key]}) AS c{place}"
             for place, key in enumerate(names)
         )
-        return f"(SELECT {', '.join([BATCH, ROW, *cells])} FROM {rows.relation})"
+        return f"SELECT {', '.join([BATCH, ROW, *cells])} FROM {rows.relation}"
 
     places = range(len(names))
     differs = " OR ".join(["false", *(f"old.c{place} IS DISTINCT FROM new.c{place}" for place in places)])
     change = f"CASE WHEN new.{ROW} IS NULL THEN 'removed' WHEN old.{ROW} IS NULL THEN 'added' ELSE 'changed' END"
     cells = [change, BATCH, ROW, *(f"if(new.{ROW} IS NULL, old.c{place}, new.c{place})" for place in places)]
     titles = [*(_free(name, names) for name in _OWN), *names.values()]
-    return f"""SELECT {", ".join(f"{cell} AS {ident(title)}" for cell, title in zip(cells, titles, strict=True))}
-        FROM {aligned(before, old)} old FULL JOIN {aligned(after, new)} new USING ({BATCH}, {ROW})
-        WHERE old.{ROW} IS NULL OR new.{ROW} IS NULL OR {differs} ORDER BY 1 DESC, 2, 3"""
+    then, now = regrouped(con, [aligned(before, old), aligned(after, new)], by=[BATCH, ROW])
+    changes = f"""SELECT {", ".join(f"{cell} AS {ident(title)}" for cell, title in zip(cells, titles, strict=True))}
+        FROM {then} old FULL JOIN {now} new USING ({BATCH}, {ROW})
+        WHERE old.{ROW} IS NULL OR new.{ROW} IS NULL OR {differs}"""
+    return f"FROM {downloaded(con, changes)} ORDER BY 1 DESC, 2, 3"
 
 
 def _shared_type(types: list[str]) -> str:

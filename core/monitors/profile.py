@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from ..batch import Batch
+from ..passes import totals
 from ..sources.columns import NUMBERS, TIMES
 from .sample import Cells, Sample, as_number
 
@@ -32,9 +33,9 @@ def describe(batch: Batch, sample: Sample) -> Profile:
         columns[name] = _describe_column(cells, figures, batch.rows, name in batch.contract.sensitive)
     measures = [column for column in batch.columns if column.kind in NUMBERS][:MOST_TOTALS]
     sums = ["count(*)", *(f"sum({as_number(column)})" for column in measures)]
-    ((gold, *totals),) = batch.con.execute(f"SELECT {', '.join(sums)} FROM {batch.passing}").fetchall()
-    for column, total in zip(measures, totals, strict=True):
-        columns[column.name]["total"] = short(total or 0, 10)
+    gold, *amounts = totals(batch.con, sums, batch.passing)
+    for column, total in zip(measures, amounts, strict=True):
+        columns[column.name]["total"] = short(total, 10)
     return {"rows": batch.rows, "gold": gold, "sampled": sample.rows, "columns": columns}
 
 

@@ -15,6 +15,7 @@ from .readings import Reading
 from .sample import row_hash
 
 MOST_TO_SEARCH = 500_000  # rows, on suspicion alone
+MOST_TRACED = 25_000_000  # rows; telling the copies from the originals takes about 100 bytes for each
 FEWEST_TO_MATCH = 10  # distinct rows, below which two batches may be the same by chance
 
 
@@ -87,8 +88,10 @@ def _surplus(case: Inquiry, reading: Reading) -> tuple[Repair | None, int, bool]
     """The repair that drops just the copies, how many those are, and whether they came as one run."""
     batch = case.batch
     names = [column.name for column in batch.columns]
-    found = batch.con.execute(f"SELECT {ROW}, {row_hash(names)} AS print FROM {batch.arrived} ORDER BY 1").fetchnumpy()
-    rows, hashes = np.asarray(found[ROW]), np.asarray(found["print"])
+    if batch.rows > MOST_TRACED:
+        return None, 0, False
+    found = batch.gather(f"SELECT {ROW}, {row_hash(names)} AS print FROM {batch.arrived}", order=ROW)
+    rows, hashes = found[ROW].to_numpy(), found["print"].to_numpy()
     counts = np.unique(hashes, return_counts=True)[1]
     start, end = _repeated_run(hashes)
     left = np.concatenate([hashes[:start], hashes[end:]])
@@ -101,9 +104,10 @@ def _surplus(case: Inquiry, reading: Reading) -> tuple[Repair | None, int, bool]
     same = f"PARTITION BY {', '.join(map(ident, names))}"
     copy = f"row_number() OVER ({same} ORDER BY {ROW})"
     if never_repeats and not _columns_collapsed(case):
-        return Repair(f"{copy} > 1"), len(hashes) - len(counts), False
+        return Repair(f"{copy} > 1", among=names), len(hashes) - len(counts), False
     if (times := int(np.gcd.reduce(counts))) > 1 and len(counts) >= FEWEST_TO_MATCH:
-        return Repair(f"{copy} * {times} > count(*) OVER ({same})"), len(hashes) - len(hashes) // times, False
+        surplus = f"{copy} * {times} > count(*) OVER ({same})"
+        return Repair(surplus, among=names), len(hashes) - len(hashes) // times, False
     return None, 0, False
 
 

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from ..batch import Batch
+from ..passes import leading
 from ..sources.columns import NUMBERS, TIMES, Column
 from ..sql import RESERVED_PREFIX, ROW, ident
 
@@ -77,7 +78,7 @@ def row_hash(names: Sequence[str]) -> str:
 def read_sample(batch: Batch) -> Sample:
     cells = [as_number(c) if c.kind in NUMBERS + TIMES else f"{ident(c.name)}::VARCHAR" for c in batch.columns]
     most = min(MOST_ROWS, MOST_CELLS // max(1, len(cells)))
-    opening = batch.con.sql(f"SELECT {', '.join([ROW, *cells])} FROM {batch.arrived} LIMIT {most}").to_arrow_table()
+    opening = batch.con.sql(leading(batch.con, ", ".join([ROW, *cells]), batch.arrived, most)).to_arrow_table()
     columns = _encoded(batch, opening.columns)
     # A file that is sent again is often stamped anew, so times and constants are no part of its content.
     varied = [name for name, one in columns.items() if one.column.kind not in TIMES and len(one.values) > 1]
@@ -85,8 +86,8 @@ def read_sample(batch: Batch) -> Sample:
     hashes = f"{row_hash(varied or stamps)} AS {_CONTENT}, {row_hash(stamps)} AS {_STAMP}"
     if batch.rows > most:
         return _read_large(batch, cells, hashes, most)
-    hashed = batch.con.execute(f"SELECT {hashes} FROM {batch.arrived}").fetchnumpy()
-    return Sample(columns, len(opening), {}, np.asarray(hashed[_CONTENT]), np.asarray(hashed[_STAMP]))
+    hashed = batch.gather(f"SELECT {hashes} FROM {batch.arrived}")
+    return Sample(columns, len(opening), {}, hashed[_CONTENT].to_numpy(), hashed[_STAMP].to_numpy())
 
 
 def _read_large(batch: Batch, cells: list[str], hashes: str, most: int) -> Sample:
@@ -98,10 +99,25 @@ def _read_large(batch: Batch, cells: list[str], hashes: str, most: int) -> Sampl
 
     parts = [chosen([ROW, *cells], f"hash({ROW})", most), chosen([_CONTENT, _STAMP], _CONTENT, MOST_HASHES)]
     parts += map(_figures_sql, batch.columns)
-    found = batch.con.sql(f"SELECT {', '.join(parts)} FROM (SELECT *, {hashes} FROM {batch.arrived})").to_arrow_table()
-    rows, (content, stamps) = (found.column(at).combine_chunks().flatten().flatten() for at in (0, 1))
-    figures = {column.name: found.column(at)[0].as_py() for at, column in enumerate(batch.columns, 2)}
+    pieces = batch.gather(f"SELECT {', '.join(parts)} FROM (SELECT *, {hashes} FROM {batch.arrived})")
+    rows, (content, stamps) = (pieces.column(at).combine_chunks().flatten().flatten() for at in (0, 1))
+    figures = {column.name: _merged(pieces.column(at).to_pylist()) for at, column in enumerate(batch.columns, 2)}
     return Sample(_encoded(batch, rows), len(rows[0]), figures, content.to_numpy(), stamps.to_numpy())
+
+
+def _merged(pieces: list[list[Any]]) -> list[Any]:
+    """The figures of a whole column, from those of its pieces."""
+    filled = [piece for piece in pieces if piece[0]]
+    if len(filled) < 2:
+        return (filled or pieces)[0]
+    counts, *others = np.array(filled, float).T
+    count = counts.sum()
+    merged = [count, *(extreme(values) for extreme, values in zip((np.min, np.max), others, strict=False))]
+    if len(others) > 2:
+        means, deviations = others[2], np.nan_to_num(others[3])
+        mean = counts @ means / count
+        merged += [mean, np.sqrt(((counts - 1) @ deviations**2 + counts @ (means - mean) ** 2) / (count - 1))]
+    return [float(figure) if np.isfinite(figure) else None for figure in merged]
 
 
 def _figures_sql(column: Column) -> str:

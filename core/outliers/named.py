@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from ..batch import Batch, History
@@ -10,14 +11,14 @@ from ..contract import name_key
 from ..contract.outliers import OutlierRule
 from ..errors import ContractError
 from ..findings import Finding, anomaly_table
+from ..passes import applied, regrouped, totals
 from ..sources import NUMBERS, Column
-from ..sql import ROW, fresh_name, ident, scalar
+from ..sql import ROW, fresh_name, ident
 from ..words import listed, number
 from .cells import segment_sql
-from .textbook import NEIGHBOURS, dbscan_noise, fences_sql, grubbs_fences
+from .textbook import NEIGHBOURS, dbscan_table, fences_sql, grubbs_table
 
 if TYPE_CHECKING:
-    import numpy as np
     import pyarrow as pa
 
 _LARGEST = 1e140  # sums of squares overflow beyond this, so larger values count as this
@@ -65,7 +66,8 @@ def _measure(batch: Batch, history: History, name: str) -> Column | None:
     if not column.declared:
         cell = ident(column.name)
         parsed = f"try_cast(CAST({cell} AS VARCHAR) AS DOUBLE)"
-        if scalar(batch.con, f"SELECT count({parsed}) > 0 OR count({cell}) = 0 FROM {batch.arrived}"):
+        numbers, present = totals(batch.con, [f"count({parsed})", f"count({cell})"], batch.arrived)
+        if numbers or not present:
             return column
         if (earlier := _earlier(history, name)) is not None and (earlier.dtype.kind == "f" or earlier.isna().all()):
             return None
@@ -93,46 +95,30 @@ def _measured(batch: Batch, measures: dict[str, Column], segments: list[Column])
     )
 
 
-def _segments(table: pa.Table, at_least: int) -> list[tuple[str, np.ndarray]]:
-    """Each large enough segment, with the positions of its rows in the table."""
-    import numpy as np
-
-    coded = table["segment"].combine_chunks().dictionary_encode()
-    codes = coded.indices.to_numpy()
-    members = np.split(np.argsort(codes, kind="stable"), np.cumsum(np.bincount(codes))[:-1])
-    return [pair for pair in zip(coded.dictionary.to_pylist(), members, strict=False) if len(pair[1]) >= at_least]
-
-
-def _grubbs_table(batch: Batch, rule: OutlierRule, measured: str) -> pa.Table:
-    import numpy as np
-    import pyarrow as pa
-
-    table = batch.con.sql(f"SELECT segment, x FROM ({measured})").to_arrow_table()
-    values, segments = table["x"].to_numpy(), _segments(table, rule.min_samples)
-    fences = np.reshape([grubbs_fences(np.sort(values[rows]), rule.limit) for _, rows in segments], (-1, 3))
-    names = pa.array([name for name, _ in segments], pa.string())
-    return pa.table([names, *fences.T], ["segment", "low", "usual", "high"])
+def _by_segment(batch: Batch, cells: str, measured: str) -> str:
+    return regrouped(batch.con, [f"SELECT {cells} FROM ({measured})"], by=["segment"])[0]
 
 
 def _fenced(batch: Batch, rule: OutlierRule, column: Column, segments: list[Column]) -> Finding:
     import pyarrow as pa
 
     measured, name = _measured(batch, {"x": column}, segments), fresh_name("fences")
+    values = f"FROM {_by_segment(batch, 'segment, x', measured)}"
     if rule.method == "grubbs":
-        fences = _grubbs_table(batch, rule, measured)
+        fences = applied(batch.con, values, partial(grubbs_table, alpha=rule.limit, at_least=rule.min_samples))
     else:
-        query = f"WITH measured AS (SELECT segment, x FROM ({measured})) {fences_sql(rule)}"
-        fences = batch.con.sql(query).to_arrow_table()
+        fences = batch.gather(f"WITH measured AS ({values}) {fences_sql(rule)}")
     peers = {one["segment"] or None: one | {"segment": one["segment"] or None} for one in fences.to_pylist()}
     details = [
         f"{number(one['low'])} to {number(one['high'])}{f' where {segment}' if segment else ''}"
         for segment, one in peers.items()
     ]
     batch.con.register(name, fences.append_column("detail", pa.array(details, pa.string())))
-    found = batch.con.sql(
+    found = batch.gather(
         f"SELECT position, value, detail, nullif(segment, '') AS segment FROM ({measured}) JOIN {name} USING (segment) "
-        "WHERE x < low OR x > high ORDER BY position"
-    ).to_arrow_table()
+        "WHERE x < low OR x > high",
+        order="position",
+    )
     batch.con.unregister(name)
     finding = _finding(batch, rule, [column], segments, found, "; the values that pass run from {detail}")
     finding.evidence["peers"] = [peers[one] for one, _ in Counter(found["segment"].to_pylist()).most_common(5)]
@@ -140,20 +126,15 @@ def _fenced(batch: Batch, rule: OutlierRule, column: Column, segments: list[Colu
 
 
 def _clustered(batch: Batch, rule: OutlierRule, columns: list[Column], segments: list[Column]) -> Finding:
-    import numpy as np
-
     aliases = {f"x{index}": column for index, column in enumerate(columns)}
     measured, name = _measured(batch, aliases, segments), fresh_name("noise")
-    table = batch.con.sql(f"SELECT * EXCLUDE (value) FROM ({measured})").to_arrow_table()
-    points = np.column_stack([table[alias].to_numpy() for alias in aliases])
-    noise = np.zeros(len(points), bool)
-    for _, rows in _segments(table, rule.min_samples):
-        noise[rows[dbscan_noise(points[rows], rule.limit, rule.neighbours or NEIGHBOURS)]] = True
-    batch.con.register(name, table.select(["position"]).filter(noise))
-    found = batch.con.sql(
+    noise = partial(dbscan_table, eps=rule.limit, neighbours=rule.neighbours or NEIGHBOURS, at_least=rule.min_samples)
+    batch.con.register(name, applied(batch.con, f"FROM {_by_segment(batch, '* EXCLUDE (value)', measured)}", noise))
+    found = batch.gather(
         "SELECT position, value, NULL AS detail, nullif(segment, '') AS segment "
-        f"FROM ({measured}) JOIN {name} USING (position) ORDER BY position"
-    ).to_arrow_table()
+        f"FROM ({measured}) JOIN {name} USING (position)",
+        order="position",
+    )
     batch.con.unregister(name)
     return _finding(batch, rule, columns, segments, found, ": few other rows are like it")
 

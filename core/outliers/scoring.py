@@ -40,10 +40,11 @@ def find_suspects(batch: Batch, checks: list[Check], extra: set[str]) -> Suspect
     shown += [f"coalesce({test}, false) AS {flag}" for test, flag in zip(tests, flags, strict=True)]
     for name, lookup in lookups.items():
         batch.con.register(name, lookup)
-    found = batch.con.sql(
+    found = batch.gather(
         f"SELECT * FROM (SELECT scored.{ROW}, {', '.join(shown)} FROM {batch.passing} AS scored {' '.join(joins)}) "
-        f"WHERE greatest({', '.join(flags)}) ORDER BY {ROW}"
-    ).to_arrow_table()
+        f"WHERE greatest({', '.join(flags)})",
+        order=ROW,
+    )
     for name in lookups:
         batch.con.unregister(name)
     return Suspects(found.drop_columns(flags), np.column_stack([found[flag].to_numpy() for flag in flags]))

@@ -9,6 +9,7 @@ from ..contract.outliers import OutlierRule
 
 if TYPE_CHECKING:
     import numpy as np
+    import pyarrow as pa
 
 NEIGHBOURS = 5
 _SAMPLE_POINTS = 20_000
@@ -41,6 +42,38 @@ def fences_sql(rule: OutlierRule) -> str:
         f"SELECT segment, {low} AS low, {usual} AS usual, {high} AS high FROM {source} "
         f"GROUP BY segment HAVING count(*) >= {rule.min_samples}"
     )
+
+
+def _segments(table: pa.Table, at_least: int) -> list[tuple[str, np.ndarray]]:
+    """Each large enough segment, with the positions of its rows in the table."""
+    import numpy as np
+
+    coded = table["segment"].combine_chunks().dictionary_encode()
+    codes = coded.indices.to_numpy()
+    members = np.split(np.argsort(codes, kind="stable"), np.cumsum(np.bincount(codes))[:-1])
+    return [pair for pair in zip(coded.dictionary.to_pylist(), members, strict=False) if len(pair[1]) >= at_least]
+
+
+def grubbs_table(measured: pa.Table, alpha: float, at_least: int) -> pa.Table:
+    """What `fences_sql` gives for the other methods."""
+    import numpy as np
+    import pyarrow as pa
+
+    values, segments = measured["x"].to_numpy(), _segments(measured, at_least)
+    fences = np.reshape([grubbs_fences(np.sort(values[rows]), alpha) for _, rows in segments], (-1, 3))
+    names = pa.array([name for name, _ in segments], pa.string())
+    return pa.table([names, *fences.T], ["segment", "low", "usual", "high"])
+
+
+def dbscan_table(measured: pa.Table, eps: float, neighbours: int, at_least: int) -> pa.Table:
+    """Of (position, segment, and each measure), the positions of each segment's noise."""
+    import numpy as np
+
+    points = np.column_stack([column.to_numpy() for column in measured.columns[2:]])
+    noise = np.zeros(len(points), bool)
+    for _, rows in _segments(measured, at_least):
+        noise[rows[dbscan_noise(points[rows], eps, neighbours)]] = True
+    return measured.select(["position"]).filter(noise)
 
 
 def grubbs_fences(ordered: np.ndarray, alpha: float) -> tuple[float, float, float]:

@@ -8,6 +8,7 @@ import yaml
 from ..contract import Contract, Load, as_contract, name_key, parse_contract
 from ..contract.loading import read_yaml
 from ..errors import ContractError, WinnowError
+from ..passes import leading
 from ..rows import Rows, read_rows, text_of, unreadable
 from ..rules import batch_findings, column_findings, compile_rules
 from ..rules.values import KIND_WORDS
@@ -27,7 +28,7 @@ def columns_under(sitting: Sitting, batch: StoredBatch, contract: Contract, name
     """A batch's columns, read afresh. `names` gives each raw column's name in the dataset."""
     old = batch.reading.columns
     cells = ", ".join(f"{ident(one.source)} AS {ident(names[one.source])}" for one in old)
-    bronze = bronze_relation(sitting.store.folder, [batch])
+    bronze = bronze_relation(sitting.con, sitting.store.folder, [batch])
     relation = f"(SELECT {', '.join([ROW, *batch.reading.extras, cells])} FROM {bronze})"
     remembered = {one.name: one for one in [*remembered_columns(sitting.before), *old]}
     raw = {names[one.source]: one.source_type for one in old}
@@ -58,7 +59,7 @@ def check_batches(sitting: Sitting, batches: list[StoredBatch]) -> None:
         ((_, rows),) = stored.groups([batch])
         contract = sitting.contract_of(batch)
         missing = compile_rules(contract, rows, lambda reference: "", known).missing
-        found = column_findings(contract, rows, batch.rows, missing)
+        found = column_findings(contract, rows.names, batch.rows, missing)
         found += batch_findings(contract, rows, batch.rows, batch.time) if batch.whole else []
         now = {(one.rule, one.columns): one for one in found}
         earlier = {(rule, (*columns,)): (id, open) for id, of, rule, columns, open in standing if of == batch.id}
@@ -97,7 +98,7 @@ def let_pass_unchanged(sitting: Sitting, card: int, chosen: str) -> None:
 
 
 def _lost_value(rows: Rows, column: Column) -> str | None:
-    return scalar(rows.con, f"SELECT {text_of(column)} FROM {rows.relation} WHERE {unreadable(column)} LIMIT 1")
+    return scalar(rows.con, leading(rows.con, text_of(column), f"(FROM {rows.relation} WHERE {unreadable(column)})", 1))
 
 
 def _as_text(sitting: Sitting, batch: StoredBatch, names: list[str]) -> Reading:
@@ -122,7 +123,7 @@ def adopt_contract(sitting: Sitting, batches: list[StoredBatch], contract: Contr
         names = {one.source: one.source if name_key(one.source) in listed else one.name for one in old}
         columns = columns_under(sitting, batch, contract, names)
         if batch.standing == "live" and tuple(columns) != old:
-            raw = bronze_relation(sitting.store.folder, [batch])
+            raw = bronze_relation(sitting.con, sitting.store.folder, [batch])
             rows = read_rows(sitting.con, raw, columns, batch.reading.extras, stored.edits, stored.edited)
             passed = rows.without(stored.marked("dropped OR held_by_tier IS NOT NULL"))
             columns = [

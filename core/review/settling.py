@@ -12,7 +12,7 @@ from ..sql import BATCH, ROW, fresh_name, literal, literals
 from ..store.batches import StoredBatch, remembered_columns
 from ..store.database import among, registered
 from ..store.filing import Draft
-from ..store.keys import KeyIndex, rivals
+from ..store.keys import Contenders, KeyIndex, rivals
 from ..store.stored_rows import StoredRows, pull
 from ..triage import group
 from .sitting import Sitting
@@ -21,33 +21,34 @@ from .sitting import Sitting
 # of the rules that ran, or also those of rules that the contract no longer has.
 Clearing = Literal["none", "follow_ups", "checked", "obsolete"]
 NO_ROWS = "SELECT 0::BIGINT AS batch, 0::BIGINT AS row WHERE false"
+_NO_KEYS = f"SELECT *, '' AS key, '' AS value, NULL AS content FROM ({NO_ROWS})"
 
 
 class Scope:
     """Some rows of a dataset as they now stand: those of a store query (batch, row), and whole batches."""
 
     def __init__(self, sitting: Sitting, rows: str = NO_ROWS, whole: Collection[int] = ()) -> None:
-        self.sitting, self._whole = sitting, set(whole)
+        self.sitting, self.whole = sitting, set(whole)
         con = sitting.con
         self._listed = pull(sitting.db, con, f"SELECT DISTINCT batch AS {BATCH}, row AS {ROW} FROM ({rows})")
         counts = dict(con.execute(f"SELECT {BATCH}, count(*) FROM {self._listed} GROUP BY 1").fetchall())
-        self._count, ids = sum(counts.values()), self._whole | counts.keys()
+        self._count, ids = sum(counts.values()), self.whole | counts.keys()
         self.everything = sitting.batches() if ids else []
         self.batches = [one for one in self.everything if one.id in ids and not (one.discarded or one.pruned)]
 
     def groups(self, batches: Sequence[StoredBatch], without: str) -> list[tuple[list[StoredBatch], Rows]]:
         stored = StoredRows(self.sitting.store, self.sitting.con, self.sitting.dataset, batches)
         groups = []
-        for alike, rows in stored.groups():
+        for alike, rows in stored.groups(stored.at_hand(batches, self._listed, self.whole)):
             chosen = replace(rows, relation=f"(FROM {rows.relation} WHERE {self.has()})").without(
                 stored.marked(without)
             )
-            few = self._count + sum(one.rows for one in alike if one.id in self._whole) <= FEW_ROWS
+            few = self._count + sum(one.rows for one in alike if one.id in self.whole) <= FEW_ROWS
             groups.append((alike, chosen.loaded() if few else chosen))
         return groups
 
     def has(self, batch: str = BATCH, row: str = ROW) -> str:
-        return f"({among(batch, self._whole)} OR ({batch}, {row}) IN (SELECT ({BATCH}, {ROW}) FROM {self._listed}))"
+        return f"({among(batch, self.whole)} OR ({batch}, {row}) IN (SELECT ({BATCH}, {ROW}) FROM {self._listed}))"
 
     def standing_anomalies(self) -> str:
         """A table of the Tier 1 anomalies on these batches that are open, or that a reviewer let pass."""
@@ -112,17 +113,16 @@ def check_keys(scope: Scope, clearing: Clearing = "none") -> None:
 
 
 def _contest(scope: Scope, index: KeyIndex, entrants: Sequence[tuple[list[StoredBatch], Rows, Unique]]) -> Failures:
-    import numpy as np
-
     con, rule = scope.sitting.con, entrants[0][2]
-    batches = [batch for alike, _, _ in entrants for batch in alike]
+    ids = {batch.id for alike, _, _ in entrants for batch in alike}
+    batches = [one for one in scope.everything if one.id in ids]  # whole, where the entrants are excerpts
     load = batches[0].reading.load
     others = {one.id: one for one in [*rivals(scope.everything, load, min(one.time for one in batches)), *batches]}
-    hashes = np.sort(np.concatenate([Unique(rows.named(rule.names)).hashes(rows) for _, rows, _ in entrants]))
-    holders, _ = index.holders(con, rule, hashes, list(others.values()), without="dropped OR repeats_key")
-    contenders = " UNION ALL ".join(Unique(rows.named(rule.names)).keyed(rows) for _, rows, _ in entrants)
-    outsiders = holders and f"FROM ({holders}) WHERE NOT {scope.has('batch', 'row')}"
-    return Failures.of(con, rule, repeats_sql(contenders, outsiders, per_batch=load == "upsert"))
+    contenders = Contenders(rule, [rows for _, rows, _ in entrants])
+    outside = [one for one in others.values() if one.id not in scope.whole]
+    contest = index.contest(contenders, outside, without="dropped OR repeats_key")
+    outsiders = contest.holders and f"FROM ({contest.holders}) WHERE NOT {scope.has('batch', 'row')}"
+    return Failures.of(con, rule, repeats_sql(contest.contenders or _NO_KEYS, outsiders, per_batch=load == "upsert"))
 
 
 def _is_of(rule: Rule) -> str:

@@ -5,7 +5,8 @@ from .compiling import Rulebook, compile_rules, stated_keys, unique_rules, valid
 from .evaluating import Failures, evaluate
 from .sets import Parents
 from .table import batch_findings, column_findings
-from .unique import Unique, candidate_table, repeated, repeats_sql
+from .unique import Unique, candidate_table, repeated, repeats_sql, sharing, shuffled_clashes
+from .values import Unreadable
 
 __all__ = [
     "Failures",
@@ -13,6 +14,7 @@ __all__ = [
     "Rule",
     "Rulebook",
     "Unique",
+    "Unreadable",
     "batch_findings",
     "candidate_table",
     "column_findings",
@@ -20,6 +22,8 @@ __all__ = [
     "evaluate",
     "repeated",
     "repeats_sql",
+    "sharing",
+    "shuffled_clashes",
     "stated_keys",
     "unique_rules",
     "validate_rules",

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, ClassVar
 
 from ..contract import ColumnRules
 from ..findings import AnomalyType, Finding
-from ..rows import text_of
+from ..rows import Rows, text_of
 from ..sources import Column
 
 if TYPE_CHECKING:
@@ -19,6 +19,7 @@ class Rule:
     name: ClassVar[str]
     type: ClassVar[AnomalyType] = "record"
     cause: ClassVar[str] = "invalid_value"
+    screened_alone: ClassVar[bool] = False  # beside another condition, its `suspect` would cost more than a read
 
     columns: tuple[Column, ...]
     blocking: bool = False
@@ -28,6 +29,10 @@ class Rule:
     def failing(self) -> str:
         """SQL over a `Rows` relation. NULL counts as passing."""
         raise NotImplementedError
+
+    def prepared(self, rows: Rows) -> Rule:
+        """The rule with whatever it must look up before it runs on these rows."""
+        return self
 
     def suspect(self) -> str:
         """Cheaper SQL that is true for every failing row, and for few others. It may use raw cells."""

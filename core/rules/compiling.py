@@ -14,12 +14,13 @@ from ..words import listed
 from . import values
 from .base import ColumnRule, Rule
 from .expression import Expression
+from .pattern import Pattern
 from .sets import Allowed, Parents, References, Standard
 from .sql_guard import columns_named
 from .unique import Unique
 
 _PLAIN: tuple[type[ColumnRule], ...] = (
-    values.Format, values.Min, values.GreaterThan, values.Max, values.LessThan, values.Pattern,
+    values.Format, values.Min, values.GreaterThan, values.Max, values.LessThan, Pattern,
 )  # fmt: skip
 
 

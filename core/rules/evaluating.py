@@ -2,19 +2,23 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from ..findings import Finding, anomaly_table
-from ..rows import Rows
-from ..sources import MALFORMED
+from ..passes import gathered
+from ..rows import SCREEN, Rows
+from ..sources import MALFORMED, Column
 from ..sql import BATCH, ROW, Connection, fresh_name, scalar
 from .base import Rule
 from .values import MalformedRow
 
 if TYPE_CHECKING:
     import pyarrow as pa
+
+MANY_ROWS = 2_000_000
+MOST_SCREENED_APART = 40  # columns; each screen plans the whole table again
 
 
 @dataclass(frozen=True)
@@ -43,23 +47,24 @@ class Failures:
 
 
 def evaluate(rows: Rows, rules: Sequence[Rule]) -> list[Failures]:
-    """The failures of each rule that has any. All the rules share one scan."""
+    """The failures of each rule that has any. All the rules share one query."""
     if not rules:
         return []
-    if rows.unread:
-        named = {column.name: column for rule in rules for column in rule.columns}
-        rows = rows.screened(" OR ".join(f"({rule.suspect()})" for rule in rules), list(named.values()))
+    rules = [rule.prepared(rows) for rule in rules]
     guard = f"{MALFORMED} IS NULL AND " if MALFORMED in rows.extras else ""
     tests = [f"({'' if isinstance(rule, MalformedRow) else guard}{rule.failing()})" for rule in rules]
+    if rows.unread and not rows.is_remote:
+        rows, screens = _screened(rows, rules)
+        tests = [f"({SCREEN} = {screen} AND {test})" for screen, test in zip(screens, tests, strict=True)]
     flags = ", ".join(f"{test} AS _winnow_fails_{n}" for n, test in enumerate(tests))
     kept = ", ".join(
         f"_winnow_fails_{n} AS fails_{n}, CASE WHEN _winnow_fails_{n} THEN {rule.shown()} END AS value_{n}"
         for n, rule in enumerate(rules)
     )
     table = fresh_name("failing")
-    rows.con.execute(f"""CREATE TEMP TABLE {table} AS SELECT {BATCH} AS batch, {ROW} AS row, {kept}
-        FROM (SELECT *, {flags} FROM {rows.relation})
-        WHERE {" OR ".join(f"_winnow_fails_{n}" for n in range(len(rules)))}""")
+    failing = f"""SELECT {BATCH} AS batch, {ROW} AS row, {kept} FROM (SELECT *, {flags} FROM {rows.relation})
+        WHERE {" OR ".join(f"_winnow_fails_{n}" for n in range(len(rules)))}"""
+    rows.con.execute(f"CREATE TEMP TABLE {table} AS FROM {gathered(rows.con, failing)}")
     totals = ", ".join(f"count_if(fails_{n})" for n in range(len(rules)))
     counts = rows.con.execute(f"SELECT {totals} FROM {table}").fetchall()[0]
     return [
@@ -67,6 +72,20 @@ def evaluate(rows: Rows, rules: Sequence[Rule]) -> list[Failures]:
         for n, (rule, count) in enumerate(zip(rules, counts, strict=True))
         if count
     ]
+
+
+def _screened(rows: Rows, rules: Sequence[Rule]) -> tuple[Rows, list[int]]:
+    """The suspect rows, and each rule's screen. Many rows are quicker to screen a column at a time."""
+    apart = rows.size > MANY_ROWS and len(rows.columns) <= MOST_SCREENED_APART
+    numbers: dict[object, int] = {}
+    screens = [numbers.setdefault(apart and (rule.names, rule.screened_alone), len(numbers)) for rule in rules]
+
+    def screen(number: int) -> tuple[str, Collection[Column]]:
+        ours = [rule for rule, own in zip(rules, screens, strict=True) if own == number]
+        columns = {column.name: column for rule in ours for column in rule.columns}
+        return " OR ".join(f"({rule.suspect()})" for rule in ours), columns.values()
+
+    return rows.screened([screen(number) for number in numbers.values()]), screens
 
 
 def _of_rule(table: str, n: int, rule: Rule) -> str:

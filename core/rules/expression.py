@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import duckdb
 
 from ..contract import TableRule
+from ..passes import totals
 from ..rows import Rows, text_of, unreadable, value_of
 from ..sources import Column
 from ..sql import cause_of, literal
@@ -70,8 +71,8 @@ def _most_likely(rows: Rows, column: Column) -> str:
     if column.declared or column.kind != "text":
         return cell
     types = ("DOUBLE", "TIMESTAMP")
-    counts = ", ".join(f"count(try_cast({text_of(column)} AS {kind}))" for kind in types)
-    present, *fitting = rows.con.execute(f"SELECT count({cell}), {counts} FROM {rows.relation}").fetchall()[0]
+    counts = [f"count(try_cast({text_of(column)} AS {kind}))" for kind in types]
+    present, *fitting = totals(rows.con, [f"count({cell})", *counts], rows.relation)
     if not present:
         return "NULL"
     return next((f"{cell}::{kind}" for kind, fit in zip(types, fitting, strict=True) if fit * 2 >= present), cell)

@@ -3,16 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from typing import TYPE_CHECKING
 
 from ..contract import Reference
-from ..rows import is_plain_text, key_of, raw_of, text_of, unreadable, value_of
+from ..passes import gathered, is_remote, regrouped
+from ..rows import Rows, is_plain_text, key_of, raw_of, text_of, unreadable, value_of
 from ..sources import plain_sql
 from ..sql import literal, literals
 from ..words import listed
-from .base import ColumnRule
+from .base import ColumnRule, Rule
 from .nearest import with_nearest
 
 if TYPE_CHECKING:
@@ -25,6 +26,7 @@ Parents = Callable[[Reference], str]
 @dataclass(frozen=True)
 class Allowed(ColumnRule):
     name = "allowed"
+    screened_alone = True
 
     identifier: bool = False  # a near spelling of an identifier is another identifier
 
@@ -99,6 +101,7 @@ class References(ColumnRule):
     cause = "broken_relation"
 
     load: Parents | None = None
+    orphans: str | None = None  # a table of the spellings that no parent has
 
     @property
     def parents(self) -> str:
@@ -106,12 +109,27 @@ class References(ColumnRule):
         assert self.load and self.stated and self.stated.references
         return self.load(self.stated.references)
 
+    @property
+    def _spellings(self) -> list[str]:
+        return list(dict.fromkeys((key_of(self.column), text_of(self.column))))
+
+    def prepared(self, rows: Rows) -> Rule:
+        """On a cluster either side may be too large to send to every task, so the two meet in a shuffle."""
+        con = rows.con
+        if not rows.is_remote and not is_remote(con, self.parents):
+            return self
+        used = f"SELECT DISTINCT unnest([{', '.join(self._spellings)}]) AS key FROM {rows.relation}"
+        ours, theirs = regrouped(con, [used, f"FROM {self.parents}"], by=["key"])
+        lacking = f"SELECT DISTINCT key FROM {ours} ANTI JOIN {theirs} USING (key) WHERE key NOTNULL"
+        return replace(self, orphans=gathered(con, lacking))
+
     def failing(self) -> str:
-        spellings = dict.fromkeys((key_of(self.column), text_of(self.column)))
-        orphan = " AND ".join(f"{spelling} NOT IN (SELECT key FROM {self.parents})" for spelling in spellings)
-        return f"{value_of(self.column)} IS NOT NULL AND {orphan}"
+        unlisted = f"IN (FROM {self.orphans})" if self.orphans else f"NOT IN (SELECT key FROM {self.parents})"
+        return " AND ".join([f"{value_of(self.column)} IS NOT NULL", *(f"{one} {unlisted}" for one in self._spellings)])
 
     def suspect(self) -> str:
+        if self.orphans:
+            return self.failing()
         cell = raw_of(self.column) if is_plain_text(self.column) else key_of(self.column)
         return f"{cell} NOT IN (SELECT key FROM {self.parents})"
 

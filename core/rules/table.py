@@ -6,6 +6,7 @@ from difflib import SequenceMatcher
 
 from ..contract import Contract, name_key
 from ..findings import Finding
+from ..passes import gathered
 from ..rows import Rows, value_of
 from ..sql import scalar
 from ..words import counted, duration
@@ -15,14 +16,13 @@ LIKE_NAMES = 0.6
 
 def column_findings(
     contract: Contract,
-    rows: Rows,
+    present: Sequence[str],
     count: int,
     missing: Sequence[str],
     known: Collection[str] = (),
     usual: Sequence[str] = (),
 ) -> list[Finding]:
     """`known` are all the columns that earlier batches had, and `usual` those that the last one filled."""
-    present = [column.name for column in rows.columns]
     expected = {name_key(name) for name in [*known, *contract.named_columns]}
     new = [name for name in present if name_key(name) not in expected]
     accounted = {name_key(name) for name in [*present, *missing]}
@@ -109,7 +109,8 @@ def _too_old(contract: Contract, rows: Rows, count: int, time: datetime) -> Find
     (column,) = columns
     # A date stands for its whole day.
     latest = f"max({value_of(column)})" + (" + 1" if column.kind == "date" else "")
-    seconds = scalar(rows.con, f"SELECT epoch(({latest})::TIMESTAMPTZ) FROM {rows.well_formed}")
+    newest = gathered(rows.con, f"SELECT epoch(({latest})::TIMESTAMPTZ) AS seconds FROM {rows.well_formed}")
+    seconds = scalar(rows.con, f"SELECT max(seconds) FROM {newest}")
     age = None if seconds is None else timedelta(seconds=time.timestamp() - seconds)
     if age is not None and age <= stated.max_age:
         return None

@@ -2,18 +2,19 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
+from ..passes import gathered, regrouped, united
 from ..rows import Rows, joined, key_of, unreadable, whole_row
-from ..sql import BATCH, ROW, Connection, fresh_name, literal
+from ..sources import MALFORMED
+from ..sql import BATCH, ROW, Connection, number_table
 from ..words import listed
 from .base import Rule
 
 if TYPE_CHECKING:
     import numpy as np
-
-MOST_LISTED = 200_000  # past this many candidates, comparing every row is cheaper than naming them
 
 
 @dataclass(frozen=True)
@@ -36,12 +37,19 @@ class Unique(Rule):
         hashes.sort()
         return hashes
 
+    def half_hashes(self, rows: Rows) -> np.ndarray:
+        """32 bits for each row, in their order. They sort in under half the time of 64."""
+        key = f"CASE WHEN {MALFORMED} IS NULL THEN {self.key()} END" if MALFORMED in rows.extras else self.key()
+        half = f"(hash(coalesce({key}, {ROW}::VARCHAR)) >> 32)::UINTEGER"  # rows with no key must not all look alike
+        return rows.con.execute(f"SELECT {half} AS hash FROM {rows.relation}").fetchnumpy()["hash"]
+
     def keyed(self, rows: Rows, candidates: str | None = None, compare: bool = True) -> str:
         """A query for the rows whose key's hash is among the candidates. `compare` is to tell exact repeats."""
         chosen = f"hash({self.key()}) IN (FROM {candidates})" if candidates else f"{self.key()} IS NOT NULL"
         content = f"md5_number({whole_row(rows.columns)})" if compare else "NULL"
-        return f"""SELECT {BATCH} AS batch, {ROW} AS row, {self.key()} AS key, {self.shown()} AS value,
+        query = f"""SELECT {BATCH} AS batch, {ROW} AS row, {self.key()} AS key, {self.shown()} AS value,
             {content} AS content FROM {rows.well_formed} WHERE {chosen}"""
+        return f"FROM {gathered(rows.con, query)}"
 
     def title(self) -> str:
         return f"Some rows repeat the {listed(self.names)} of an earlier row"
@@ -50,14 +58,36 @@ class Unique(Rule):
         return f"{listed(self.names)} {'is' if len(self.columns) == 1 else 'are'} {{value}}, as in {{detail}}"
 
 
-def candidate_table(con: Connection, hashes: np.ndarray) -> str | None:
-    """The hashes as a table, or None when there are too many to be worth filtering by."""
-    if len(hashes) > MOST_LISTED:
-        return None
-    table = fresh_name("candidates")
-    listing = literal("[" + ",".join(map(str, hashes.tolist())) + "]")
-    con.execute(f"CREATE TEMP TABLE {table} AS SELECT unnest({listing}::UBIGINT[]) AS hash")
-    return table
+def shuffled_clashes(names: Sequence[str], ours: Sequence[Rows], theirs: Sequence[Rows]) -> tuple[np.ndarray, ...]:
+    """The hashes that our rows repeat, and those that they share with theirs, for more keys than one machine holds."""
+    con = ours[0].con
+
+    def hashes(rows: Rows, own: bool) -> str:
+        keys = f"SELECT {Unique(rows.named(names)).key()} AS key FROM {rows.well_formed}"
+        return f"SELECT hash(key) AS hash, {own} AS own FROM ({keys}) WHERE key NOTNULL"
+
+    everyone = united(con, [*(hashes(rows, True) for rows in ours), *(hashes(rows, False) for rows in theirs)])
+    (together,) = regrouped(con, [f"FROM {everyone}"], by=["hash"])
+    clashes = f"""SELECT hash, count_if(own) > 1 AS twice, NOT bool_and(own) AS shared FROM {together}
+        GROUP BY hash HAVING count(*) > 1 AND bool_or(own)"""
+    found = con.execute(f"FROM {gathered(con, clashes)}").fetchnumpy()
+    return found["hash"][found["twice"]], found["hash"][found["shared"]]
+
+
+def candidate_table(con: Connection, hashes: np.ndarray) -> str:
+    return number_table(con, hashes, "UBIGINT")
+
+
+def sharing(halves: np.ndarray) -> np.ndarray:
+    """The positions of the half hashes that occur more than once."""
+    import numpy as np
+
+    twice = repeated(np.sort(halves))
+    # A table of leading bits, small enough for the processor's cache, rules out most positions.
+    likely = np.zeros(1 << 20, bool)
+    likely[twice >> 12] = True
+    found = np.flatnonzero(np.concatenate([likely.take(some >> 12) for some in np.array_split(halves, 200)]))
+    return found[twice[twice.searchsorted(halves[found]).clip(max=len(twice) - 1)] == halves[found]]
 
 
 def repeated(hashes: np.ndarray) -> np.ndarray:

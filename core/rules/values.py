@@ -118,20 +118,6 @@ class Format(Unreadable):
         return f"{self.column.name} is {{value}}, which is not written as {self.setting}"
 
 
-class Pattern(ColumnRule):
-    name = "pattern"
-
-    def failing(self) -> str:
-        matches = f"regexp_full_match({text_of(self.column)}, {literal(self.setting)})"
-        return f"NOT {matches} AND NOT {unreadable(self.column)}"
-
-    def title(self) -> str:
-        return f"{self.column.name} does not always have the expected form"
-
-    def reason(self) -> str:
-        return f"{self.column.name} is {{value}}, which does not match the pattern {self.setting}"
-
-
 class Bound(ColumnRule):
     fails_when: ClassVar[str]
     words: ClassVar[str]

@@ -6,7 +6,7 @@ from .damage import damage_reported
 from .describing import describe_columns
 from .inference import read_columns
 from .opening import open_source
-from .parquet import parquet_relation
+from .parquet import parquet_relation, rows_at
 from .plain import plain_sql
 from .source import ABSENT, MALFORMED, Source
 from .sqltypes import common_type
@@ -28,6 +28,7 @@ __all__ = [
     "plain_sql",
     "read_columns",
     "repair_sql",
+    "rows_at",
     "text_sql",
     "typed_sql",
 ]

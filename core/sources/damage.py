@@ -6,6 +6,7 @@ from contextlib import contextmanager
 import duckdb
 
 from ..errors import SourceError
+from ..passes import is_remote
 from ..sql import Connection
 from .source import Source
 
@@ -16,6 +17,8 @@ def damage_reported(con: Connection, source: Source) -> Iterator[None]:
     try:
         yield
     except duckdb.Error:
+        if is_remote(con, source.relation):
+            raise
         try:
             con.execute(f"SELECT max(hash(COLUMNS(*))) FROM {source.relation}").fetchall()
         except duckdb.Error:

@@ -24,6 +24,7 @@ from .source import Source
 _SEP_LINE = re.compile(r'(?i)"?sep=(.)"?[,;\t]*[\r\n]*')
 _HEAD_LINES = 2000
 _COMPARED = 10
+_BUFFER = 32 * 2**20  # bytes; with DuckDB's smaller default, the rows are copied twice on their way into a table
 _TWO_WAYS = r"\s*-?[1-9]\d{0,2}\.\d{3}\s*"
 _MARKED = r"\W*(?:\d*[.,]\d+|\d{1,3}(?:[., ']\d{3})+(?:[.,]\d+)?)\W*"
 
@@ -147,6 +148,7 @@ def _load_regular(con: Connection, path: Path, layout: _Layout) -> Grid | None:
     if width == 1 or layout.named < width:
         return None
     options = f"delim = {literal(layout.delimiter)}, skip = {layout.header.line}, strict_mode = true, comment = ''"
+    options += f", buffer_size = {_BUFFER}"
     options += f", compression = {literal('gzip' if is_gzip(path) else 'none')}"
     cells = "*"
     if not layout.allows_spare:  # DuckDB passes over spare fields that are NULL, so none may be

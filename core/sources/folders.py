@@ -34,7 +34,7 @@ def find_files(given: Path) -> tuple[Path, list[Path], list[str]]:
         raise SourceError(f"There is no such file as {given}. Check the path.")
     others = sorted(one.name for one in set(shown) - set(files))
     notes = [f"Left out {listed(others)}: not named as a table is."] if others else []
-    return root, sorted(files, key=_natural), notes
+    return root, sorted(files, key=natural_order), notes
 
 
 def _is_hidden(path: Path) -> bool:
@@ -42,7 +42,7 @@ def _is_hidden(path: Path) -> bool:
     return any(part.startswith((".", "_", "~$")) and "=" not in part for part in path.parts)
 
 
-def _natural(path: Path) -> list[str]:
+def natural_order(path: Path) -> list[str]:
     return [part.zfill(20) if part.isdigit() else part for part in re.split(r"(\d+)", str(path))]
 
 

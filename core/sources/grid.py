@@ -86,7 +86,8 @@ def _without_filler(con: Connection, grid: Grid, cells: list[str]) -> tuple[str,
     place, first = next((place, cell) for place, cell in enumerate(grid.header) if cell.strip())
     same = f"replace({whole}, chr(65279), '') = {literal(''.join(grid.header))}"
     repeat = f"CASE WHEN suffix(c{place}, {literal(first)}) THEN {same} ELSE false END"
-    blanks, repeats = scalar(con, f"SELECT [count_if({blank}), count_if({repeat})] FROM {grid.table}")
+    doubtful = f"(c0 >= '!') IS NOT TRUE OR suffix(c{place}, {literal(first)})"
+    blanks, repeats = scalar(con, f"SELECT [count_if({blank}), count_if({repeat})] FROM {grid.table} WHERE {doubtful}")
     if not blanks and not repeats:
         return grid.table, 0
     table = fresh_name("grid")

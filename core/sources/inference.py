@@ -4,11 +4,12 @@ The first rows suggest a reading. One pass then counts the values that it cannot
 """
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
 
 from ..contract import Contract, clean_text, name_key
 from ..errors import SourceError
+from ..passes import gathered
 from ..sql import ROW, Connection, ident, literal, scalar
 from .cells import NO_VALUE, TRUTHS, text_sql
 from .columns import NUMBERS, TIMES, Column, Convention, Kind
@@ -59,9 +60,18 @@ class _Question:
 
 
 def read_columns(
-    con: Connection, relation: str, raw: dict[str, str], contract: Contract, remembered: Sequence[Column] = ()
+    con: Connection,
+    relation: str,
+    raw: dict[str, str],
+    contract: Contract,
+    remembered: Sequence[Column] = (),
+    only: Collection[str] | None = None,
+    trusting: bool = False,
 ) -> tuple[Column, ...]:
-    """One Column for each raw column, in source order."""
+    """One Column for each raw column, in source order; or, given `name_key`s, for `only` those.
+
+    `trusting` goes by the first rows. The answer is the same if those columns then read every value.
+    """
     named = {name_key(name): (name, kind) for name, kind in contract.named_columns.items()}
     earlier = {name_key(column.name): column for column in remembered}
     found: list[Column | _Question] = []
@@ -71,9 +81,15 @@ def read_columns(
         missing: Convention = {"missing": [*map(clean_text, contract.read.missing)]} if contract.read.missing else {}
         as_text = Column(name, source, source_type, "text", "VARCHAR", kind is not None, missing)
         found.append(_without_looking(as_text, kind, before) or _question(as_text, kind, before, contract))
-    if questions := [one for one in found if isinstance(one, _Question)]:
-        _settle(con, relation, questions)
-    return tuple(one.answer if isinstance(one, _Question) else one for one in found)
+    wanted = [one for source, one in zip(raw, found, strict=True) if only is None or name_key(source) in only]
+    if questions := [one for one in wanted if isinstance(one, _Question)]:
+        is_all = _look(con, relation, questions)
+        if only is not None and _could_be_swayed(questions):
+            every = read_columns(con, relation, raw, contract, remembered)
+            return tuple(column for column in every if name_key(column.source) in only)
+        _ask_neighbours(questions)
+        _settle(con, relation, questions, verify=not (is_all or trusting))
+    return tuple(one.answer if isinstance(one, _Question) else one for one in wanted)
 
 
 def _without_looking(column: Column, declared: Kind | None, earlier: Column | None) -> Column | None:
@@ -109,7 +125,8 @@ def _question(column: Column, declared: Kind | None, earlier: Column | None, con
     return _Question(column, Hints(kind, declared is not None, stated, usual, digits[1] if digits else 0), earlier)
 
 
-def _settle(con: Connection, relation: str, questions: list[_Question]) -> None:
+def _look(con: Connection, relation: str, questions: list[_Question]) -> bool:
+    """Has each consider its first values, and tells whether those are all there are."""
     cells = [
         ident(one.column.source) if one.column.source_type == "VARCHAR" else text_sql(one.column) for one in questions
     ]
@@ -118,8 +135,11 @@ def _settle(con: Connection, relation: str, questions: list[_Question]) -> None:
         question.consider(head)
         if not is_all and (question.reading.doubt or not question.values):
             question.consider(shapes_of(con, relation, text_sql(question.column)))
-    _ask_neighbours(questions)
-    pending = [] if is_all else questions
+    return is_all
+
+
+def _settle(con: Connection, relation: str, questions: list[_Question], verify: bool) -> None:
+    pending = questions if verify else []
     for _ in range(_ROUNDS):
         pending = [one for one in pending if one.answer.kind != "text"]
         unread = count_unread(con, relation, [one.answer for one in pending])
@@ -127,6 +147,7 @@ def _settle(con: Connection, relation: str, questions: list[_Question]) -> None:
     for question in questions:
         if question.hints.declared and (doubt := question.reading.doubt):
             first = f"SELECT min({ROW}) FROM {relation} WHERE {text_sql(question.column)} = {literal(doubt.value)}"
+            first = f"SELECT min(COLUMNS(*)) FROM {gathered(con, first)}"
             place = f"row {scalar(con, first)} of column {question.column.name}"
             raise SourceError(f"'{doubt.value}' in {place} {doubt.question} in the contract.")
 
@@ -149,6 +170,14 @@ def _ask_neighbours(questions: list[_Question]) -> None:
             if could_change and key not in question.reading.convention and key not in question.hints.usual:
                 question.hints = replace(question.hints, usual=question.hints.usual | {key: value})
                 question.consider(question.values)
+
+
+def _could_be_swayed(questions: list[_Question]) -> bool:
+    """Whether further neighbours might change how these columns are read."""
+    texts = [one for one in questions if one.column.source_type == "VARCHAR"]
+    unmarked = any(one.reading.kind in NUMBERS and "decimal" not in one.reading.convention for one in texts)
+    has_point = any(one.reading.convention.get("decimal") == "." and _is_witness(one) for one in texts)
+    return any(one.reading.doubt for one in texts) or (unmarked and not has_point)
 
 
 def _is_witness(question: _Question) -> bool:

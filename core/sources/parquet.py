@@ -36,6 +36,14 @@ def parquet_relation(path: Path | str) -> str:
     return f"(SELECT {position} AS {ROW}, * FROM {_scan(path)})"
 
 
+def rows_at(source: Source, positions: str) -> str:
+    """A source's rows at the positions, counted from 0, that a table lists. Parquet can pass over the others."""
+    if source.parquet and not _hides_position(source.parquet):
+        chosen = f"{_scan(source.parquet)} WHERE {_POSITION} IN (FROM {positions})"
+        return f"(SELECT {_POSITION} + 1 AS {ROW}, * FROM {chosen})"
+    return f"(FROM {source.relation} WHERE {ROW} - 1 IN (FROM {positions}))"
+
+
 def read_parquet(con: Connection, path: Path) -> Source:
     try:
         types = column_types(con, _scan(path))

@@ -2,7 +2,8 @@
 
 from collections.abc import Sequence
 
-from ..sql import Connection, scalar
+from ..passes import gathered, leading, totals
+from ..sql import Connection
 from .cells import text_sql, typed_sql
 from .columns import Column
 from .evidence import distinct
@@ -17,7 +18,7 @@ _COLUMNS_A_QUERY = 200
 def first_values(con: Connection, relation: str, cells: Sequence[str]) -> tuple[list[dict[str, float]], bool]:
     """The distinct values in the first rows of each text expression, and whether those rows are all there are."""
     limit = min(max(_HEAD_CELLS // len(cells), _HEAD_ROWS[0]), _HEAD_ROWS[1])
-    rows = con.execute(f"SELECT {', '.join(cells)} FROM {relation} LIMIT {limit}").fetchall()
+    rows = con.execute(leading(con, ", ".join(cells), relation, limit)).fetchall()
     columns = zip(*rows, strict=True) if rows else [()] * len(cells)
     return [distinct(list(column)) for column in columns], len(rows) < limit
 
@@ -30,8 +31,8 @@ def count_unread(con: Connection, relation: str, columns: Sequence[Column]) -> l
     """For each column, the values that it cannot read, counted in one pass over the rows."""
     counts: list[int] = []
     for start in range(0, len(columns), _COLUMNS_A_QUERY):
-        tests = ", ".join(f"count_if({_unread(column)})" for column in columns[start : start + _COLUMNS_A_QUERY])
-        counts += [count or 0 for count in con.execute(f"SELECT {tests} FROM {relation}").fetchall()[0]]
+        tests = [f"count_if({_unread(column)})" for column in columns[start : start + _COLUMNS_A_QUERY]]
+        counts += totals(con, tests, relation)
     return counts
 
 
@@ -44,15 +45,16 @@ def shapes_of(con: Connection, relation: str, text: str, where: str = "true") ->
         replaced(extracted("cell", r"^\d\d?[-/.] ?\d\d?[-/.]"), r"\b0", ""),  # a day and a month, in some order
     ]
     cells = f"SELECT {text} AS cell FROM {relation} WHERE {where}"
-    query = f"SELECT min(cell), count(*) FROM ({cells}) WHERE cell IS NOT NULL GROUP BY {', '.join(telling)}"
-    return dict(con.execute(f"{query} ORDER BY 2 DESC, 1 LIMIT {_MOST_SHAPES}").fetchall())
+    commonest = f"GROUP BY {', '.join(telling)} ORDER BY 2 DESC, 1 LIMIT {_MOST_SHAPES}"
+    pieces = gathered(con, f"SELECT min(cell), count(*) FROM ({cells}) WHERE cell IS NOT NULL {commonest}")
+    return dict(con.execute(f"SELECT min(cell), sum(n) FROM {pieces} AS pieces(cell, n) {commonest}").fetchall())
 
 
 def reweighed(con: Connection, relation: str, column: Column, seen: dict[str, float]) -> dict[str, float]:
     """The values seen so far, with those that the column cannot read, each in its true proportion."""
     value, text = typed_sql(column), text_sql(column)
     unread = shapes_of(con, relation, text, _unread(column))
-    read = scalar(con, f"SELECT count({value}) FROM {relation}")
-    sample = con.execute(f"SELECT {text} FROM {relation} WHERE {value} IS NOT NULL LIMIT {_HEAD_ROWS[1]}").fetchall()
+    (read,) = totals(con, [f"count({value})"], relation)
+    sample = con.execute(leading(con, text, f"(FROM {relation} WHERE {value} IS NOT NULL)", _HEAD_ROWS[1])).fetchall()
     weights = {one: count * read / len(sample) for one, count in distinct([one for (one,) in sample]).items()}
     return dict.fromkeys(seen, 0.0) | weights | unread

@@ -42,6 +42,14 @@ class Reading:
 
 
 @dataclass(frozen=True)
+class Remote:
+    """Where Spark keeps a batch's rows."""
+
+    storage: str  # a URI, or a folder relative to the workspace
+    engine: str
+
+
+@dataclass(frozen=True)
 class StoredBatch:
     id: int
     time: datetime
@@ -52,6 +60,12 @@ class StoredBatch:
     reading: Reading
     standing: Standing = "live"
     pruned: bool = False  # its rows are gone, and its reading has just the key columns
+    remote: Remote | None = None
+
+    @property
+    def excerpt(self) -> "StoredBatch":
+        """As far as the workspace has it: of a remote batch, a sample and the rows that its scan put on cards."""
+        return replace(self, remote=None) if self.remote else self
 
     @property
     def discarded(self) -> bool:
@@ -66,7 +80,7 @@ class StoredBatch:
 def load_batches(db: Connection, dataset: str, revision: int | None = None) -> list[StoredBatch]:
     """Oldest first."""
     stored = db.execute(f"""{state_sql(dataset, "holds = 'batch'", revision=revision)}
-        SELECT id, time, rows, file, numbered, role, reading, kept, CASE
+        SELECT id, time, rows, file, numbered, role, reading, kept, storage, engine, CASE
             WHEN id IN (SELECT batch FROM live_outcomes WHERE effect = 'withdraw') THEN 'withdrawn'
             WHEN id IN (SELECT batch FROM open_findings UNION SELECT batch FROM live_outcomes WHERE effect = 'hold')
                 THEN 'blocked'
@@ -79,10 +93,10 @@ def load_batches(db: Connection, dataset: str, revision: int | None = None) -> l
         ) USING (id)
         WHERE {"true" if revision is None else f"revision <= {int(revision)}"} ORDER BY time, id""").fetchall()
     batches = []
-    for id, time, rows, file, numbered, role, text, kept, standing in stored:
+    for id, time, rows, file, numbered, role, text, kept, storage, engine, standing in stored:
         reading = Reading.from_json(text, None if kept is None else tuple(kept))
-        time = time.replace(tzinfo=UTC)
-        batches.append(StoredBatch(id, time, rows, file, numbered, role, reading, standing, pruned=kept is not None))
+        time, remote = time.replace(tzinfo=UTC), Remote(storage, engine) if storage else None
+        batches.append(StoredBatch(id, time, rows, file, numbered, role, reading, standing, kept is not None, remote))
     return _after_snapshots(_after_replacements(batches))
 
 

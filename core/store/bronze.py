@@ -13,7 +13,7 @@ from pathlib import Path
 from ..errors import StoreError
 from ..sources import parquet_relation
 from ..sql import BATCH, Connection, literal, literals, scalar
-from .batches import StoredBatch
+from .batches import Remote, StoredBatch
 from .database import Store, folder_name
 
 _STAGED = ".staged"
@@ -28,6 +28,7 @@ class Staged:
     file: str  # where it will be, relative to the workspace
     numbered: bool
     checksum: str
+    remote: Remote | None = None  # where all the rows are, if the file has only some
 
     @property
     def relation(self) -> str:
@@ -49,26 +50,44 @@ def checksum(path: Path) -> str:
 
 @contextmanager
 def staged(store: Store, dataset: str, con: Connection, relation: str, copy_of: Path | None) -> Iterator[Staged]:
-    """Call with the dataset's lock held: any other staged file is then one that a killed scan left."""
-    file = f"bronze/{folder_name(dataset)}/{uuid.uuid4().hex}.parquet"
-    path = (store.folder / file).with_suffix(_STAGED)
-    path.parent.mkdir(parents=True, exist_ok=True)
-    for leftover in path.parent.glob(f"*{_STAGED}"):
+    with reserved(store, dataset) as path:
+        yield write_staged(store, path, con, relation, copy_of)
+
+
+@contextmanager
+def reserved(store: Store, dataset: str) -> Iterator[Path]:
+    """A new staged file's path. Call with the dataset's lock held: any other is then one that a killed scan left."""
+    for leftover in leftovers(store, dataset):
         leftover.unlink()
+        shutil.rmtree(leftover.with_suffix(""), ignore_errors=True)  # what Spark on this machine wrote for it
+    path = store.folder / "bronze" / folder_name(dataset) / f"{uuid.uuid4().hex}{_STAGED}"
+    path.parent.mkdir(parents=True, exist_ok=True)
     try:
-        if copy_of:
-            shutil.copyfile(copy_of, path)
-        else:
-            con.execute(f"COPY (FROM {relation}) TO {literal(path)} (FORMAT parquet)")
-        with path.open("rb+") as written:
-            os.fsync(written.fileno())
-        yield Staged(path, file, not copy_of, checksum(path))
+        yield path
     except BaseException:
-        if (store.folder / file).exists():
-            _remove_unless_stored(store, file)
+        if path.with_suffix(".parquet").exists():
+            _remove_unless_stored(store, _published(store, path))
         raise
     finally:
         path.unlink(missing_ok=True)
+
+
+def leftovers(store: Store, dataset: str) -> list[Path]:
+    return list((store.folder / "bronze" / folder_name(dataset)).glob(f"*{_STAGED}"))
+
+
+def write_staged(store: Store, path: Path, con: Connection, relation: str, copy_of: Path | None = None) -> Staged:
+    if copy_of:
+        shutil.copyfile(copy_of, path)
+    else:
+        con.execute(f"COPY (FROM {relation}) TO {literal(path)} (FORMAT parquet)")
+    with path.open("rb+") as written:
+        os.fsync(written.fileno())
+    return Staged(path, _published(store, path), not copy_of, checksum(path))
+
+
+def _published(store: Store, path: Path) -> str:
+    return path.with_suffix(".parquet").relative_to(store.folder).as_posix()
 
 
 def _remove_unless_stored(store: Store, file: str) -> None:
@@ -84,8 +103,12 @@ def _relation(path: Path, numbered: bool) -> str:
     return f"read_parquet({literal(glob.escape(str(path)))}, hive_partitioning = false)"
 
 
-def bronze_relation(folder: Path, batches: Sequence[StoredBatch]) -> str:
-    """The raw rows of batches that share a reading, with BATCH and ROW."""
+def bronze_relation(con: Connection, folder: Path, batches: Sequence[StoredBatch]) -> str:
+    """The raw rows, with BATCH and ROW, of batches that share a reading and are all here or all on a cluster."""
+    if batches[0].remote:
+        from .cluster_bronze import stored_relation
+
+        return f"({_with_ids(stored_relation(con, folder, batches, _FILE), batches)})"
     numbered = [one for one in batches if one.numbered] if len(batches) > 1 else []
     parts = [
         f"SELECT {one.id}::BIGINT AS {BATCH}, * FROM {_relation(folder / one.file, one.numbered)}"
@@ -94,8 +117,11 @@ def bronze_relation(folder: Path, batches: Sequence[StoredBatch]) -> str:
     ]
     if numbered:
         paths = literals(glob.escape(str(folder / one.file)) for one in numbered)
-        ids = ", ".join(f"({literal(Path(one.file).name)}, {one.id}::BIGINT)" for one in numbered)
-        parts.append(f"""SELECT {BATCH}, raw.* EXCLUDE ({_FILE})
-            FROM read_parquet([{paths}], filename = '{_FILE}', hive_partitioning = false) raw
-            JOIN (VALUES {ids}) ids({_FILE}, {BATCH}) ON parse_filename(raw.{_FILE}) = ids.{_FILE}""")
+        parts.append(_with_ids(f"read_parquet([{paths}], filename = '{_FILE}', hive_partitioning = false)", numbered))
     return f"({' UNION ALL BY NAME '.join(parts)})"
+
+
+def _with_ids(raw: str, batches: Sequence[StoredBatch]) -> str:
+    ids = ", ".join(f"({literal(Path(one.file).stem)}, {one.id}::BIGINT)" for one in batches)
+    return f"""SELECT {BATCH}, raw.* EXCLUDE ({_FILE}) FROM {raw} raw
+        JOIN (VALUES {ids}) ids({_FILE}, {BATCH}) ON parse_filename(raw.{_FILE}, true) = ids.{_FILE}"""

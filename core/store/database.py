@@ -9,7 +9,6 @@ from pathlib import Path
 from typing import Any
 
 import duckdb
-from filelock import FileLock
 
 from ..errors import StoreError
 from ..sql import Connection, cause_of, fresh_name, literal, scalar
@@ -85,6 +84,8 @@ class Store:
 
     @contextmanager
     def _lock(self, name: str) -> Iterator[None]:
+        from filelock import FileLock  # `check` takes no lock, and starts sooner without it
+
         with FileLock(self.folder / "locks" / f"{name}.lock").acquire(poll_interval=0.005):
             yield
 

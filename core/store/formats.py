@@ -9,7 +9,7 @@ from ..sql import Connection, scalar
 from .engine import attached
 
 # MIGRATIONS[n] is the SQL that turns format n + 1 into format n + 2. `schema/` always describes the newest.
-MIGRATIONS: list[str] = []
+MIGRATIONS = ["ALTER TABLE batches ADD COLUMN storage VARCHAR; ALTER TABLE batches ADD COLUMN engine VARCHAR"]
 
 
 def current_format() -> int:

@@ -70,7 +70,7 @@ class StoredHistory:
         for past in reversed(self.batches):
             alerted = any(flag.severity != "low" and flag.verdict != "reject" for flag in past.flags)
             if past.rows and not past.blocked and not alerted and not stored[past.id].pruned:
-                chosen.append(stored[past.id])
+                chosen.append(stored[past.id].excerpt)
             enough = len(chosen) >= FEWEST_BATCHES and sum(batch.rows for batch in chosen) >= limit
             if enough or len(chosen) == MOST_BATCHES:
                 break

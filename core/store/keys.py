@@ -5,13 +5,16 @@ from __future__ import annotations
 import hashlib
 import uuid
 from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 import duckdb
 
 from ..contract import Load, name_key
-from ..rules import Unique, candidate_table
+from ..rows import Rows
+from ..rules import Unique, candidate_table, repeated, shuffled_clashes
 from ..sql import Connection
 from .batches import StoredBatch
 from .database import Store
@@ -34,6 +37,32 @@ def rivals(batches: Sequence[StoredBatch], load: Load, time: datetime) -> list[S
     return [one for one in live if one.time == time or (one.time > time and one.reading.load != "snapshot")]
 
 
+@dataclass
+class Contenders:
+    """Rows whose keys are to be checked."""
+
+    rule: Unique
+    parts: Sequence[Rows]
+
+    @cached_property
+    def hashes(self) -> np.ndarray | None:
+        """Sorted. None on a cluster, which keeps no index."""
+        import numpy as np
+
+        if any(rows.is_remote for rows in self.parts):
+            return None
+        each = [Unique(rows.named(self.rule.names)).hashes(rows) for rows in self.parts]
+        return each[0] if len(each) == 1 else np.sort(np.concatenate(each))
+
+
+class Contest(NamedTuple):
+    """`Unique.keyed` queries for the rows whose hashes match; None where there are none."""
+
+    contenders: str | None
+    shared: int  # how many of the hashes stored batches have
+    holders: str | None = None
+
+
 class KeyIndex:
     """One file for each batch and key. Its name covers all that the hashes depend on, so none goes stale."""
 
@@ -46,34 +75,46 @@ class KeyIndex:
         """Call it when decisions have been made since the index was last used."""
         self._loaded, self._fixes = {}, None
 
-    def holders(
-        self, con: Connection, rule: Unique, hashes: np.ndarray, batches: Sequence[StoredBatch], without: str
-    ) -> tuple[str | None, np.ndarray]:
-        """A `Unique.keyed` query for the batches' rows that may share these hashes, and the hashes shared.
+    def contest(self, contenders: Contenders, batches: Sequence[StoredBatch], without: str) -> Contest:
+        """Which of the contenders' keys may repeat, among them or in the batches.
 
-        Rows whose marks meet `without` hold no key.
+        Stored rows whose marks meet `without` hold no key.
         """
         import numpy as np
 
-        fixes = self._fix_digests(rule) if batches and len(hashes) else {}
-        shared = {}
-        for batch in batches if len(hashes) else ():
-            common = _intersection(hashes, self._hashes(con, batch, rule, fixes.get(batch.id, 0)))
-            if len(common):
-                shared[batch.id] = common
-        if not shared:
-            return None, hashes[:0]
-        everything = np.unique(np.concatenate(list(shared.values())))
-        stored = StoredRows(self._store, con, self._dataset, [one for one in batches if one.id in shared])
-        candidates = candidate_table(con, everything)
-        queries = [
-            Unique(rows.named(rule.names)).keyed(rows.without(stored.marked(without)), candidates)
-            for _, rows in stored.groups()
-        ]
-        return " UNION ALL ".join(queries), everything
+        con, names = contenders.parts[0].con, contenders.rule.names
 
-    def remember(self, batch: StoredBatch, rule: Unique, hashes: np.ndarray) -> None:
-        self._save(self._path(batch, rule, 0), hashes)
+        def stored(chosen: Sequence[StoredBatch]) -> list[Rows]:
+            found = StoredRows(self._store, con, self._dataset, chosen)
+            return [rows.without(found.marked(without)) for _, rows in found.groups() if rows.named(names)]
+
+        hashes = contenders.hashes
+        if hashes is None or (len(hashes) and any(batch.remote for batch in batches)):
+            others = stored(batches) if batches else []
+            twice, shared = shuffled_clashes(names, contenders.parts, others)
+        else:
+            sharing = self._shared(con, contenders.rule, hashes, batches) if len(hashes) and batches else {}
+            others = stored([one for one in batches if one.id in sharing]) if sharing else []
+            twice, shared = repeated(hashes), np.unique(np.concatenate([hashes[:0], *sharing.values()]))
+        if not len(twice) and not len(shared):
+            return Contest(None, 0)
+        candidates = candidate_table(con, np.concatenate([twice, shared]))
+        ours, theirs = (
+            " UNION ALL ".join(Unique(rows.named(names)).keyed(rows, candidates) for rows in parts)
+            for parts in (contenders.parts, others if len(shared) else ())
+        )
+        return Contest(ours, len(shared), theirs or None)
+
+    def remember(self, batch: StoredBatch, contenders: Contenders) -> None:
+        if contenders.hashes is not None:
+            self._save(self._path(batch, contenders.rule, 0), contenders.hashes)
+
+    def _shared(
+        self, con: Connection, rule: Unique, hashes: np.ndarray, batches: Sequence[StoredBatch]
+    ) -> dict[int, np.ndarray]:
+        fixes = self._fix_digests(rule)
+        common = {one.id: _intersection(hashes, self._hashes(con, one, rule, fixes.get(one.id, 0))) for one in batches}
+        return {batch: found for batch, found in common.items() if len(found)}
 
     def _hashes(self, con: Connection, batch: StoredBatch, rule: Unique, fixes: int) -> np.ndarray:
         import numpy as np

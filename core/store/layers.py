@@ -6,6 +6,7 @@ from typing import Literal, NamedTuple, get_args
 
 from ..contract import Contract, name_key
 from ..errors import WinnowError
+from ..passes import gathered, regrouped, united
 from ..rows import value_of
 from ..rules import Unique
 from ..sources import MALFORMED, NUMBERS, Column, common_type
@@ -101,9 +102,10 @@ class Layers:
         ]
         if versions:
             age = f"list_position({[one.id for one in self._live]}, {BATCH})"
-            self.con.execute(f"""INSERT INTO {table} SELECT {BATCH}, {ROW}, 'discarded', NULL
-                FROM ({" UNION ALL ".join(versions)}) WHERE key IS NOT NULL
-                QUALIFY row_number() OVER (PARTITION BY key ORDER BY {age} DESC, {ROW} DESC) > 1""")
+            (keyed,) = regrouped(self.con, [f"FROM {united(self.con, versions)} WHERE key IS NOT NULL"], by=["key"])
+            older = f"""SELECT {BATCH}, {ROW} FROM {keyed}
+                QUALIFY row_number() OVER (PARTITION BY key ORDER BY {age} DESC, {ROW} DESC) > 1"""
+            self.con.execute(f"INSERT INTO {table} SELECT *, 'discarded', NULL FROM {gathered(self.con, older)}")
         return table
 
     def _typed(self, layer: str, chosen: Sequence[StoredBatch]) -> LayerRows:
@@ -119,6 +121,9 @@ class Layers:
         counts = self.counts()
         filled = [one for one in chosen if (one.rows if layer == "bronze" else getattr(counts[one.id], layer))]
         malformed = any(MALFORMED in one.reading.extras for one in filled)
+        if layer != "bronze":
+            whole = [one.id for one in filled if one.standing != "live"]
+            filled = self._stored.at_hand(filled, f"(FROM {self._fates} WHERE layer = '{layer}')", whole)
         parts = []
         for group, raw in self._stored.raw_groups(filled):
             reading = group[0].reading
@@ -163,21 +168,21 @@ class Layers:
             selected(relation, {name_key(cell.name): cell.sql for cell in cells if cell.sql_type})
             for relation, cells in parts
         ]
-        return LayerRows(f"({' UNION ALL '.join(selects)})", tuple(names.values()), malformed)
+        return LayerRows(united(self.con, selects), tuple(names.values()), malformed)
 
     def _common_type(self, key: str, types: Sequence[str], parts: Sequence[tuple[str, Sequence[Cell]]]) -> str:
         """No type holds every integer and every float, but DOUBLE usually holds those that are there."""
         common = common_type(types) if types else "VARCHAR"
         if common != "VARCHAR" or not types or any(kind_of(one) not in NUMBERS for one in types):
             return common
-        inexact = " UNION ALL ".join(
+        inexact = (
             f"SELECT 1 FROM {relation} WHERE {cell.sql} IS DISTINCT FROM "
-            f"try_cast({cell.sql}::DOUBLE AS {cell.sql_type})"
+            f"try_cast({cell.sql}::DOUBLE AS {cell.sql_type}) LIMIT 1"
             for relation, cells in parts
             for cell in cells
             if cell.sql_type and name_key(cell.name) == key
         )
-        return "VARCHAR" if scalar(self.con, f"FROM ({inexact}) LIMIT 1") else "DOUBLE"
+        return "VARCHAR" if any(scalar(self.con, f"FROM {gathered(self.con, one)}") for one in inexact) else "DOUBLE"
 
 
 def _columns(batches: Sequence[StoredBatch]) -> tuple[Column, ...]:

@@ -1,12 +1,12 @@
 """Stored batches as rows again: bronze, with what decisions and open cards say of each row."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 
 from ..rows import Rows, read_rows
 from ..sources import Column, common_type
-from ..sql import BATCH, ROW, Connection, fresh_name
+from ..sql import BATCH, ROW, Connection, fresh_name, scalar
 from .batches import StoredBatch
 from .bronze import bronze_relation
 from .database import Store, registered
@@ -52,11 +52,12 @@ class StoredRows:
 
     def raw_groups(self, batches: Sequence[StoredBatch] | None = None) -> Iterator[tuple[list[StoredBatch], str]]:
         """Batches that share a reading, with their raw rows. Files of different types are never read together."""
-        groups: dict[int, list[StoredBatch]] = defaultdict(list)
+        groups: dict[tuple[int, bool], list[StoredBatch]] = defaultdict(list)
         for batch in self.batches if batches is None else batches:
-            groups[id(batch.reading)].append(batch)  # equal readings are parsed once, and so are one object
+            # Equal readings are parsed once, and so are one object.
+            groups[id(batch.reading), batch.remote is None].append(batch)
         for group in groups.values():
-            yield group, bronze_relation(self._folder, group)
+            yield group, bronze_relation(self.con, self._folder, group)
 
     def groups(self, batches: Sequence[StoredBatch] | None = None) -> Iterator[tuple[list[StoredBatch], Rows]]:
         """The same, typed and with fixes applied."""
@@ -64,6 +65,16 @@ class StoredRows:
             reading = group[0].reading
             columns = [self._with_room(column) for column in reading.columns]
             yield group, read_rows(self.con, raw, columns, reading.extras, self.edits, self.edited)
+
+    def at_hand(self, batches: Sequence[StoredBatch], listed: str, whole: Collection[int] = ()) -> list[StoredBatch]:
+        """The batches, each as its excerpt if that has all its rows in `listed`. Those need no cluster."""
+
+        def suffices(batch: StoredBatch) -> bool:
+            excerpt = bronze_relation(self.con, self._folder, [batch.excerpt])
+            lacking = f"FROM {listed} ANTI JOIN {excerpt} USING ({BATCH}, {ROW}) WHERE {BATCH} = {batch.id} LIMIT 1"
+            return batch.id not in whole and scalar(self.con, f"SELECT 1 {lacking}") is None
+
+        return [batch.excerpt if batch.remote and suffices(batch) else batch for batch in batches]
 
     def marked(self, condition: str) -> str:
         """A relation of the rows whose marks meet a condition."""

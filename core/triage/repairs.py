@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from ..batch import Batch
 from ..findings import Finding, anomaly_table
+from ..passes import regrouped
 from ..sql import ROW, ident, literal
 
 
@@ -17,10 +18,12 @@ def spelt_out(finding: Finding, batch: Batch) -> Finding:
             _winnow_new_{n} AS fix FROM touched WHERE _winnow_new_{n} IS DISTINCT FROM {ident(name)}::VARCHAR"""
         for n, name in enumerate(repair.assign)
     ] or [f"SELECT {ROW} AS row, 'drop' AS action FROM touched"]
-    found = batch.con.sql(f"""WITH touched AS (
-            FROM (SELECT {", ".join(["*", f"({repair.where}) AS _winnow_touched", *new])} FROM {batch.arrived})
-            WHERE _winnow_touched
-        ) FROM ({" UNION ALL ".join(cells)}) ORDER BY ALL""").to_arrow_table()
+    rows = batch.arrived
+    if repair.among:
+        (rows,) = regrouped(batch.con, [f"FROM {rows}"], by=[ident(name) for name in repair.among])
+    touched = f"SELECT {', '.join(['*', f'({repair.where}) AS _winnow_touched', *new])} FROM {rows}"
+    query = f"WITH touched AS (FROM ({touched}) WHERE _winnow_touched) FROM ({' UNION ALL '.join(cells)})"
+    found = batch.gather(query, order="ALL")
     if not len(found):
         return finding
     fields = {name: found[name] for name in found.column_names}

@@ -9,12 +9,16 @@ from pathlib import Path
 from ..contract import Contract, name_key
 from ..errors import WinnowError
 from ..rules import stated_keys
+from ..spark.session import remembered
+from ..spark.storage import empty_folder
 from ..sql import ROW, Connection, connect, ident, literal, literals
 from ..store.batches import StoredBatch
-from ..store.bronze import bronze_relation, staged
+from ..store.bronze import Staged, bronze_relation, staged
+from ..store.cluster_bronze import place_of, written
 from ..store.contracts import contract_versions, current_contract, dataset_zones
 from ..store.database import Store
 from ..store.layers import LayerCounts, Layers
+from ..triage import rows_of
 
 
 @dataclass(frozen=True)
@@ -85,11 +89,26 @@ def _keep_only_keys(store: Store, con: Connection, dataset: str, batch: StoredBa
     # A malformed row holds no key, and its text must go with the rest.
     extras = [f"{extra}[:0] AS {extra}" for extra in batch.reading.extras]
     cells = ", ".join([ROW, *(ident(column.source) for column in kept), *extras])
-    remainder = f"(SELECT {cells} FROM {bronze_relation(store.folder, [batch])} WHERE {bool(kept)})"
-    with staged(store, dataset, con, remainder, copy_of=None) as file, store.transaction() as db:
-        db.execute(f"""UPDATE batches SET file = {literal(file.file)}, checksum = {literal(file.checksum)},
-            numbered = true, kept = [{literals(column.name for column in kept)}] WHERE id = {batch.id}""")
-        file.publish()
+    remote = batch.remote if kept else None  # with no key to keep, nothing is left for a cluster to hold
+    rows = bronze_relation(con, store.folder, [batch if remote else batch.excerpt])
+    remainder = f"(SELECT {cells} FROM {rows} WHERE {bool(kept)})"
+
+    def commit(file: Staged) -> None:
+        with store.transaction() as db:
+            db.execute(f"""UPDATE batches SET file = {literal(file.file)}, checksum = {literal(file.checksum)},
+                numbered = true, kept = [{literals(column.name for column in kept)}],
+                storage = {literal(file.remote.storage) if file.remote else "NULL"} WHERE id = {batch.id}""")
+            file.publish()
+
+    if remote:
+        storage = remote.storage.rpartition("/")[0]
+        with written(store, dataset, con, remainder, batch.rows, remembered(remote.engine), storage) as keys_alone:
+            commit(keys_alone.excerpt(con, rows_of([])))
+    else:
+        with staged(store, dataset, con, remainder, copy_of=None) as file:
+            commit(file)
+    if batch.remote:
+        empty_folder(remembered(batch.remote.engine), place_of(store.folder, batch.remote.storage))
     (store.folder / batch.file).unlink()
     for index in (store.folder / "keys").glob(f"{Path(batch.file).stem}-*"):
         index.unlink(missing_ok=True)

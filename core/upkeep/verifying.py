@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from ..sql import BATCH, ROW, connect, literal, scalar
+from ..passes import regrouped, totals, united
+from ..sql import BATCH, ROW, connect, literal
 from ..store.bronze import checksum
 from ..store.contracts import current_contract
 from ..store.database import Store
@@ -51,14 +52,9 @@ def _count_layers(store: Store, dataset: str, timezone: str) -> tuple[dict[str, 
     names = ("bronze", "gold", "quarantine", "discarded")
     with connect(timezone) as con:
         layers = Layers(store, con, dataset)
-        every = " UNION ALL ".join(
-            f"SELECT {BATCH}, {ROW}, '{name}' AS layer FROM {layers.rows(name).relation}" for name in names
-        )
-        con.execute(f"CREATE TEMP TABLE placed AS {every}")
-        counts = dict(con.execute("SELECT layer, count(*) FROM placed GROUP BY layer").fetchall())
-        astray = scalar(
-            con,
-            f"""SELECT count(*) FROM (SELECT 1 FROM placed GROUP BY {BATCH}, {ROW}
-                HAVING count(*) <> 2 OR count_if(layer = 'bronze') <> 1)""",
-        )
-    return {name: counts.get(name, 0) for name in names}, astray
+        each = [f"SELECT {BATCH}, {ROW}, '{name}' AS layer FROM {layers.rows(name).relation}" for name in names]
+        (placed,) = regrouped(con, [f"FROM {united(con, each)}"], by=[BATCH, ROW])
+        times = ", ".join(f"count_if(layer = '{name}') AS {name}" for name in names)
+        sums = [*(f"sum({name})" for name in names), "count_if(bronze <> 1 OR gold + quarantine + discarded <> 1)"]
+        *counts, astray = totals(con, sums, f"(SELECT {times} FROM {placed} GROUP BY {BATCH}, {ROW})")
+    return dict(zip(names, counts, strict=True)), astray

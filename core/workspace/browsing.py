@@ -1,4 +1,4 @@
-"""What the dashboard shows, as this user may see it."""
+"""What the dashboard shows, as this user may see it. Each method imports its queries, so that `check` starts fast."""
 
 from __future__ import annotations
 
@@ -8,11 +8,6 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ..browse.log import Log, read_log, reviewers
-from ..browse.owners import owners_by_dataset
-from ..browse.quality import DIMENSIONS, Health, Quality, read_health, with_overdue
-from ..browse.queue import CardFilter, Queue, causes_in_use, open_cards, read_queue
-from ..browse.trends import QUALITY, Mark, MetricName, Point, Series, batch_times, metric_names, read_marks, read_series
 from ..errors import NotAllowedError
 from ..findings import CAUSES, SEVERITIES
 from ..masking import masked_cards
@@ -25,17 +20,20 @@ if TYPE_CHECKING:
     import pandas as pd
 
     from ..browse.detail import CardDetail
+    from ..browse.log import Log
+    from ..browse.quality import Health, Quality
+    from ..browse.queue import CardFilter, Queue
+    from ..browse.trends import Mark, MetricName, Series
 
 TREND_BATCHES = 30
 MOST_BATCHES = 20_000
-_QUALITY_METRICS = [MetricName(f"{QUALITY}score", "Quality score")] + [
-    MetricName(f"{QUALITY}{name}", name.capitalize()) for name in DIMENSIONS
-]
 
 
 class Browsing(WorkspaceBase):
     def owners(self) -> dict[str, list[str]]:
         """Each owner that a contract names, with their datasets."""
+        from ..browse.owners import owners_by_dataset
+
         found: dict[str, list[str]] = {}
         with self._store.session() as db:
             for name, owners in owners_by_dataset(db).items():
@@ -45,6 +43,9 @@ class Browsing(WorkspaceBase):
 
     def quality(self, dataset: str | None = None, now: datetime | None = None) -> list[Quality]:
         """Each dataset's status, open cards and scores over its latest batches."""
+        from ..browse.owners import owners_by_dataset
+        from ..browse.quality import Quality, read_health, with_overdue
+        from ..browse.queue import open_cards
         from ..status import dataset_status
 
         with self._store.session() as db:
@@ -63,6 +64,8 @@ class Browsing(WorkspaceBase):
 
     def health(self, dataset: str) -> list[Health]:
         """The scores of every batch, oldest first."""
+        from ..browse.quality import read_health
+
         with self._store.session() as db:
             return read_health(db, dataset, MOST_BATCHES)[dataset]
 
@@ -70,6 +73,8 @@ class Browsing(WorkspaceBase):
         self, wanted: CardFilter | None = None, limit: int = 1, offset: int = 0, last: Sequence[int] = ()
     ) -> Queue:
         """Some of the cards that match, most urgent first. Those in `last`, as when skipped, come after the rest."""
+        from ..browse.queue import CardFilter, read_queue
+
         wanted = wanted or CardFilter()
         with self._store.session() as db:
             owned = None if wanted.owner is None else self.owners().get(wanted.owner.lower(), [])
@@ -90,6 +95,8 @@ class Browsing(WorkspaceBase):
 
     def causes(self) -> list[str]:
         """Winnow's own, then those that reviewers have added."""
+        from ..browse.queue import causes_in_use
+
         with self._store.session() as db:
             return list(dict.fromkeys([*CAUSES, *sorted(causes_in_use(db))]))
 
@@ -102,17 +109,23 @@ class Browsing(WorkspaceBase):
 
     def batch_times(self, dataset: str) -> dict[int, datetime]:
         """Newest first, without late rows and replaced batches."""
+        from ..browse.trends import batch_times
+
         with self._store.session() as db:
             return batch_times(db, dataset, self.contract(dataset).zone)
 
     def metrics(self, dataset: str) -> list[MetricName]:
+        from ..browse.trends import QUALITY_METRICS, metric_names
+
         with self._store.session() as db:
             measured = metric_names(db, dataset, self._mask(dataset))
-        return [*measured[:1], *_QUALITY_METRICS, *measured[1:]]
+        return [*measured[:1], *QUALITY_METRICS, *measured[1:]]
 
     def series(self, dataset: str, key: str, around: datetime | None = None) -> Series | None:
         """A metric at each batch, with its expected range. None if the dataset has no such metric for this user."""
-        if metric := next((one for one in _QUALITY_METRICS if one.key == key), None):
+        from ..browse.trends import QUALITY, QUALITY_METRICS, Point, Series, metric_names, read_series
+
+        if metric := next((one for one in QUALITY_METRICS if one.key == key), None):
             name = key.removeprefix(QUALITY)
             return Series(metric, [Point(one.time, one.scores.get(name, one.score)) for one in self.health(dataset)])
         with self._store.session() as db:
@@ -121,6 +134,8 @@ class Browsing(WorkspaceBase):
 
     def marks(self, dataset: str) -> list[Mark]:
         """Each card of a dataset, at each time that it covers."""
+        from ..browse.trends import read_marks
+
         with self._store.session() as db:
             marks, mask = read_marks(db, dataset, self.contract(dataset).zone), self._mask(dataset)
             if not mask:
@@ -152,12 +167,16 @@ class Browsing(WorkspaceBase):
         offset: int = 0,
     ) -> Log:
         """Who decided what, with each card's title."""
+        from ..browse.log import read_log
+
         with self._store.session() as db:
             found = read_log(db, dataset, who, verdict, limit, offset)
             cards = self._shown(list_cards(db, ids={one.card for one in found.decisions if one.card}))
             return replace(found, decisions=self._noted(found.decisions), titles={one.id: one.title for one in cards})
 
     def reviewers(self) -> list[str]:
+        from ..browse.log import reviewers
+
         with self._store.session() as db:
             return reviewers(db)
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import timedelta
 from pathlib import Path
@@ -37,15 +37,11 @@ class Connecting(WorkspaceBase):
             contracts = {name: self.contract(name) for name in self.datasets()}
         return impact_of(dataset, contracts, with_access=self.user.owns(contracts[dataset]))
 
-    def with_revision(self, dataset: str, export: Callable[[], int]) -> Exported:
-        """Runs an export of the dataset, and tells the revision that it shows."""
+    def revision(self, dataset: str) -> int:
+        """The latest revision that can have moved any of the dataset's rows."""
         from ..integrations.changes import last_change
 
-        revision, rows = last_change(self._store, dataset), export()
-        if revision == last_change(self._store, dataset):
-            return Exported(rows, revision)
-        with self._store.session():  # rows moved meanwhile, so this time others wait
-            return Exported(export(), last_change(self._store, dataset))
+        return last_change(self._store, dataset)
 
     def export_changes(
         self, dataset: str, since: int, to: Path | str, layer: str = "gold", raw: bool = False

@@ -11,8 +11,11 @@ from typing import TYPE_CHECKING, Any
 
 from ..errors import WinnowError
 from ..model import BatchSummary
+from ..passes import downloaded
 from ..sources import MALFORMED
-from ..sql import BATCH, ROW, Connection, connect, ident, literal
+from ..spark.session import Cluster, cluster_for, preferred, remembered
+from ..spark.storage import is_uri, write_folder
+from ..sql import BATCH, ROW, Connection, connect, ident, literal, scalar
 from .base import WorkspaceBase
 
 if TYPE_CHECKING:
@@ -28,13 +31,24 @@ class Exporting(WorkspaceBase):
         batch: int | None = None,
         with_ids: bool = False,
         raw: bool = False,
+        engine: str | None = None,
+        revision: int | None = None,
     ) -> int:
-        """Writes a layer as .parquet, .csv or .xlsx, and returns its number of rows."""
+        """Writes a layer as .parquet, .csv or .xlsx, and returns its number of rows.
+
+        To a URI, Spark writes it as a folder of Parquet. `engine` is for a cluster other than the dataset's last.
+        With `revision`, the layer is as it stood then.
+        """
         from ..writers import write_table
 
-        if Path(to).resolve().is_relative_to(self.folder / "bronze"):
+        cluster = cluster_for(engine)
+        if Path(str(to).removeprefix("file:")).resolve().is_relative_to(self.folder / "bronze"):
             raise WinnowError(f"{to} is inside the workspace's bronze, which never changes. Choose another path.")
-        with self._layer(dataset, layer, batch, with_ids) as (con, query):
+        if is_uri(to):
+            cluster = cluster or self._cluster_of(dataset)
+        with preferred(cluster), self._layer(dataset, layer, batch, with_ids, not is_uri(to), revision) as (con, query):
+            if cluster and is_uri(to):
+                return write_folder(con, cluster, query, to)
             return write_table(con, query, Path(to), raw)
 
     def rows(self, dataset: str, layer: str = "gold", batch: int | None = None, with_ids: bool = False) -> pd.DataFrame:
@@ -99,19 +113,28 @@ class Exporting(WorkspaceBase):
         """Some rows in which a cell or the reason holds a text, newest first, and how many there are in all."""
         from ..browse.searching import search
 
-        with self._layer(dataset, layer, batch, with_ids=True, ordered=False) as (con, query):
+        with self._layer(dataset, layer, batch, with_ids=True, here=False) as (con, query):
             return search(con, query, text, limit, offset)
 
     @contextmanager
     def _layer(
-        self, dataset: str, layer: str, batch: int | None, with_ids: bool, ordered: bool = True
+        self,
+        dataset: str,
+        layer: str,
+        batch: int | None,
+        with_ids: bool,
+        here: bool = True,
+        revision: int | None = None,
     ) -> Iterator[tuple[Connection, str]]:
-        """A query for the layer as this user may see it. Every way of getting rows out goes through here."""
+        """A query for the layer as this user may see it. Every way of getting rows out goes through here.
+
+        With `here` its rows are on this machine, in order. Without, they are wherever they are stored.
+        """
         from ..browse.searching import masked_rows
         from ..store.layers import REASON, Layers
 
         with self._store.explained(), connect(self.contract(dataset).timezone) as con:
-            layers = Layers(self._store, con, dataset, reasons=layer == "quarantine")
+            layers = Layers(self._store, con, dataset, revision, reasons=layer == "quarantine")
             rows = layers.rows(layer, batch)
             if mask := self._mask(dataset):
                 rows = masked_rows(self._store, con, dataset, mask, rows, reasons=layer == "quarantine")
@@ -125,8 +148,16 @@ class Exporting(WorkspaceBase):
                 for column, name in names.items()
             )
             order = f"list_position({[one.id for one in layers.batches]}::BIGINT[], {BATCH}), {ROW}"
-            query = f"SELECT {cells or 'NULL AS no_columns'} FROM {rows.relation}"
-            yield con, f"{query} ORDER BY {order}" if ordered else query
+            relation = f"{downloaded(con, f'FROM {rows.relation}')} ORDER BY {order}" if here else rows.relation
+            yield con, f"SELECT {cells or 'NULL AS no_columns'} FROM {relation}"
+
+    def _cluster_of(self, dataset: str) -> Cluster:
+        with self._store.session() as db:
+            last = f"SELECT arg_max(engine, id) FROM batches WHERE dataset = {literal(dataset)}"
+            if engine := scalar(db, last):
+                return remembered(engine)
+        self.contract(dataset)  # refuses a name that is unknown
+        raise WinnowError("Only Spark writes to a URI. Add --engine spark, or give a file's path.")
 
 
 def _free(name: str, taken: set[str]) -> str:

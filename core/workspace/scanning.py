@@ -9,14 +9,21 @@ from ..contract import ContractLike, as_contract
 from ..errors import WinnowError
 from ..integrations.databases import selection_of
 from ..model import CheckReport, DatasetStatus, ScanResult
+from ..spark.session import cluster_for
 from .base import WorkspaceBase
 
 if TYPE_CHECKING:
+    from pathlib import Path
+
+    from ..repeats import Mode
     from ..scan import Progress
 
 
 class Scanning(WorkspaceBase):
-    """A source is a file, a DataFrame, an Arrow table, or a database with its `table` or a `query`."""
+    """A source is a file, a DataFrame, an Arrow table, or a database with its `table` or a `query`.
+
+    `engine` is "duckdb", "spark", or a cluster's address. A Spark DataFrame runs on its own session.
+    """
 
     def check(
         self,
@@ -27,12 +34,13 @@ class Scanning(WorkspaceBase):
         query: str | None = None,
         watermark: str | None = None,
         overlap: str | int | None = None,
+        engine: str | None = None,
     ) -> CheckReport:
         """Runs a contract's rules on a source, and stores nothing. With `watermark`, on the rows a scan would take."""
         from ..check import check
 
         self.user.require_admin("check files")
-        stated = as_contract(contract)
+        stated, cluster = as_contract(contract), cluster_for(engine, source)
         selection = selection_of(source, table, query, watermark, overlap)
         if selection and watermark:
             from ..integrations.databases.scanning import dataset_of
@@ -43,7 +51,7 @@ class Scanning(WorkspaceBase):
                 return CheckReport(0, True, [], ["There are no new rows."])
         elif selection:
             source = selection.read()
-        return check(self._store, source, stated, at)
+        return check(self._store, source, stated, at, cluster)
 
     def scan(
         self,
@@ -60,6 +68,8 @@ class Scanning(WorkspaceBase):
         query: str | None = None,
         watermark: str | None = None,
         overlap: str | int | None = None,
+        engine: str | None = None,
+        storage: str | Path | None = None,
     ) -> list[ScanResult]:
         """Runs all three tiers on a source, stores each batch with its cards, and sends their alerts.
 
@@ -73,9 +83,12 @@ class Scanning(WorkspaceBase):
         if replace and append:
             raise WinnowError("--replace corrects a batch and --append adds to it. Choose one.")
         given = None if contract is None else as_contract(contract)
-        request = ScanRequest(
-            source, dataset, given, at, batch_by, "replace" if replace else "append" if append else None, force
-        )
+        cluster = cluster_for(engine, source)
+        if storage is not None and not cluster:
+            raise WinnowError("--storage is where Spark keeps the rows. Add --engine spark, or leave it out.")
+        mode: Mode = "replace" if replace else "append" if append else None
+        folder = None if storage is None else str(storage)
+        request = ScanRequest(source, dataset, given, at, batch_by, mode, force, cluster=cluster, storage=folder)
         if selection := selection_of(source, table, query, watermark, overlap):
             return scan_database(self._store, selection, request, self.user.name, progress)
         return scan_and_announce(self._store, request, self.user.name, progress)

@@ -58,17 +58,13 @@ def test_a_job_that_applies_the_changes_always_has_gold(workspace, write, tmp_pa
     assert seen == {"added", "changed", "removed"}
 
 
-def test_an_export_that_a_decision_overtakes_tells_the_revision_that_it_shows(workspace, write, tmp_path):
+def test_an_export_that_a_decision_overtakes_shows_the_revision_that_it_tells(workspace, write, tmp_path):
     workspace.scan(write("t.csv", "n\n1\n-1\n"), contract={"columns": {"n": {"min": 0}}})
 
-    def export():
-        rows = workspace.export("t", "gold", tmp_path / "gold.csv")
-        if workspace.cards():
-            workspace.decide("reject", 1)
-        return rows
-
-    written = workspace.with_revision("t", export)
-    assert (written.rows, workspace.export_changes("t", written.revision, tmp_path / "c.csv").rows) == (2, 0)
+    revision = workspace.revision("t")
+    workspace.decide("reject", 1)
+    assert workspace.export("t", "gold", tmp_path / "gold.csv", revision=revision) == 1
+    assert workspace.export_changes("t", revision, tmp_path / "c.csv").rows == 1
     with pytest.raises(WinnowError, match="no revision 99"):
         workspace.export_changes("t", 99, tmp_path / "c.csv")
     with pytest.raises(WinnowError, match="Only an admin"):

@@ -97,20 +97,28 @@ def profile(workspace: Workspace, dataset: str, batch: int | None, as_json: bool
     default="gold",
     show_default=True,
 )
-@click.option("--to", required=True, metavar="FILE", help="A .parquet, .csv or .xlsx file.")
+@click.option(
+    "--to", required=True, metavar="FILE", help="A .parquet, .csv or .xlsx file; or a URI, for Spark to write."
+)
 @click.option("--batch", type=int, metavar="ID", help="Only this batch's rows.")
 @click.option("--with-ids", is_flag=True, help="Add winnow_batch and winnow_row, which identify each row for good.")
 @click.option("--raw", is_flag=True, help="In a .csv, do not guard cells that a spreadsheet would run as formulas.")
 @click.option("--since", type=int, metavar="REVISION", help="Only the rows added, changed or removed since then.")
+@click.option("--engine", metavar="NAME", help="The Spark cluster to use. [default: the one that scanned the rows]")
 @json_option
 @with_workspace
 def export(workspace: Workspace, since: int | None, as_json: bool, **options: Any) -> None:
     """Write a layer to a file, or its changes since an earlier export's revision."""
+    from ...workspace.connecting import Exported
+
     if since is not None and options["batch"] is not None:
         raise click.UsageError("--since covers every batch, so --batch cannot go with it.")
+    if since is not None and options["engine"] is not None:
+        raise click.UsageError("--since takes its cluster from WINNOW_SPARK, so --engine cannot go with it.")
     with progress_bar("Exporting"):
         if since is None:
-            written = workspace.with_revision(options["dataset"], lambda: workspace.export(**options))
+            revision = workspace.revision(options["dataset"])
+            written = Exported(workspace.export(**options, revision=revision), revision)
         else:
             written = workspace.export_changes(
                 options["dataset"], since, options["to"], options["layer"], options["raw"]

@@ -10,7 +10,7 @@ import click
 
 from ...errors import WinnowError
 from ...words import counted, listed
-from ..common import at_option, json_option, winnow, with_workspace
+from ..common import at_option, engine_option, json_option, winnow, with_workspace
 from ..output import message_for, print_json, print_table, progress_bar, say, shown
 
 if TYPE_CHECKING:
@@ -39,6 +39,7 @@ def watermark_options(command: Callable[..., Any]) -> Callable[..., Any]:
 @at_option
 @table_options
 @watermark_options
+@engine_option
 @json_option
 @with_workspace
 def check(workspace: Workspace, as_json: bool, **options: Any) -> int:
@@ -72,6 +73,8 @@ def check(workspace: Workspace, as_json: bool, **options: Any) -> int:
 @click.option("--force", is_flag=True, help="Allow a --replace that halves the batch.")
 @table_options
 @watermark_options
+@engine_option
+@click.option("--storage", metavar="URI", help="The folder in which a Spark cluster keeps the rows. It is kept.")
 @json_option
 @with_workspace
 def scan(workspace: Workspace, as_json: bool, **options: Any) -> int:

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 from ...contract import name_key
 from ...errors import SourceError
+from ...spark.storage import is_uri
 from ...sql import ident
 from ...words import listed
 
@@ -123,6 +124,8 @@ def selection_of(
 
 
 def _database(source: Any) -> Database | None:
+    if is_uri(source):
+        return None
     if is_server(source):
         from .postgres import Postgres
 

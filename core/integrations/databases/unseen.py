@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from ...contract import name_key
+from ...passes import gathered, kept
 from ...sources import Column, Source, common_type
 from ...sources.sqltypes import kind_of
 from ...sql import ROW, Connection, fresh_name, ident
@@ -14,9 +15,10 @@ from ...store.bronze import bronze_relation
 
 def unseen_rows(con: Connection, source: Source, folder: Path, stored: Sequence[StoredBatch], mark: str) -> list[int]:
     """Their positions, counting each repeat. Only the columns that both sides have are compared."""
-    groups: dict[tuple[tuple[str, str], ...], list[StoredBatch]] = defaultdict(list)
+    groups: dict[tuple[object, ...], list[StoredBatch]] = defaultdict(list)
     for batch in stored:
-        groups[tuple((one.source, one.source_type) for one in batch.reading.columns)].append(batch)
+        types = ((one.source, one.source_type) for one in batch.reading.columns)
+        groups[batch.remote is None, *types].append(batch)
     left = source.relation
     for group in groups.values():
         theirs = {name_key(one.source): one for one in group[0].reading.columns}
@@ -29,11 +31,11 @@ def unseen_rows(con: Connection, source: Source, folder: Path, stored: Sequence[
         }
         new, old = (f"md5_number(to_json([{', '.join(side)}])::VARCHAR)" for side in zip(*pairs.values(), strict=True))
         new_mark, old_mark = (f"coalesce({cell}, '')" for cell in pairs[mark])
-        table = fresh_name("unseen")
+        table, marks = fresh_name("unseen"), kept(con, f"SELECT DISTINCT {new_mark} FROM {left}")
+        seen = f"SELECT {old} AS content FROM {bronze_relation(con, folder, group)} WHERE {old_mark} IN (FROM {marks})"
         con.execute(f"""CREATE TEMP TABLE {table} AS FROM {left} SEMI JOIN (
             SELECT {ROW} FROM (SELECT {ROW}, {new} AS content FROM {left}) LEFT JOIN (
-                SELECT {old} AS content, count(*) AS copies FROM {bronze_relation(folder, group)}
-                WHERE {old_mark} IN (SELECT {new_mark} FROM {left}) GROUP BY 1
+                SELECT content, count(*) AS copies FROM {gathered(con, seen)} GROUP BY 1
             ) USING (content)
             QUALIFY row_number() OVER (PARTITION BY content ORDER BY {ROW}) > coalesce(copies, 0)
         ) USING ({ROW})""")

@@ -26,7 +26,9 @@ CREATE TABLE batches (
     source VARCHAR NOT NULL,
     notes VARCHAR[] NOT NULL,
     scanned_at TIMESTAMP NOT NULL,
-    revision BIGINT NOT NULL
+    revision BIGINT NOT NULL,
+    storage VARCHAR,             -- the folder in a cluster's storage that has the rows; `file` is then an excerpt
+    engine VARCHAR               -- that cluster's address
 );
 
 -- How a batch is read. A decision may append another reading; the latest that is not undone counts.

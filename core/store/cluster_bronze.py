@@ -1,0 +1,115 @@
+"""Bronze on Spark: a folder for each batch in the cluster's storage, and an excerpt of it in the workspace."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import TYPE_CHECKING
+from urllib.parse import urlsplit
+
+from ..errors import ClusterError, WinnowError
+from ..passes import gathered
+from ..sources import ABSENT, MALFORMED
+from ..spark.catalog import Columns, columns_of
+from ..spark.session import Cluster, remembered
+from ..spark.storage import Place, empty_folder, is_uri, read_folders, write_folder
+from ..sql import ROW, Connection, number_table
+from .batches import Remote, StoredBatch
+from .bronze import Staged, leftovers, reserved, write_staged
+from .database import Store, folder_name
+
+if TYPE_CHECKING:
+    import numpy as np
+
+# As many as any detector learns from, and chosen as they choose, so that none of them needs the cluster for history.
+SAMPLE_ROWS, SAMPLE_CELLS, FEWEST_SAMPLED = 50_000, 1_000_000, 10_000
+_EXTRAS = {MALFORMED: "VARCHAR", ABSENT: "VARCHAR[]"}
+_FOLDER = "_winnow_folder"
+
+
+def storage_for(dataset: str, cluster: Cluster, named: str | None, stored: Sequence[StoredBatch]) -> str:
+    """The folder that is to have a dataset's batches: the one named, else the last one used, else the workspace's."""
+    if named is not None:
+        root = named if is_uri(named) else f"file://{Path(named).expanduser().absolute().as_posix()}"
+        if urlsplit(root).password:
+            raise WinnowError("The storage's address is stored, so take the secret out of it and give that to Spark.")
+        return f"{root.rstrip('/')}/{folder_name(dataset)}"
+    used = max((one for one in stored if one.remote), key=lambda one: one.id, default=None)
+    if used and used.remote and is_uri(used.remote.storage):
+        return used.remote.storage.rpartition("/")[0]
+    if cluster.is_local:
+        return f"bronze/{folder_name(dataset)}"
+    raise WinnowError(
+        f"{cluster.storable} needs a place for the rows. Name a folder that all its machines share with --storage, "
+        "such as s3a://bucket/winnow. It is kept for later scans."
+    )
+
+
+def place_of(folder: Path, storage: str) -> Place:
+    return storage if is_uri(storage) else folder / storage
+
+
+@dataclass(frozen=True)
+class Written:
+    """A batch's rows in the cluster's storage, before the store knows of them."""
+
+    store: Store
+    path: Path  # of the excerpt
+    cluster: Cluster
+    remote: Remote
+    columns: Columns
+    rows: int
+
+    def relation(self, con: Connection) -> str:
+        places = [place_of(self.store.folder, self.remote.storage)]
+        return f"(SELECT * EXCLUDE ({_FOLDER}) FROM {read_folders(con, self.cluster, places, self.columns, _FOLDER)})"
+
+    def excerpt(self, con: Connection, listed: np.ndarray) -> Staged:
+        """Stages a sample and the listed rows: all that cards and most decisions need."""
+        width = max(1, len(self.columns.keys() - {ROW, *_EXTRAS}))
+        share = min(SAMPLE_ROWS, max(FEWEST_SAMPLED, SAMPLE_CELLS // width)) / max(1, self.rows)
+        sampled = "true" if share >= 1 else f"hash({ROW}) < {int(share * 2**64)}::UBIGINT"
+        chosen = f"FROM {self.relation(con)} WHERE {sampled} OR {ROW} IN (FROM {number_table(con, listed, 'BIGINT')})"
+        staged = write_staged(self.store, self.path, con, f"(FROM {gathered(con, chosen)} ORDER BY {ROW})")
+        return replace(staged, remote=self.remote)
+
+
+@contextmanager
+def written(
+    store: Store, dataset: str, con: Connection, relation: str, rows: int, cluster: Cluster, storage: str
+) -> Iterator[Written]:
+    """Call with the dataset's lock held. Rows that no commit came to name are removed again."""
+
+    def abandon(excerpt: Path) -> None:
+        with suppress(ClusterError):
+            empty_folder(cluster, place_of(store.folder, f"{storage}/{excerpt.stem}"))
+
+    for leftover in leftovers(store, dataset):
+        abandon(leftover)
+    path = None
+    try:
+        with reserved(store, dataset) as path:
+            path.touch()  # should this scan be killed, it tells the next one what to remove
+            remote = Remote(f"{storage}/{path.stem}", cluster.storable)
+            found = write_folder(con, cluster, f"FROM {relation}", place_of(store.folder, remote.storage))
+            if found != rows:
+                raise ClusterError(
+                    f"Of {rows:,} rows written to {remote.storage}, {found:,} can be read back. Check that the source "
+                    "is not changing, and that all of the cluster's machines share that folder."
+                )
+            yield Written(store, path, cluster, remote, columns_of(con, f"FROM {relation}"), rows)
+    except BaseException:
+        if path and not path.with_suffix(".parquet").exists():
+            abandon(path)
+        raise
+
+
+def stored_relation(con: Connection, folder: Path, batches: Sequence[StoredBatch], file: str) -> str:
+    """Remote batches that share a reading. The column `file` has the stem of each row's batch's file."""
+    reading, remotes = batches[0].reading, [one.remote for one in batches if one.remote]
+    columns = {ROW: "BIGINT"} | {one.source: one.source_type for one in reading.columns}
+    columns |= {extra: _EXTRAS[extra] for extra in reading.extras}
+    places = [place_of(folder, one.storage) for one in remotes]
+    return read_folders(con, remembered(remotes[-1].engine), places, columns, file)
