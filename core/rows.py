@@ -65,7 +65,8 @@ def key_of(column: Column) -> str:
     if column.kind in ("decimal", "float"):
         return without_trailing_zeros(f"{value}::VARCHAR")
     if column.kind == "timestamp":
-        return f"epoch_us({value}::TIMESTAMPTZ)::VARCHAR"
+        finer = f" || coalesce('+' || nullif(epoch_ns({value}) % 1000, 0), '')" * column.sql_type.endswith("_NS")
+        return f"(epoch_us({value}::TIMESTAMPTZ)::VARCHAR{finer})"
     return f"{value}::VARCHAR"
 
 

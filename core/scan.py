@@ -55,6 +55,8 @@ def scan(store: Store, request: ScanRequest, who: str, progress: Progress) -> li
     dataset = dataset_name(request.source, request.dataset, request.contract)
     with store.session() as db:
         contract = contract_in_force(db, dataset, request.contract)
+        if request.cluster:
+            request = replace(request, storage=storage_for(db, dataset, request.cluster, request.storage))
     time = None if request.batch_by else batch_time(request.source, request.at, contract.zone)
     results: list[ScanResult] = []
     with preferred(request.cluster), connect(contract.timezone) as con, connect(contract.timezone) as work:
@@ -100,8 +102,6 @@ class _Scanner:
             self.past.read(db)
             zones = {one.version: one.contract.zone for one in contract_versions(db, self.dataset, undone=True)}
         stored = self.past.stored
-        if self.request.cluster:
-            self.storage = storage_for(self.dataset, self.request.cluster, self.request.storage, stored)
         repeats = Repeats(
             self.con, self.store.folder, self.source, stored, zones, self.request.mode, self.request.force
         )
@@ -162,13 +162,13 @@ class _Scanner:
         }
 
     def _scan(self, arrival: Arrival) -> ScanResult:
-        store, cluster = self.store, self.request.cluster
+        store, cluster, storage = self.store, self.request.cluster, self.request.storage
         with self.work.cursor() as con:
-            if cluster is None:
+            if cluster is None or storage is None:
                 copy_of = self.source.parquet if arrival.entire else None
                 with staged(store, self.dataset, self.con, arrival.relation, copy_of) as bronze:
                     return self._committed(self._examined(con, arrival, bronze.relation), bronze)
-            with written(store, self.dataset, self.con, arrival.relation, arrival.rows, cluster, self.storage) as rows:
+            with written(store, self.dataset, self.con, arrival.relation, arrival.rows, cluster, storage) as rows:
                 examined = self._examined(con, arrival, rows.relation(con))
                 return self._committed(examined, rows.excerpt(con, rows_of(examined.findings + examined.repeats)))
 

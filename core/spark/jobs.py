@@ -17,7 +17,8 @@ from . import executor
 from .carriers import carried
 from .catalog import SIDE, Needs, Pieces, cell_names, cells_read, columns_of, declare, needs_of, remote_relation
 from .executor import Task, packed, unpacked
-from .session import Cluster, explained, travels
+from .failures import explained
+from .session import Cluster, travels
 
 if TYPE_CHECKING:
     from pyspark.sql import DataFrame

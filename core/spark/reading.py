@@ -15,7 +15,8 @@ from ..sources.limits import check_width
 from ..sources.source import renaming_notes, unique_names
 from ..sql import ROW, Connection, fresh_name
 from .catalog import Columns, columns_of, remote_relation
-from .session import Cluster, configured, explained, is_spark_frame
+from .failures import explained
+from .session import Cluster, configured, is_spark_frame
 from .storage import is_uri, literal_path
 
 if TYPE_CHECKING:

@@ -15,8 +15,8 @@ from functools import cached_property
 from types import ModuleType
 from typing import TYPE_CHECKING, Any
 
-from ..integrations.outside import optional
-from ..errors import ClusterError, WinnowError
+from ..errors import WinnowError
+from .failures import explained
 
 if TYPE_CHECKING:
     from pyspark.sql import SparkSession
@@ -53,7 +53,7 @@ class Cluster:
     @property
     def storable(self) -> str:
         """Without a Spark Connect address's parameters, among which a token may be."""
-        return self.address.partition("/;")[0].partition(";")[0]
+        return _bare(self.address)
 
 
 def cluster_for(engine: str | None, source: Any = None) -> Cluster | None:
@@ -90,10 +90,14 @@ def is_spark_frame(source: Any) -> bool:
     return type(source).__module__.startswith("pyspark.sql") and hasattr(source, "sparkSession")
 
 
+def _bare(address: str) -> str:
+    return address.partition(";")[0].rstrip("/")
+
+
 def _checked(address: str) -> str:
     if not _ADDRESS.fullmatch(address):
         raise WinnowError(
-            f"'{address.partition(';')[0]}' is no engine. Give duckdb, spark, a master such as local[4], yarn or "
+            f"'{_bare(address)}' is no engine. Give duckdb, spark, a master such as local[4], yarn or "
             "spark://host:7077, or a Spark Connect address such as sc://host:15002."
         )
     return address
@@ -115,18 +119,32 @@ def _of_session(spark: Any) -> Cluster:
 
 
 def _started(address: str) -> SparkSession:
-    sql = optional("pyspark.sql", "spark")
-    with explained(
-        f"Cannot start Spark on {address.partition(';')[0]}", "Check the address, and that Java 17 is here."
-    ):
-        if address.startswith("sc://"):
-            return sql.SparkSession.builder.remote(address).getOrCreate()
+    place = _bare(address)
+    if address.startswith("sc://"):
+        with explained(f"Cannot reach Spark at {place}", "Check the address, and that the server is up."):
+            return _connected(address)
+    with explained(f"Cannot start Spark on {place}", "Check the address, and that Java 17 or later is installed."):
+        from pyspark.sql import SparkSession
+
         settings = {"spark.master": address, "spark.app.name": "Winnow", "spark.ui.showConsoleProgress": "false"}
         if address.startswith("local"):
             os.environ.setdefault("PYSPARK_PYTHON", sys.executable)
             settings |= _ONE_MACHINE
         _start_java(settings)
-        return sql.SparkSession.builder.config(map=settings).getOrCreate()
+        return SparkSession.builder.config(map=settings).getOrCreate()
+
+
+def _connected(address: str) -> SparkSession:
+    from pyspark.sql import SparkSession
+    from pyspark.sql.connect.client.retries import DefaultPolicy
+
+    spark: Any = SparkSession.builder.remote(address).getOrCreate()
+    # A running job is worth ten minutes of retries. A wrong address is not.
+    spark.client.set_retry_policies([DefaultPolicy(max_retries=3)])
+    with warnings.catch_warnings(action="ignore"):
+        spark.conf.get("spark.sql.session.timeZone")
+    spark.client.set_retry_policies([DefaultPolicy()])
+    return spark
 
 
 def _start_java(settings: dict[str, str]) -> None:
@@ -156,21 +174,3 @@ def configured(spark: SparkSession, key: str, value: str) -> Iterator[None]:
         yield
     finally:
         spark.conf.set(key, str(before))
-
-
-@contextmanager
-def explained(what: str = "Spark could not run a job", step: str = "WINNOW_DEBUG=1 shows more.") -> Iterator[None]:
-    try:
-        yield
-    except Exception as error:
-        if not type(error).__module__.startswith(("pyspark", "py4j", "grpc")):
-            raise
-        raise ClusterError(f"{what}: {_cause(error)}. {step}") from error
-
-
-def _cause(error: Exception) -> str:
-    """The deepest complaint in a Java or Python stack trace."""
-    text = str(error)
-    deepest = re.findall(r"^(?:Caused by: |: )?[\w.]+(?:Error|Exception): (.+)", text, re.MULTILINE)
-    cause = deepest[-1] if deepest else text.strip().partition("\n")[0]
-    return re.sub(r"^\[[A-Z_.]+\] | SQLSTATE.*", "", cause)[:300].rstrip(". ")

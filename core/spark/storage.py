@@ -10,7 +10,8 @@ from typing import TYPE_CHECKING, Any, TypeGuard
 
 from ..sql import Connection
 from .catalog import Columns, columns_of, remote_relation
-from .session import Cluster, configured, explained
+from .failures import explained
+from .session import Cluster, configured
 
 if TYPE_CHECKING:
     from pyspark.sql import DataFrame
@@ -40,7 +41,7 @@ def write_folder(con: Connection, cluster: Cluster, query: str, place: Place) ->
     with explained(f"Spark could not write {place}", "Name a new folder that the cluster may write to."):
         spark, rows = cluster.session, on_cluster(con, query, cluster).toDF(*columns_of(con, query))
         with configured(spark, "spark.sql.parquet.outputTimestampType", "TIMESTAMP_MICROS"):
-            rows.write.parquet(_path(place), mode="errorifexists")
+            rows.write.parquet(_path(place))
         return spark.read.schema(rows.schema).parquet(literal_path(place)).count()
 
 

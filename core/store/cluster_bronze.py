@@ -15,7 +15,7 @@ from ..sources import ABSENT, MALFORMED
 from ..spark.catalog import Columns, columns_of
 from ..spark.session import Cluster, remembered
 from ..spark.storage import Place, empty_folder, is_uri, read_folders, write_folder
-from ..sql import ROW, Connection, number_table
+from ..sql import ROW, Connection, literal, number_table, scalar
 from .batches import Remote, StoredBatch
 from .bronze import Staged, leftovers, reserved, write_staged
 from .database import Store, folder_name
@@ -29,16 +29,16 @@ _EXTRAS = {MALFORMED: "VARCHAR", ABSENT: "VARCHAR[]"}
 _FOLDER = "_winnow_folder"
 
 
-def storage_for(dataset: str, cluster: Cluster, named: str | None, stored: Sequence[StoredBatch]) -> str:
+def storage_for(db: Connection, dataset: str, cluster: Cluster, named: str | None) -> str:
     """The folder that is to have a dataset's batches: the one named, else the last one used, else the workspace's."""
     if named is not None:
         root = named if is_uri(named) else f"file://{Path(named).expanduser().absolute().as_posix()}"
         if urlsplit(root).password:
             raise WinnowError("The storage's address is stored, so take the secret out of it and give that to Spark.")
         return f"{root.rstrip('/')}/{folder_name(dataset)}"
-    used = max((one for one in stored if one.remote), key=lambda one: one.id, default=None)
-    if used and used.remote and is_uri(used.remote.storage):
-        return used.remote.storage.rpartition("/")[0]
+    used = scalar(db, f"SELECT arg_max(storage, id) FROM batches WHERE dataset = {literal(dataset)}")
+    if is_uri(used):
+        return used.rpartition("/")[0]
     if cluster.is_local:
         return f"bronze/{folder_name(dataset)}"
     raise WinnowError(

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import duckdb
 
 from ..contract import Load, name_key
-from ..rows import Rows
+from ..rows import Rows, key_of
 from ..rules import Unique, candidate_table, repeated, shuffled_clashes
 from ..sql import Connection
 from .batches import StoredBatch
@@ -135,7 +135,9 @@ class KeyIndex:
 
     def _path(self, batch: StoredBatch, rule: Unique, fixes: int) -> Path:
         columns = [one for name in rule.names for one in batch.reading.columns if name_key(one.name) == name_key(name)]
-        digest = hashlib.sha256(repr((duckdb.__version__, columns, fixes)).encode()).hexdigest()[:16]
+        digest = hashlib.sha256(
+            repr((duckdb.__version__, columns, [*map(key_of, columns)], fixes)).encode()
+        ).hexdigest()[:16]
         return self._store.folder / "keys" / f"{Path(batch.file).stem}-{digest}.npy"
 
     def _save(self, path: Path, hashes: np.ndarray) -> None:

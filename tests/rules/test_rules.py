@@ -64,6 +64,11 @@ def test_unique_agrees_with_pandas_on_random_tables(workspace):
         assert failure.rows == list(table.index[table.duplicated()] + 1)
 
 
+def test_times_a_nanosecond_apart_are_different_keys(workspace):
+    times = pd.DataFrame({"at": pd.to_datetime([10**18 + step for step in (0, 1, 999, 1000, 1)], unit="ns")})
+    assert workspace.check(times, {"columns": {"at": {"unique": True}}}).failures[0].rows == [5]
+
+
 def test_the_other_rules_run_when_a_column_is_missing(check):
     found = check("a\n-1\n", "columns: {a: {min: 0}, b: {}}\nrules: [{sql: a < b}, {unique: [a, b]}]")
     assert found == {("missing_column", "b"): [], ("min", "a"): [1]}

@@ -12,7 +12,11 @@ from tests.support.datasets import Dataset
 
 @pytest.mark.parametrize("format", range(1, current_format() + 1))
 def test_a_released_workspace_opens_whole_and_goes_on(tmp_path, format):
-    with tarfile.open(Path(__file__).with_name("released") / f"format-{format}.tar.xz") as archive:
+    opens_whole_and_goes_on(f"format-{format}", tmp_path)
+
+
+def opens_whole_and_goes_on(name, tmp_path):
+    with tarfile.open(Path(__file__).with_name("released") / f"{name}.tar.xz") as archive:
         archive.extractall(tmp_path, filter="data")
     workspace = Workspace(tmp_path / "workspace")
     data = Dataset(workspace, workspace.contract("d").text)

@@ -1,0 +1,140 @@
+"""Times whole processes on a generated table of orders. Run it on an idle machine.
+
+python -m tests.bench.speed peers      check, beside hand-written SQL, Pandera and Pointblank; needs the bench extra
+python -m tests.bench.speed scale      check and scan at 1M, 10M and 100M rows, with WINNOW_MEMORY=1GB
+python -m tests.bench.speed history    the 100th batch of a dataset, and the 1,000th
+python -m tests.bench.speed flood      a batch of 1M rows that all fail, beside a clean one
+python -m tests.bench.speed spark      check and scan of 10M rows on local Spark; needs the spark extra
+"""
+
+import argparse
+import json
+import os
+import shutil
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from datetime import date, timedelta
+from pathlib import Path
+from typing import NamedTuple
+
+from core import Workspace
+from tests.bench.speed import orders
+from tests.support.programs import WINNOW
+
+MILLION = 1_000_000
+PEERS = {"hand-written SQL": "with_sql.py", "Pandera": "with_pandera.py", "Pointblank": "with_pointblank.py"}
+
+
+class Timing(NamedTuple):
+    seconds: float
+    mebibytes: float
+    printed: object
+
+    def __str__(self):
+        return f"{self.seconds:.2f} s, {self.mebibytes:,.0f} MiB"
+
+
+def timed(command, runs=3, before=lambda: None, **environment):
+    """The median time, the highest peak of memory, and the JSON printed."""
+    results = []
+    for _ in range(runs):
+        before()
+        started = time.perf_counter()
+        process = subprocess.Popen(list(map(str, command)), stdout=subprocess.PIPE, env=os.environ | environment)
+        printed = json.loads(process.stdout.read())
+        peak = os.wait4(process.pid, 0)[2].ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
+        results.append((time.perf_counter() - started, peak))
+    return Timing(statistics.median(one[0] for one in results), max(one[1] for one in results), printed)
+
+
+def check(source, *options, **settings):
+    return timed(
+        [*WINNOW, "check", source, "--contract", source.with_name("orders.yaml"), "--json", *options], **settings
+    )
+
+
+def scan(source, workspace, *options, starting_from=None, **settings):
+    def reset():
+        shutil.rmtree(workspace, ignore_errors=True)
+        if starting_from:
+            shutil.copytree(starting_from, workspace)
+        os.sync()  # or the scan's own flush would pay for the copy
+
+    command = [*WINNOW, "scan", source, "--contract", source.with_name("orders.yaml"), "--workspace", workspace]
+    return timed([*command, "--json", *options], before=reset, **settings)
+
+
+def failures(report):
+    return sum(one["anomalous_record_count"] for one in report["failures"])
+
+
+def peers(scratch):
+    for rows, suffix in ((MILLION, "parquet"), (MILLION, "csv"), (10 * MILLION, "parquet")):
+        source = orders.table(rows, suffix)
+        ours = check(source, runs=5)
+        print(f"{rows:,} rows of {suffix}\n  Winnow: {ours}, {failures(ours.printed):,} failures")
+        for name, script in PEERS.items():
+            theirs = timed([sys.executable, Path(__file__).with_name(script), source], runs=5)
+            print(f"  {name}: {theirs}, {theirs.printed:,} failures")
+
+
+def scale(scratch):
+    for rows in (MILLION, 10 * MILLION, 100 * MILLION):
+        source, settings = orders.table(rows), {"WINNOW_MEMORY": "1GB"}
+        print(f"{rows:,} rows: check {check(source, **settings)}; scan {scan(source, scratch / 'w', **settings)}")
+
+
+def history(scratch, rows=5_000):
+    """Each timed batch is a process of its own. Some batches refit the detectors, so seven in a row are averaged."""
+    workspace, stored = scratch / "workspace", 0
+    for batch in (100, 1000):
+        earlier = orders.write(scratch / "earlier.parquet", (batch - 1 - stored) * rows, rows, stored * rows)
+        Workspace(workspace).scan(earlier, contract=scratch / "orders.yaml", batch_by="ordered_on")
+        week = []
+        for day in range(batch - 1, batch + 6):
+            source = orders.write(scratch / "day.parquet", rows, rows, day * rows)
+            shutil.rmtree(scratch / "before", ignore_errors=True)
+            workspace.rename(scratch / "before")
+            at = date(2025, 1, 1) + timedelta(day)
+            week.append(scan(source, workspace, "--at", at, starting_from=scratch / "before").seconds)
+        stored = batch + 6
+        print(f"batch {batch:,}: {week[0]:.2f} s; mean of seven from it: {statistics.mean(week):.2f} s")
+
+
+def flood(scratch):
+    print(f"clean: {scan(orders.table(MILLION), scratch / 'w')}")
+    faults = {
+        "one wrong word": "'PAID' AS status",
+        "each price negative": "-abs(price) AS price",
+        "each contact malformed": "replace(contact, '@', ' ') AS contact",
+        "each customer unknown": "'X' || customer_id AS customer_id",
+        "one key for all": "'ORD-1' AS order_id",
+    }
+    for name, fault in faults.items():
+        timing = scan(orders.write(scratch / "flood.parquet", MILLION, replacing=fault), scratch / "w")
+        workspace = Workspace(scratch / "w")
+        card = max(workspace.cards(), key=lambda one: one.anomalous_record_count)
+        started = time.perf_counter()
+        workspace.card_detail(card.id)
+        opened = time.perf_counter() - started
+        print(f"{name}: {timing}; its card of {card.anomalous_record_count:,} rows opens in {opened:.2f} s")
+
+
+def spark(scratch):
+    source = orders.table(10 * MILLION)
+    for engine in ("duckdb", "spark"):
+        checked = check(source, "--engine", engine, runs=1)
+        scanned = scan(source, scratch / "w", "--engine", engine, runs=1)
+        found = f"{failures(checked.printed):,} failures, {scanned.printed['quarantined']:,} rows held"
+        print(f"{engine}: check {checked.seconds:.1f} s, scan {scanned.seconds:.1f} s; {found}")
+
+
+if __name__ == "__main__":
+    measures = {measure.__name__: measure for measure in (peers, scale, history, flood, spark)}
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("measure", choices=measures)
+    with tempfile.TemporaryDirectory() as folder:
+        measures[parser.parse_args().measure](Path(folder))
