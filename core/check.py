@@ -91,7 +91,7 @@ def _failures(source: Source, rows: Rows, rulebook: Rulebook, inferred_types: bo
     if rows.is_remote:
         return evaluate(rows, rules) + [_remote_repeats(rows, rule) for rule in rulebook.unique_rules]
     with ThreadPoolExecutor(1) as sorter:  # a sort keeps only one core busy
-        alike = [(rule, sorter.submit(sharing, rule.half_hashes(rows))) for rule in rulebook.unique_rules]
+        alike = [(rule, sorter.submit(sharing, rule.row_hashes(rows))) for rule in rulebook.unique_rules]
         failed = evaluate(rows, rules)
     return failed + [_repeats(source, rows.con, rule, positions.result()) for rule, positions in alike]
 

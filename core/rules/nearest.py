@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 
 SHORTEST_TYPO = 4  # one letter from a three-letter code is usually another code
 SHORTEST_DOUBLE_TYPO = 10
+MOST_GUESSED = 20_000  # distinct wrong values of a column in a batch; rarer ones get no fix
 _NEGATIONS = ("un", "in", "im", "non", "not", "dis", "de", "a")
 
 
@@ -62,7 +63,8 @@ def with_nearest(anomalies: pa.Table, allowed: Sequence[str], synonyms: Mapping[
     if not len(anomalies):
         return anomalies
     speller = Speller(allowed, synonyms, spelling)
-    distinct = anomalies["value"].unique()
+    tally = anomalies["value"].value_counts()
+    distinct = tally.field("values").take(pc.array_sort_indices(tally.field("counts"), "descending")[:MOST_GUESSED])
     guesses = [speller.guess(value) for value in distinct.to_pylist()]
     fixes = anomaly_table(
         range(len(guesses)),

@@ -16,6 +16,8 @@ from .base import Rule
 if TYPE_CHECKING:
     import numpy as np
 
+MOST_HALVED = 20_000_000  # rows; half a hash sorts twice as fast, and up to here 1 row in 200 shares it by chance
+
 
 @dataclass(frozen=True)
 class Unique(Rule):
@@ -37,11 +39,12 @@ class Unique(Rule):
         hashes.sort()
         return hashes
 
-    def half_hashes(self, rows: Rows) -> np.ndarray:
-        """32 bits for each row, in their order. They sort in under half the time of 64."""
+    def row_hashes(self, rows: Rows) -> np.ndarray:
+        """A hash of each row's key, in the rows' order."""
         key = f"CASE WHEN {MALFORMED} IS NULL THEN {self.key()} END" if MALFORMED in rows.extras else self.key()
-        half = f"(hash(coalesce({key}, {ROW}::VARCHAR)) >> 32)::UINTEGER"  # rows with no key must not all look alike
-        return rows.con.execute(f"SELECT {half} AS hash FROM {rows.relation}").fetchnumpy()["hash"]
+        hashed = f"hash(coalesce({key}, {ROW}::VARCHAR))"  # rows with no key must not all look alike
+        hashed = f"({hashed} >> 32)::UINTEGER" if rows.size <= MOST_HALVED else hashed
+        return rows.con.execute(f"SELECT {hashed} AS hash FROM {rows.relation}").fetchnumpy()["hash"]
 
     def keyed(self, rows: Rows, candidates: str | None = None, compare: bool = True) -> str:
         """A query for the rows whose key's hash is among the candidates. `compare` is to tell exact repeats."""
@@ -78,16 +81,17 @@ def candidate_table(con: Connection, hashes: np.ndarray) -> str:
     return number_table(con, hashes, "UBIGINT")
 
 
-def sharing(halves: np.ndarray) -> np.ndarray:
-    """The positions of the half hashes that occur more than once."""
+def sharing(hashes: np.ndarray) -> np.ndarray:
+    """The positions of the hashes that occur more than once."""
     import numpy as np
 
-    twice = repeated(np.sort(halves))
-    # A table of leading bits, small enough for the processor's cache, rules out most positions.
-    likely = np.zeros(1 << 20, bool)
-    likely[twice >> 12] = True
-    found = np.flatnonzero(np.concatenate([likely.take(some >> 12) for some in np.array_split(halves, 200)]))
-    return found[twice[twice.searchsorted(halves[found]).clip(max=len(twice) - 1)] == halves[found]]
+    twice = repeated(np.sort(hashes))
+    # A table of their last bits, which mostly fits the processor's cache, rules out nearly all other positions.
+    likely = np.zeros(1 << min(26, 6 + len(twice).bit_length()), bool)
+    last_bits = len(likely) - 1
+    likely[twice & last_bits] = True
+    found = np.flatnonzero(np.concatenate([likely.take(some & last_bits) for some in np.array_split(hashes, 200)]))
+    return found[twice[twice.searchsorted(hashes[found]).clip(max=len(twice) - 1)] == hashes[found]]
 
 
 def repeated(hashes: np.ndarray) -> np.ndarray:

@@ -131,7 +131,7 @@ def _started(address: str) -> SparkSession:
             os.environ.setdefault("PYSPARK_PYTHON", sys.executable)
             settings |= _ONE_MACHINE
         _start_java(settings)
-        return SparkSession.builder.config(map=settings).getOrCreate()
+        return SparkSession.builder.config(map={**settings}).getOrCreate()
 
 
 def _connected(address: str) -> SparkSession:
@@ -141,8 +141,8 @@ def _connected(address: str) -> SparkSession:
     spark: Any = SparkSession.builder.remote(address).getOrCreate()
     # A running job is worth ten minutes of retries. A wrong address is not.
     spark.client.set_retry_policies([DefaultPolicy(max_retries=3)])
-    with warnings.catch_warnings(action="ignore"):
-        spark.conf.get("spark.sql.session.timeZone")
+    warnings.filterwarnings("ignore", r"\[RETRIES_EXCEEDED\]")  # an error follows it
+    spark.conf.get("spark.sql.session.timeZone")
     spark.client.set_retry_policies([DefaultPolicy()])
     return spark
 

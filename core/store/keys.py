@@ -95,7 +95,7 @@ class KeyIndex:
         else:
             sharing = self._shared(con, contenders.rule, hashes, batches) if len(hashes) and batches else {}
             others = stored([one for one in batches if one.id in sharing]) if sharing else []
-            twice, shared = repeated(hashes), np.unique(np.concatenate([hashes[:0], *sharing.values()]))
+            twice, shared = repeated(hashes), _distinct([hashes[:0], *sharing.values()])
         if not len(twice) and not len(shared):
             return Contest(None, 0)
         candidates = candidate_table(con, np.concatenate([twice, shared]))
@@ -161,6 +161,13 @@ class KeyIndex:
             if name_key(column) in names:
                 digests[batch] = digests.get(batch, 0) ^ digest
         return digests
+
+
+def _distinct(parts: Sequence[np.ndarray]) -> np.ndarray:
+    import numpy as np
+
+    ordered = np.sort(np.concatenate(parts))
+    return np.concatenate([ordered[:1], ordered[1:][ordered[1:] != ordered[:-1]]])
 
 
 def _intersection(first: np.ndarray, second: np.ndarray) -> np.ndarray:

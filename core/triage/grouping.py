@@ -82,7 +82,7 @@ def _related(incident: Finding, finding: Finding) -> bool:
 def _graded(finding: Finding, rows: int) -> Finding:
     if finding.anomalies is None or finding.tier == 3:
         return finding
-    finding = replace(finding, count=len(finding.anomalies["row"].unique()))
+    finding = replace(finding, count=len(rows_of([finding])))
     if finding.written and finding.severity == "low" and finding.count > ALERT_SHARE * rows:
         finding = replace(finding, severity="high")
     if finding.rule in ("allowed", "standard") and finding.anomalies and has_fix(finding.anomalies).mean() > 0.5:

@@ -45,8 +45,8 @@ def test_screens_find_the_rows_that_plain_python_does(workspace, tmp_path, monke
 
 @pytest.mark.parametrize("name", ["in.parquet", "in.csv"])
 def test_keys_whose_hashes_collide_are_told_apart_by_their_values(workspace, tmp_path, monkeypatch, name):
-    whole = Unique.half_hashes
-    monkeypatch.setattr(Unique, "half_hashes", lambda rule, rows: whole(rule, rows) >> 28 << 28)
+    whole = Unique.row_hashes
+    monkeypatch.setattr(Unique, "row_hashes", lambda rule, rows: whole(rule, rows) % 16)
     table = pd.DataFrame({"id": [*(f"k{n}" for n in range(500)), None, None, "k7"], "n": 1})
     (table.to_parquet if name.endswith("parquet") else table.to_csv)(tmp_path / name)
     (failure,) = workspace.check(tmp_path / name, {"columns": {"id": {"unique": True}}}).failures

@@ -20,6 +20,7 @@ from core.spark.catalog import cells_read, remote_relation
 from core.spark.session import Cluster
 from core.sql import connect
 from tests.support.programs import free_port, require, winnow
+from tests.test_docs import blocks
 
 CONTRACT = "columns: {id: {unique: true}, n: {min: 0}}"
 
@@ -124,3 +125,10 @@ def test_a_pass_reads_only_its_columns_and_none_can_bypass_the_cluster(spark):
         assert cells_read(con, f"SELECT b FROM {rows}", [f"{rows}_{n}" for n in range(3)]) == [f"{rows}_1"]
         with pytest.raises(duckdb.Error, match="on the cluster"):
             con.execute(f"SELECT count(*) FROM {rows} WHERE a > 7").fetchall()
+
+
+def test_the_manuals_example_runs(spark, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (example,) = blocks("docs/integrations/spark.md", "python")
+    exec(example.replace("winnow.core", "core"), {})
+    assert list(tmp_path.glob("winnow-workspace/bronze/*/*/part-*.parquet"))
