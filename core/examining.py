@@ -29,7 +29,8 @@ from .store.batches import StoredBatch, remembered_columns
 from .store.database import registered
 from .store.filing import Draft
 from .store.history import StoredHistory
-from .store.keys import Contenders, KeyIndex, rivals
+from .store.key_index import KeyIndex
+from .store.keys import Contenders, contest, rivals
 from .triage import group, rows_of, sift, spelt_out
 from .words import listed
 
@@ -127,16 +128,16 @@ class Examination:
         return [name for name, count in missing.items() if count * 2 < last.rows]
 
     def _repeats(self, contenders: Contenders, others: Sequence[StoredBatch]) -> Finding | None:
-        rule, contest = contenders.rule, self.keys.contest(contenders, others, without="dropped")
-        if not contest.contenders:
+        rule, found = contenders.rule, contest(self.keys, contenders, others, without="dropped")
+        if not found.contenders:
             return None
-        failed = Failures.of(self.rows.con, rule, repeats_sql(contest.contenders, contest.holders))
+        failed = Failures.of(self.rows.con, rule, repeats_sql(found.contenders, found.holders))
         if not failed.count:
             return None
         finding = failed.finding()
         key = set(map(name_key, self.contract.key or self.contenders[0].rule.names))
         may_ask = self.contract.load is None and key == set(map(name_key, rule.names))
-        if may_ask and contest.shared * 2 > self.arrival.rows:
+        if may_ask and found.shared * 2 > self.arrival.rows:
             return replace(
                 finding,
                 title=f"Most {listed(rule.names)} values were seen before: a snapshot, an upsert or a duplicate load?",

@@ -18,7 +18,7 @@ from .store.contracts import contract_versions, save_contract
 from .store.database import Store, insert, next_id, revision, stored_time
 from .store.filing import file_drafts, holds
 from .store.history import HistoryReader, latest_decision
-from .store.keys import KeyIndex
+from .store.key_index import KeyIndex
 from .store.refreshing import cards_of_batches, open_gap_cards, refresh_cards
 from .triage import rows_of
 
@@ -53,7 +53,8 @@ class Recorder:
         self.past.save_fitted(db, history, arrival.time)
         self.past.read(db, after)
         for contenders in examined.contenders:
-            self.keys.remember(batch, contenders)
+            if contenders.hashes is not None:
+                self.keys.remember(batch, contenders.rule, contenders.hashes)
         stored = next(one for one in after if one.id == batch.id)
         holding = [finding for draft in drafts for finding in draft.findings if holds(finding) == "rows"]
         held = {"live": len(rows_of(holding)), "blocked": batch.rows}.get(stored.standing, 0)

@@ -1,3 +1,5 @@
+import random
+import re
 from datetime import UTC, datetime, timedelta
 
 import duckdb
@@ -6,6 +8,7 @@ import pytest
 
 from core import WinnowError, Workspace
 from core.errors import BatchConflictError
+from core.store import key_index
 from tests.support.datasets import Dataset
 
 AMOUNTS = "columns: {id: {type: integer, unique: true}, amount: {type: decimal, min: 0}}"
@@ -47,6 +50,20 @@ def test_the_key_index_is_rebuilt_when_it_is_lost(workspace):
     for index in (workspace.folder / "keys").iterdir():
         index.write_bytes(b"")
     assert data.scan(rows([2, 3, 4])).quarantined == 1
+
+
+def test_keys_are_found_in_merged_runs_of_batches(workspace, monkeypatch):
+    monkeypatch.setattr(key_index, "RUN_LENGTHS", (4, 2))
+    data, rng, seen = Dataset(workspace, "load: append\nkey: id"), random.Random(1), {}
+    for day in range(1, 13):
+        ids = rng.sample(range(60), rng.choice([1, 4, 30]))
+        result = data.scan("id\n" + "".join(f"{one}\n" for one in ids))
+        found = {one.value: one.evidence for one in workspace.anomalies() if one.batch == result.batch}
+        assert {key: int(re.search(r"batch (\d+)", text)[1]) for key, text in found.items()} == {
+            str(one): seen[one] for one in ids if one in seen
+        }
+        seen = dict.fromkeys(ids, day) | seen
+    assert len(list(workspace.folder.glob("keys/*/*"))) == 6  # batches 1-4, 5-8 and 9-10
 
 
 def test_types_widen_without_loss_and_an_empty_column_changes_none(workspace):

@@ -12,7 +12,8 @@ from ..sql import BATCH, ROW, fresh_name, literal, literals
 from ..store.batches import StoredBatch, remembered_columns
 from ..store.database import among, registered
 from ..store.filing import Draft
-from ..store.keys import Contenders, KeyIndex, rivals
+from ..store.key_index import KeyIndex
+from ..store.keys import Contenders, contest, rivals
 from ..store.stored_rows import StoredRows, pull
 from ..triage import group
 from .sitting import Sitting
@@ -120,9 +121,9 @@ def _contest(scope: Scope, index: KeyIndex, entrants: Sequence[tuple[list[Stored
     others = {one.id: one for one in [*rivals(scope.everything, load, min(one.time for one in batches)), *batches]}
     contenders = Contenders(rule, [rows for _, rows, _ in entrants])
     outside = [one for one in others.values() if one.id not in scope.whole]
-    contest = index.contest(contenders, outside, without="dropped OR repeats_key")
-    outsiders = contest.holders and f"FROM ({contest.holders}) WHERE NOT {scope.has('batch', 'row')}"
-    return Failures.of(con, rule, repeats_sql(contest.contenders or _NO_KEYS, outsiders, per_batch=load == "upsert"))
+    found = contest(index, contenders, outside, without="dropped OR repeats_key")
+    outsiders = found.holders and f"FROM ({found.holders}) WHERE NOT {scope.has('batch', 'row')}"
+    return Failures.of(con, rule, repeats_sql(found.contenders or _NO_KEYS, outsiders, per_batch=load == "upsert"))
 
 
 def _is_of(rule: Rule) -> str:
