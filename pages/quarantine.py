@@ -47,7 +47,8 @@ with title:
         download_menu(label, f"{dataset}-{layer}", partial(workspace.export, dataset, layer, batch=batch), count)
 with st.container(horizontal=True, vertical_alignment="center"):
     layer = sections("layer", labels, resets=["page"])
-    rows, total = workspace.search_rows(dataset, layer, text, batch, ROWS_ON_A_PAGE, page_offset(ROWS_ON_A_PAGE))
+    with st.spinner("Fetching the rows"):  # it shows only when they are slow to come, as from a cluster
+        rows, total = workspace.search_rows(dataset, layer, text, batch, ROWS_ON_A_PAGE, page_offset(ROWS_ON_A_PAGE))
     show(tag("p.muted", f"{counted(total, 'row')} found" if text.strip() else None))
     if held and st.button("Review their cards", icon=":material/fact_check:", type="tertiary"):
         go("review", dataset=dataset)

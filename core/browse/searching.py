@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from ..masking import HIDDEN, HIDDEN_REASON, Mask, masked_cards
-from ..passes import count_rows, gathered, kept
+from ..passes import count_rows, gathered, is_remote, kept
 from ..sources import MALFORMED
 from ..sql import BATCH, ROW, Connection, ident, literal
 from ..store.database import Store, among
@@ -43,7 +43,8 @@ def search(con: Connection, query: str, text: str, limit: int, offset: int) -> t
     cells = [f"{name}::VARCHAR" for name in names]
     line = f"lower(concat_ws(chr(10), '', {', '.join(cells)}))"
     matches = f"contains({line}, lower({literal(text.strip())}))" if text.strip() and names else "true"
-    found = kept(con, f"FROM ({query}) WHERE {matches}")
+    found = f"(FROM ({query}) WHERE {matches})"
+    found = found if is_remote(con, found) else kept(con, f"FROM {found}")  # a cluster need not copy a whole layer
     newest = gathered(con, f"FROM {found} ORDER BY 1 DESC, 2 LIMIT {int(limit) + int(offset)}")
     shown = ", ".join([batch, row, *(f"{cell} AS {name}" for cell, name in zip(cells, names, strict=True))])
     page = f"SELECT {shown} FROM {newest} ORDER BY 1 DESC, 2 LIMIT {int(limit)} OFFSET {int(offset)}"

@@ -5,11 +5,13 @@ from collections.abc import Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
+from urllib.parse import urlsplit
 
 from ..errors import WinnowError
 from ..model import ScanResult
 from ..review.rechecking import release_orphans
 from ..scan import Progress, ScanRequest, scan
+from ..spark.storage import is_uri
 from ..sql import Connection
 from ..store.database import Store
 from .alerts.queueing import queue_alerts, queue_unscanned
@@ -27,7 +29,10 @@ def scan_and_announce(
 ) -> list[ScanResult]:
     """`origin` is the source's name in OpenLineage. With `all_news`, several days are still no backfill."""
     started, several = datetime.now(UTC), False
-    if origin is None and isinstance(request.source, str | os.PathLike):
+    if origin is None and is_uri(request.source):
+        uri = urlsplit(request.source)
+        origin = f"{uri.scheme}://{uri.hostname}" if uri.hostname else uri.scheme, uri.path
+    elif origin is None and isinstance(request.source, str | os.PathLike):
         origin = "file", str(Path(request.source).absolute())
     if request.contract and server_references(request.contract):
         with store.explained():

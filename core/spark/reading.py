@@ -86,7 +86,8 @@ def _of_parquet(con: Connection, cluster: Cluster, name: str, path: str) -> Sour
     with configured(spark, "spark.sql.sources.partitionColumnTypeInference.enabled", "false"):
         frame = spark.read.option("mergeSchema", "true").parquet(path)
         given = frame.columns
-        placed = frame.select("*", "_metadata.file_path", "_metadata.row_index")
+        file = frame.metadataColumn("_metadata")
+        placed = frame.select("*", file["file_path"], file["row_index"])
         return _source(con, cluster, name, given, placed.toDF(*_positional(frame), _PART, _PLACE))
 
 

@@ -6,6 +6,7 @@ import os
 import re
 import subprocess
 import sys
+import threading
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -30,6 +31,7 @@ _ONE_MACHINE = {
     "spark.driver.bindAddress": "127.0.0.1",
     "spark.driver.memory": "2g",
 }
+_starting = threading.Lock()  # two of the dashboard's visitors may ask at once
 _preferred: ContextVar[Cluster | None] = ContextVar("cluster", default=None)
 
 
@@ -43,7 +45,8 @@ class Cluster:
     @cached_property
     def session(self) -> SparkSession:
         warnings.filterwarnings("ignore", "PySpark does not yet fully support pandas")  # Winnow gives it only Arrow
-        return self.given or _started(self.address)
+        with _starting:
+            return self.given or _started(self.address)
 
     @property
     def is_local(self) -> bool:

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import re
 import shutil
-from collections.abc import Sequence
+from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeGuard
 
-from ..sql import Connection
+from ..sql import BATCH, Connection
 from .catalog import Columns, columns_of, remote_relation
 from .failures import explained
 from .session import Cluster, configured
@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from pyspark.sql import DataFrame
 
 Place = Path | str  # a folder of this machine, or a URI
+_FOLDER = "_winnow_folder"
 _FILE_SYSTEMS = "file|hdfs|viewfs|s?webhdfs|s3[an]?|gs|abfss?|wasbs?|adl|dbfs|oss|cosn?|oci|ofs|o3fs|alluxio"
 
 
@@ -45,16 +46,23 @@ def write_folder(con: Connection, cluster: Cluster, query: str, place: Place) ->
         return spark.read.schema(rows.schema).parquet(literal_path(place)).count()
 
 
-def read_folders(con: Connection, cluster: Cluster, places: Sequence[Place], columns: Columns, folder: str) -> str:
-    """A relation of the folders' rows, with the name of each row's folder in the column `folder`."""
+def read_folders(con: Connection, cluster: Cluster, places: Mapping[int, Place], columns: Columns) -> str:
+    """A relation of the rows in folders that all have different names. BATCH has each row's key in `places`."""
 
     def frame() -> DataFrame:
-        with explained("Spark could not read stored rows", "Check that the cluster can reach them."):
-            rows = cluster.session.read.parquet(*map(literal_path, places))
-            cells = (f"`{name.replace('`', '``')}`" for name in columns)
-            return rows.selectExpr(*cells, "split_part(input_file_name(), '/', -2)")
+        from pyspark.sql import functions as f
 
-    return remote_relation(con, cluster, columns | {folder: "VARCHAR"}, frame)
+        with explained("Spark could not read stored rows", "Check that the cluster can reach them."):
+            rows = cluster.session.read.parquet(*map(literal_path, places.values()))
+        cells = [f"`{name.replace('`', '``')}`" for name in columns]
+        if len(places) == 1:
+            return rows.select(f.lit(*places).cast("bigint"), *cells)
+        folder = f.split_part(rows.metadataColumn("_metadata")["file_path"], f.lit("/"), f.lit(-2))
+        names = [(Path(place).name, batch) for batch, place in places.items()]
+        batches = f.broadcast(cluster.session.createDataFrame(names, f"{_FOLDER} string, {BATCH} bigint"))
+        return rows.select(folder.alias(_FOLDER), *cells).join(batches, _FOLDER).select(BATCH, *cells)
+
+    return remote_relation(con, cluster, {BATCH: "BIGINT"} | columns, frame)
 
 
 def empty_folder(cluster: Cluster, place: Place) -> None:

@@ -108,7 +108,7 @@ def bronze_relation(con: Connection, folder: Path, batches: Sequence[StoredBatch
     if batches[0].remote:
         from .cluster_bronze import stored_relation
 
-        return f"({_with_ids(stored_relation(con, folder, batches, _FILE), batches)})"
+        return stored_relation(con, folder, batches)
     numbered = [one for one in batches if one.numbered] if len(batches) > 1 else []
     parts = [
         f"SELECT {one.id}::BIGINT AS {BATCH}, * FROM {_relation(folder / one.file, one.numbered)}"
@@ -117,11 +117,8 @@ def bronze_relation(con: Connection, folder: Path, batches: Sequence[StoredBatch
     ]
     if numbered:
         paths = literals(glob.escape(str(folder / one.file)) for one in numbered)
-        parts.append(_with_ids(f"read_parquet([{paths}], filename = '{_FILE}', hive_partitioning = false)", numbered))
+        ids = ", ".join(f"({literal(Path(one.file).name)}, {one.id}::BIGINT)" for one in numbered)
+        parts.append(f"""SELECT {BATCH}, raw.* EXCLUDE ({_FILE})
+            FROM read_parquet([{paths}], filename = '{_FILE}', hive_partitioning = false) raw
+            JOIN (VALUES {ids}) ids({_FILE}, {BATCH}) ON parse_filename(raw.{_FILE}) = ids.{_FILE}""")
     return f"({' UNION ALL BY NAME '.join(parts)})"
-
-
-def _with_ids(raw: str, batches: Sequence[StoredBatch]) -> str:
-    ids = ", ".join(f"({literal(Path(one.file).stem)}, {one.id}::BIGINT)" for one in batches)
-    return f"""SELECT {BATCH}, raw.* EXCLUDE ({_FILE}) FROM {raw} raw
-        JOIN (VALUES {ids}) ids({_FILE}, {BATCH}) ON parse_filename(raw.{_FILE}, true) = ids.{_FILE}"""

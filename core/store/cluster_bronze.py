@@ -15,7 +15,7 @@ from ..sources import ABSENT, MALFORMED
 from ..spark.catalog import Columns, columns_of
 from ..spark.session import Cluster, remembered
 from ..spark.storage import Place, empty_folder, is_uri, read_folders, write_folder
-from ..sql import ROW, Connection, literal, number_table, scalar
+from ..sql import BATCH, ROW, Connection, literal, number_table, scalar
 from .batches import Remote, StoredBatch
 from .bronze import Staged, leftovers, reserved, write_staged
 from .database import Store, folder_name
@@ -26,7 +26,6 @@ if TYPE_CHECKING:
 # As many as any detector learns from, and chosen as they choose, so that none of them needs the cluster for history.
 SAMPLE_ROWS, SAMPLE_CELLS, FEWEST_SAMPLED = 50_000, 1_000_000, 10_000
 _EXTRAS = {MALFORMED: "VARCHAR", ABSENT: "VARCHAR[]"}
-_FOLDER = "_winnow_folder"
 
 
 def storage_for(db: Connection, dataset: str, cluster: Cluster, named: str | None) -> str:
@@ -63,8 +62,8 @@ class Written:
     rows: int
 
     def relation(self, con: Connection) -> str:
-        places = [place_of(self.store.folder, self.remote.storage)]
-        return f"(SELECT * EXCLUDE ({_FOLDER}) FROM {read_folders(con, self.cluster, places, self.columns, _FOLDER)})"
+        places = {0: place_of(self.store.folder, self.remote.storage)}
+        return f"(SELECT * EXCLUDE ({BATCH}) FROM {read_folders(con, self.cluster, places, self.columns)})"
 
     def excerpt(self, con: Connection, listed: np.ndarray) -> Staged:
         """Stages a sample and the listed rows: all that cards and most decisions need."""
@@ -106,10 +105,10 @@ def written(
         raise
 
 
-def stored_relation(con: Connection, folder: Path, batches: Sequence[StoredBatch], file: str) -> str:
-    """Remote batches that share a reading. The column `file` has the stem of each row's batch's file."""
-    reading, remotes = batches[0].reading, [one.remote for one in batches if one.remote]
+def stored_relation(con: Connection, folder: Path, batches: Sequence[StoredBatch]) -> str:
+    """Remote batches that share a reading."""
+    reading, remotes = batches[0].reading, {one.id: one.remote for one in batches if one.remote}
     columns = {ROW: "BIGINT"} | {one.source: one.source_type for one in reading.columns}
     columns |= {extra: _EXTRAS[extra] for extra in reading.extras}
-    places = [place_of(folder, one.storage) for one in remotes]
-    return read_folders(con, remembered(remotes[-1].engine), places, columns, file)
+    places = {batch: place_of(folder, remote.storage) for batch, remote in remotes.items()}
+    return read_folders(con, remembered(remotes[max(remotes)].engine), places, columns)

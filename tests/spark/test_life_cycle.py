@@ -93,7 +93,7 @@ def test_a_blocked_batch_is_checked_again_on_the_cluster(twins):
     assert ids(twins.layer("gold")) == [1, 2, 3, 4]
 
 
-def test_no_row_is_left_in_the_storage_by_a_failed_scan_or_after_pruning(workspace, tmp_path):
+def test_no_row_is_left_in_the_storage_by_a_failed_or_killed_scan_or_after_pruning(workspace, tmp_path):
     def stored():
         frames = [pd.read_parquet(file) for file in (tmp_path / "lake").rglob("*.parquet")]
         return pd.concat(frames).dropna(axis=1, how="all")
@@ -102,6 +102,10 @@ def test_no_row_is_left_in_the_storage_by_a_failed_scan_or_after_pruning(workspa
     with pytest.raises(WinnowError, match="names nothing"):
         workspace.scan(rows, "d", {"rules": [{"sql": "nothing > 0"}]}, **settings)
     assert stored().empty
+    (dataset,) = (workspace.folder / "bronze").iterdir()
+    (dataset / "killed.staged").touch()
+    (orphan := tmp_path / "lake" / dataset.name / "killed").mkdir()
+    rows.to_parquet(orphan / "part.parquet")
     workspace.scan(rows, "d", CONTRACT, at="2025-03-01", **settings)
     assert len(stored()) == 2
     assert workspace.prune("d", "2025-03-02", lambda plan: True).done

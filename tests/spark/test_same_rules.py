@@ -107,3 +107,8 @@ def test_a_folder_in_the_clusters_storage_is_numbered_in_the_order_of_its_files(
     report = workspace.check((tmp_path / "sales").as_uri(), contract, engine="spark")
     assert [(one.rule, one.rows) for one in report.failures] == [("min", [2, 6])]
     assert report.failures == workspace.check(tmp_path / "sales", contract).failures
+
+
+def test_an_empty_dataframe_is_blocked(workspace, spark):
+    (result,) = workspace.scan(spark.range(0).selectExpr("id", "NULL AS nothing", "1 AS _metadata"), "d")
+    assert (result.rows, result.blocked, list(workspace.rows("d"))) == (0, True, ["id", "nothing", "_metadata"])
