@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from bisect import bisect
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
@@ -75,14 +76,14 @@ def _monthly_rise(case: Inquiry) -> float | None:
     today = case.batch.time
     place = _place_in_month(today.date())
     rows = {batch.time: batch.rows for batch in case.past.on_time if batch.rows}
+    times, margin = sorted(rows), timedelta(days=16)
     rises: dict[tuple[int, int], list[float]] = {}
     for batch in (batch for batch in case.past.on_time if not case.past.intraday or batch.time.hour == today.hour):
         if (today - batch.time).days > 20 and batch.rows and _place_in_month(batch.time.date()) == place:
             faulty = any(flag.verdict == "accept" or flag.cause == "duplicate_load" for flag in batch.flags)
+            near = times[bisect(times, batch.time - margin) : bisect(times, batch.time + margin)]
             around = [
-                n
-                for time, n in rows.items()
-                if 0 < abs((time - batch.time).days) <= 14 and _alike(case, time, batch.time)
+                rows[one] for one in near if 0 < abs((one - batch.time).days) <= 14 and _alike(case, one, batch.time)
             ]
             if around and not faulty:
                 rises.setdefault((batch.time.year, batch.time.month), []).append(math.log(batch.rows / middle(around)))

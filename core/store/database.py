@@ -40,6 +40,9 @@ class Store:
         """All or nothing. Each transaction is one revision of the workspace."""
         with self._locked() as db:
             db.execute("BEGIN; UPDATE meta SET revision = revision + 1")
+            # Merging a table's newest rows with the rest rewrites them all, so an older store does it less often.
+            waits = (now := revision(db)) % (1 + now // 100)
+            db.execute("SET max_vacuum_tasks = 0" if waits else "RESET max_vacuum_tasks")
             try:
                 yield db
             except BaseException:
