@@ -24,7 +24,7 @@ from .source import Source
 _SEP_LINE = re.compile(r'(?i)"?sep=(.)"?[,;\t]*[\r\n]*')
 _HEAD_LINES = 2000
 _COMPARED = 10
-_BUFFER = 32 * 2**20  # bytes; with DuckDB's smaller default, the rows are copied twice on their way into a table
+_SMALLEST_BUFFER = 16 * 2**20  # bytes
 _TWO_WAYS = r"\s*-?[1-9]\d{0,2}\.\d{3}\s*"
 _MARKED = r"\W*(?:\d*[.,]\d+|\d{1,3}(?:[., ']\d{3})+(?:[.,]\d+)?)\W*"
 
@@ -148,7 +148,7 @@ def _load_regular(con: Connection, path: Path, layout: _Layout) -> Grid | None:
     if width == 1 or layout.named < width:
         return None
     options = f"delim = {literal(layout.delimiter)}, skip = {layout.header.line}, strict_mode = true, comment = ''"
-    options += f", buffer_size = {_BUFFER}"
+    options += f", buffer_size = {_buffer_size(con, path)}"
     options += f", compression = {literal('gzip' if is_gzip(path) else 'none')}"
     cells = "*"
     if not layout.allows_spare:  # DuckDB passes over spare fields that are NULL, so none may be
@@ -166,6 +166,13 @@ def _load_regular(con: Connection, path: Path, layout: _Layout) -> Grid | None:
         con.execute(f"DROP TABLE {table}")
         return None
     return Grid(table, layout.header.cells)
+
+
+def _buffer_size(con: Connection, path: Path) -> int:
+    """An even share of the file for each thread. Smaller pieces would be copied twice on their way into a table."""
+    size, threads = path.stat().st_size, scalar(con, "SELECT current_setting('threads')")
+    rounds = size // (threads * 2 * _SMALLEST_BUFFER) + 1
+    return max(_SMALLEST_BUFFER, size // (threads * rounds) + 1)
 
 
 def _rows(records: Iterable[Record], layout: _Layout) -> Iterator[list[str]]:
