@@ -24,12 +24,11 @@ if TYPE_CHECKING:
 
 LOCAL = "local[*]"
 _ADDRESS = re.compile(r"local(\[[\d*, ]+\])?|local-cluster\[[\d, ]+\]|yarn|(sc|spark|k8s)://\S+")
-# On one machine nothing need listen beyond it, and the driver is the executor too.
+# On one machine, nothing need listen beyond it.
 _ONE_MACHINE = {
     "spark.ui.enabled": "false",
     "spark.driver.host": "127.0.0.1",
     "spark.driver.bindAddress": "127.0.0.1",
-    "spark.driver.memory": "2g",
 }
 _starting = threading.Lock()  # two of the dashboard's visitors may ask at once
 _preferred: ContextVar[Cluster | None] = ContextVar("cluster", default=None)
@@ -132,6 +131,8 @@ def _started(address: str) -> SparkSession:
         settings = {"spark.master": address, "spark.app.name": "Winnow", "spark.ui.showConsoleProgress": "false"}
         if address.startswith("local"):
             os.environ.setdefault("PYSPARK_PYTHON", sys.executable)
+            # The driver is the executor too, and Java's default of 1 GB is too little for its tasks.
+            os.environ.setdefault("SPARK_DRIVER_MEMORY", f"{2 + (os.cpu_count() or 1) // 2}g")
             settings |= _ONE_MACHINE
         _start_java(settings)
         return SparkSession.builder.config(map={**settings}).getOrCreate()

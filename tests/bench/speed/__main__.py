@@ -72,10 +72,16 @@ def failures(report):
 
 
 def peers(scratch):
-    for rows, suffix in ((MILLION, "parquet"), (MILLION, "csv"), (10 * MILLION, "parquet")):
-        source = orders.table(rows, suffix)
+    all_new = "hash(order_id, contact) || contact AS contact"
+    sources = {
+        "1M rows, Parquet": orders.table(MILLION),
+        "1M rows, CSV": orders.table(MILLION, "csv"),
+        "10M rows, Parquet": orders.table(10 * MILLION),
+        "10M rows, Parquet, no contact twice": orders.write(scratch / "new.parquet", 10 * MILLION, replacing=all_new),
+    }
+    for title, source in sources.items():
         ours = check(source, runs=5)
-        print(f"{rows:,} rows of {suffix}\n  Winnow: {ours}, {failures(ours.printed):,} failures")
+        print(f"{title}\n  Winnow: {ours}, {failures(ours.printed):,} failures")
         for name, script in PEERS.items():
             theirs = timed([sys.executable, Path(__file__).with_name(script), source], runs=5)
             print(f"  {name}: {theirs}, {theirs.printed:,} failures")
@@ -108,10 +114,12 @@ def flood(scratch):
     print(f"clean: {scan(orders.table(MILLION), scratch / 'w')}")
     faults = {
         "one wrong word": "'PAID' AS status",
+        "a different wrong word each": "order_id AS status",
         "each price negative": "-abs(price) AS price",
         "each contact malformed": "replace(contact, '@', ' ') AS contact",
         "each customer unknown": "'X' || customer_id AS customer_id",
         "one key for all": "'ORD-1' AS order_id",
+        "three rules in each row": "'lost' AS status, -abs(price) AS price, 0 AS units",
     }
     for name, fault in faults.items():
         timing = scan(orders.write(scratch / "flood.parquet", MILLION, replacing=fault), scratch / "w")

@@ -1,6 +1,7 @@
 """A generated table of orders, its contract of twelve rules, and a few rows that break each."""
 
 import tempfile
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 import duckdb
@@ -44,6 +45,11 @@ _ORDERS = f"""
 
 def write(path, rows, rows_a_day=None, first=0, replacing=""):
     """`replacing` is SQL such as `-1 AS price`. The customers and the contract go beside the file."""
+    with ProcessPoolExecutor(1) as apart:  # a timed child's peak memory starts from its parent's
+        return apart.submit(_write, path, rows, rows_a_day, first, replacing).result()
+
+
+def _write(path, rows, rows_a_day, first, replacing):
     with duckdb.connect() as con:
         con.execute("""SET enable_progress_bar = false;
             CREATE MACRO draw(n, salt) AS (hash(hash(n) // 2 + salt) >> 11) / 2 ** 53;
