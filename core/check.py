@@ -17,6 +17,7 @@ from .references import ParentKeys
 from .rows import Rows, read_rows, unstored
 from .rules import (
     Failures,
+    Required,
     Rulebook,
     Unique,
     Unreadable,
@@ -90,10 +91,19 @@ def _failures(source: Source, rows: Rows, rulebook: Rulebook, inferred_types: bo
     rules = [rule for rule in rulebook.row_rules if rule.written or inferred_types]
     if rows.is_remote:
         return evaluate(rows, rules) + [_remote_repeats(rows, rule) for rule in rulebook.unique_rules]
+    # The pass that hashes a key also shows where it is missing, which saves reading its column again for that.
+    required = {rule.names: rule for rule in rules if type(rule) is Required}
+    keys = [(rule, required.get(rule.names)) for rule in rulebook.unique_rules]
     with ThreadPoolExecutor(1) as sorter:  # a sort keeps only one core busy
-        alike = [(rule, sorter.submit(sharing, rule.row_hashes(rows))) for rule in rulebook.unique_rules]
-        failed = evaluate(rows, rules)
-    return failed + [_repeats(source, rows.con, rule, positions.result()) for rule, positions in alike]
+        alike = [sorter.submit(sharing, rule.row_hashes(rows, with_missing=bool(rider))) for rule, rider in keys]
+        failed = evaluate(rows, [rule for rule in rules if all(rule is not rider for _, rider in keys)])
+    repeats = []
+    for (rule, rider), positions in zip(keys, alike, strict=True):
+        candidates = _candidates(source, rows.con, rule, positions.result())
+        failed += evaluate(replace(candidates, unread=False), [rider] if rider else [])
+        repeats.append(Failures.of(rows.con, rule, repeats_sql(rule.keyed(candidates, compare=False))))
+    order = [(rule.name, rule.names, rule.variant) for rule in rules]
+    return sorted(failed, key=lambda one: order.index((one.rule.name, one.rule.names, one.rule.variant))) + repeats
 
 
 def _confined(con: Connection, source: Source) -> Source:
@@ -103,12 +113,11 @@ def _confined(con: Connection, source: Source) -> Source:
     return source
 
 
-def _repeats(source: Source, con: Connection, rule: Unique, positions: Any) -> Failures:
-    """The values of the rows at these positions tell which of them do repeat."""
+def _candidates(source: Source, con: Connection, rule: Unique, positions: Any) -> Rows:
+    """The key's columns in the rows at these positions. Their values tell which of them do repeat."""
     cells = ", ".join([ROW, *source.extras, *(ident(column.source) for column in rule.columns)])
     table = kept(con, f"SELECT {cells} FROM {rows_at(source, number_table(con, positions, 'BIGINT'))}")
-    rows = read_rows(con, unstored(table), rule.columns, source.extras)
-    return Failures.of(con, rule, repeats_sql(rule.keyed(rows, compare=False)))
+    return read_rows(con, unstored(table), rule.columns, source.extras)
 
 
 def _remote_repeats(rows: Rows, rule: Unique) -> Failures:

@@ -6,11 +6,12 @@ from .evaluating import Failures, evaluate
 from .sets import Parents
 from .table import batch_findings, column_findings
 from .unique import Unique, candidate_table, repeated, repeats_sql, sharing, shuffled_clashes
-from .values import Unreadable
+from .values import Required, Unreadable
 
 __all__ = [
     "Failures",
     "Parents",
+    "Required",
     "Rule",
     "Rulebook",
     "Unique",

@@ -39,12 +39,13 @@ class Unique(Rule):
         hashes.sort()
         return hashes
 
-    def row_hashes(self, rows: Rows) -> np.ndarray:
-        """A hash of each row's key, in the rows' order."""
+    def row_hashes(self, rows: Rows, with_missing: bool) -> np.ndarray:
+        """A hash of each row's key, in the rows' order. `with_missing`, the rows that have none seem to repeat."""
         key = f"CASE WHEN {MALFORMED} IS NULL THEN {self.key()} END" if MALFORMED in rows.extras else self.key()
-        hashed = f"hash(coalesce({key}, {ROW}::VARCHAR))"  # rows with no key must not all look alike
-        hashed = f"({hashed} >> 32)::UINTEGER" if rows.size <= MOST_HALVED else hashed
-        return rows.con.execute(f"SELECT {hashed} AS hash FROM {rows.relation}").fetchnumpy()["hash"]
+        keys = f"SELECT {key if with_missing else f'coalesce({key}, {ROW}::VARCHAR)'} AS key FROM {rows.relation}"
+        keys += " UNION ALL SELECT NULL" * with_missing  # so that even one such row has a twin
+        hashed = "(hash(key) >> 32)::UINTEGER" if rows.size <= MOST_HALVED else "hash(key)"
+        return rows.con.execute(f"SELECT {hashed} AS hash FROM ({keys})").fetchnumpy()["hash"]
 
     def keyed(self, rows: Rows, candidates: str | None = None, compare: bool = True) -> str:
         """A query for the rows whose key's hash is among the candidates. `compare` is to tell exact repeats."""

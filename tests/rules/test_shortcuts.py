@@ -46,11 +46,17 @@ def test_screens_find_the_rows_that_plain_python_does(workspace, tmp_path, monke
 @pytest.mark.parametrize("name", ["in.parquet", "in.csv"])
 def test_keys_whose_hashes_collide_are_told_apart_by_their_values(workspace, tmp_path, monkeypatch, name):
     whole = Unique.row_hashes
-    monkeypatch.setattr(Unique, "row_hashes", lambda rule, rows: whole(rule, rows) % 16)
+    monkeypatch.setattr(Unique, "row_hashes", lambda *given, **named: whole(*given, **named) % 16)
     table = pd.DataFrame({"id": [*(f"k{n}" for n in range(500)), None, None, "k7"], "n": 1})
     (table.to_parquet if name.endswith("parquet") else table.to_csv)(tmp_path / name)
     (failure,) = workspace.check(tmp_path / name, {"columns": {"id": {"unique": True}}}).failures
     assert failure.rows == [503]
+
+
+def test_a_single_missing_key_is_found_by_the_pass_that_hashes_keys(workspace, write):
+    columns = {"id": {"required": True, "unique": True}, "n": {"min": 0}}
+    report = workspace.check(write("in.csv", "id,n\na,-1\n ,1\nb,1\n"), {"columns": columns})
+    assert [(one.rule, one.rows) for one in report.failures] == [("required", [2]), ("min", [1])]
 
 
 @pytest.mark.parametrize(
