@@ -95,7 +95,7 @@ def _failures(source: Source, rows: Rows, rulebook: Rulebook, inferred_types: bo
     required = {rule.names: rule for rule in rules if type(rule) is Required}
     keys = [(rule, required.get(rule.names)) for rule in rulebook.unique_rules]
     with ThreadPoolExecutor(1) as sorter:  # a sort keeps only one core busy
-        alike = [sorter.submit(sharing, rule.row_hashes(rows, with_missing=bool(rider))) for rule, rider in keys]
+        alike = [sorter.submit(sharing, *rule.row_hashes(rows, with_missing=bool(rider))) for rule, rider in keys]
         failed = evaluate(rows, [rule for rule in rules if all(rule is not rider for _, rider in keys)])
     repeats = []
     for (rule, rider), positions in zip(keys, alike, strict=True):

@@ -39,13 +39,16 @@ class Unique(Rule):
         hashes.sort()
         return hashes
 
-    def row_hashes(self, rows: Rows, with_missing: bool) -> np.ndarray:
-        """A hash of each row's key, in the rows' order. `with_missing`, the rows that have none seem to repeat."""
+    def row_hashes(self, rows: Rows, with_missing: bool) -> tuple[np.ndarray, np.ndarray]:
+        """A hash of each row's key, in the rows' order; and, `with_missing`, the one of the rows that have none."""
         key = f"CASE WHEN {MALFORMED} IS NULL THEN {self.key()} END" if MALFORMED in rows.extras else self.key()
-        keys = f"SELECT {key if with_missing else f'coalesce({key}, {ROW}::VARCHAR)'} AS key FROM {rows.relation}"
-        keys += " UNION ALL SELECT NULL" * with_missing  # so that even one such row has a twin
+        key = key if with_missing else f"coalesce({key}, {ROW}::VARCHAR)"  # then they must not all look alike
         hashed = "(hash(key) >> 32)::UINTEGER" if rows.size <= MOST_HALVED else "hash(key)"
-        return rows.con.execute(f"SELECT {hashed} AS hash FROM ({keys})").fetchnumpy()["hash"]
+
+        def hashes(keys: str) -> np.ndarray:
+            return rows.con.execute(f"SELECT {hashed} AS hash FROM ({keys}) AS keys(key)").fetchnumpy()["hash"]
+
+        return hashes(f"SELECT {key} FROM {rows.relation}"), hashes(f"SELECT NULL::VARCHAR WHERE {with_missing}")
 
     def keyed(self, rows: Rows, candidates: str | None = None, compare: bool = True) -> str:
         """A query for the rows whose key's hash is among the candidates. `compare` is to tell exact repeats."""
@@ -82,11 +85,11 @@ def candidate_table(con: Connection, hashes: np.ndarray) -> str:
     return number_table(con, hashes, "UBIGINT")
 
 
-def sharing(hashes: np.ndarray) -> np.ndarray:
-    """The positions of the hashes that occur more than once."""
+def sharing(hashes: np.ndarray, wanted: np.ndarray) -> np.ndarray:
+    """The positions of the hashes that occur more than once, or are wanted anyway."""
     import numpy as np
 
-    twice = repeated(np.sort(hashes))
+    twice = np.sort(np.concatenate([repeated(np.sort(hashes)), wanted]))
     # A table of their last bits, which mostly fits the processor's cache, rules out nearly all other positions.
     likely = np.zeros(1 << min(26, 6 + len(twice).bit_length()), bool)
     last_bits = len(likely) - 1

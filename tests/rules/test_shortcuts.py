@@ -46,7 +46,7 @@ def test_screens_find_the_rows_that_plain_python_does(workspace, tmp_path, monke
 @pytest.mark.parametrize("name", ["in.parquet", "in.csv"])
 def test_keys_whose_hashes_collide_are_told_apart_by_their_values(workspace, tmp_path, monkeypatch, name):
     whole = Unique.row_hashes
-    monkeypatch.setattr(Unique, "row_hashes", lambda *given, **named: whole(*given, **named) % 16)
+    monkeypatch.setattr(Unique, "row_hashes", lambda *given, **named: [one % 16 for one in whole(*given, **named)])
     table = pd.DataFrame({"id": [*(f"k{n}" for n in range(500)), None, None, "k7"], "n": 1})
     (table.to_parquet if name.endswith("parquet") else table.to_csv)(tmp_path / name)
     (failure,) = workspace.check(tmp_path / name, {"columns": {"id": {"unique": True}}}).failures
