@@ -16,7 +16,7 @@ def rows_of(findings: Iterable[Finding]) -> np.ndarray:
     """The distinct rows that the findings name."""
     rows = [finding.anomalies["row"].to_numpy() for finding in findings if finding.anomalies is not None]
     ordered = np.sort(np.concatenate([np.empty(0, np.int64), *rows]), kind="stable")  # np.unique takes 50 times as long
-    return ordered[np.diff(ordered, prepend=0) > 0]
+    return ordered[np.diff(ordered, prepend=-1) > 0]
 
 
 def narrowed(finding: Finding, keep: np.ndarray) -> Finding | None:

@@ -107,8 +107,8 @@ def _keep_only_keys(store: Store, con: Connection, dataset: str, batch: StoredBa
     else:
         with staged(store, dataset, con, remainder, copy_of=None) as file:
             commit(file)
-    if batch.remote:
-        empty_folder(remembered(batch.remote.engine), place_of(store.folder, batch.remote.storage))
     (store.folder / batch.file).unlink()
     for index in (store.folder / "keys").glob(f"{Path(batch.file).stem}-*"):
         index.unlink(missing_ok=True)
+    if batch.remote:
+        empty_folder(remembered(batch.remote.engine), place_of(store.folder, batch.remote.storage))

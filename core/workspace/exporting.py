@@ -45,6 +45,8 @@ class Exporting(WorkspaceBase):
         if Path(str(to).removeprefix("file:")).resolve().is_relative_to(self.folder / "bronze"):
             raise WinnowError(f"{to} is inside the workspace's bronze, which never changes. Choose another path.")
         if is_uri(to):
+            if to.lower().rstrip("/").endswith((".csv", ".xlsx")):
+                raise WinnowError("To a URI, Spark writes a folder of Parquet. Name a folder, or give a file's path.")
             cluster = cluster or self._cluster_of(dataset)
         with preferred(cluster), self._layer(dataset, layer, batch, with_ids, not is_uri(to), revision) as (con, query):
             if cluster and is_uri(to):

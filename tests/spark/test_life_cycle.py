@@ -55,6 +55,8 @@ def test_cards_need_no_cluster_and_an_export_applies_their_decisions_on_it(twins
     assert gold == [(1, "USD", 1), (2, "USD", 2), (4, "EUR", 4), (5, "EUR", 5)]
     with pytest.raises(WinnowError, match=r"already exists.* Name a new folder"):
         twins.there.export("d", "bronze", (tmp_path / "gold").as_uri())
+    with pytest.raises(WinnowError, match="a folder of Parquet"):
+        twins.there.export("d", "gold", (tmp_path / "gold.csv").as_uri())
     twins.there.export_changes("d", revision, tmp_path / "changes.csv")
     assert (tmp_path / "changes.csv").read_text().splitlines()[1:] == ["added,1,5,5,EUR,5"]
     assert twins.both(lambda one: one.search_rows("d", "gold", "eur", limit=1, offset=1)[0].to_csv()).endswith("5\n")
@@ -109,7 +111,7 @@ def test_no_row_is_left_in_the_storage_by_a_failed_or_killed_scan_or_after_pruni
     workspace.scan(rows, "d", CONTRACT, at="2025-03-01", **settings)
     assert len(stored()) == 2
     assert workspace.prune("d", "2025-03-02", lambda plan: True).done
-    assert (list(stored().columns), workspace.verify()[0].ok) == (["_winnow_row", "id"], True)
+    assert (sorted(stored().columns), workspace.verify()[0].ok) == (["_winnow_row", "id"], True)
     assert workspace.scan(table((2, "USD", 1), (3, "USD", 1)), "d", at="2025-03-02")[0].quarantined == 1
 
 
