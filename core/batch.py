@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, Literal, Protocol
 from .contract import Contract
 from .passes import gathered
 from .sources import Column
-from .sql import ROW, Connection, ident
+from .sql import ROW, Connection, ident, sampled
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -64,8 +64,7 @@ def sample_frame(
         f"{ident(column.name)}{'::' + casts[column.kind] if column.kind in casts else ''} AS {ident(column.name)}"
         for column in columns
     ]
-    chosen = "true" if share >= 1 else f"hash({ROW}) < {int(share * 2**64)}::UBIGINT"
-    sample = gathered(con, f"SELECT {', '.join([ROW, *cells, *also])} FROM {relation} WHERE {chosen}")
+    sample = gathered(con, f"SELECT {', '.join([ROW, *cells, *also])} FROM {relation} WHERE {sampled(share)}")
     return con.execute(f"FROM {sample} ORDER BY {ROW}").df()
 
 

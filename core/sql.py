@@ -37,6 +37,11 @@ def literals(values: Iterable[object]) -> str:
     return ", ".join(map(literal, values))
 
 
+def sampled(share: float) -> str:
+    """SQL for a share of a batch's rows. A smaller share's rows are among a larger one's, which excerpts rely on."""
+    return "true" if share >= 1 else f"hash({ROW}) < {int(share * 2**64)}::UBIGINT"
+
+
 def fresh_name(stem: str) -> str:
     """A name for a temporary table or view that nothing else in this process uses."""
     return f"{RESERVED_PREFIX}{stem}_{next(_serial)}"

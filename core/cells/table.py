@@ -13,7 +13,7 @@ import numpy as np
 
 from ..batch import Batch
 from ..sources import Column, typed_sql
-from ..sql import ROW, Connection, ident
+from ..sql import ROW, Connection, ident, sampled
 from .shapes import PLAIN_NUMBER, form_of, shape_of, tidy
 
 if TYPE_CHECKING:
@@ -159,8 +159,7 @@ def learning_condition(batch: Batch) -> str:
     width = max(1, len(batch.columns))
     if batch.rows <= min(WHOLE_ROWS, WHOLE_CELLS // width):
         return "true"
-    share = min(SAMPLE_ROWS, SAMPLE_CELLS // width) / batch.rows
-    return f"hash({ROW}) < {int(share * 2**64)}::UBIGINT"
+    return sampled(min(SAMPLE_ROWS, SAMPLE_CELLS // width) / batch.rows)
 
 
 def text_rows(batch: Batch, where: str) -> pa.Table:

@@ -15,6 +15,7 @@ _SAME = {
 
 
 def _spark_type(duck: Any) -> str | None:
+    """None where only text will do."""
     if duck.id == "decimal":
         return str(duck)
     if duck.id not in ("list", "map", "struct"):
@@ -27,14 +28,9 @@ def _spark_type(duck: Any) -> str | None:
     return f"{'array' if duck.id == 'list' else 'map'}<{', '.join(map(str, parts.values()))}>"
 
 
-def carrier(sql_type: str) -> str | None:
-    """None where only text will do."""
-    return _spark_type(duckdb.sqltype(sql_type))
-
-
 def carried(columns: Columns, query: str) -> tuple[str, str]:
     """The query as Spark can take it, with columns c0, c1 and so on, and their schema."""
-    types = {name: carrier(sql_type) for name, sql_type in columns.items()}
+    types = {name: _spark_type(duckdb.sqltype(sql_type)) for name, sql_type in columns.items()}
     cells = (f"{ident(name)}{'' if one else '::VARCHAR'} AS c{n}" for n, (name, one) in enumerate(types.items()))
     schema = (f"c{n} {one or 'string'}" for n, one in enumerate(types.values()))
     return f"SELECT {', '.join(cells)} FROM ({query})", ", ".join(schema)

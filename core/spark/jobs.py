@@ -13,6 +13,7 @@ import duckdb
 import pyarrow as pa
 
 from ..sql import Connection, fresh_name, ident, literal, scalar
+from ..store.database import registered
 from . import executor
 from .carriers import carried
 from .catalog import SIDE, Needs, Pieces, cell_names, cells_read, columns_of, declare, needs_of, remote_relation
@@ -35,9 +36,8 @@ def gather(con: Connection, query: str, streaming: bool = False) -> str:
     with explained():
         parcels = _run(con, query, lambda task: partial(executor.as_parcels, task, None), _PARCELS)
         for (parcel,) in parcels.localCheckpoint().toLocalIterator() if streaming else parcels.collect():
-            con.register(given := fresh_name("given"), unpacked(parcel))
-            con.execute(f"INSERT INTO {table} FROM {given}")
-            con.unregister(given)
+            with registered(con, unpacked(parcel)) as given:
+                con.execute(f"INSERT INTO {table} FROM {given}")
     return table
 
 

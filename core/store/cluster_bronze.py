@@ -15,7 +15,7 @@ from ..sources import ABSENT, MALFORMED
 from ..spark.catalog import Columns, columns_of
 from ..spark.session import Cluster, remembered
 from ..spark.storage import Place, empty_folder, is_uri, read_folders, write_folder
-from ..sql import BATCH, ROW, Connection, literal, number_table, scalar
+from ..sql import BATCH, ROW, Connection, literal, number_table, sampled, scalar
 from .batches import Remote, StoredBatch
 from .bronze import Staged, leftovers, reserved, write_staged
 from .database import Store, folder_name
@@ -69,8 +69,8 @@ class Written:
         """Stages a sample and the listed rows: all that cards and most decisions need."""
         width = max(1, len(self.columns.keys() - {ROW, *_EXTRAS}))
         share = min(SAMPLE_ROWS, max(FEWEST_SAMPLED, SAMPLE_CELLS // width)) / max(1, self.rows)
-        sampled = "true" if share >= 1 else f"hash({ROW}) < {int(share * 2**64)}::UBIGINT"
-        chosen = f"FROM {self.relation(con)} WHERE {sampled} OR {ROW} IN (FROM {number_table(con, listed, 'BIGINT')})"
+        on_cards = number_table(con, listed, "BIGINT")
+        chosen = f"FROM {self.relation(con)} WHERE {sampled(share)} OR {ROW} IN (FROM {on_cards})"
         staged = write_staged(self.store, self.path, con, f"(FROM {gathered(con, chosen)} ORDER BY {ROW})")
         return replace(staged, remote=self.remote)
 

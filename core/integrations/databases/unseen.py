@@ -6,6 +6,7 @@ from pathlib import Path
 
 from ...contract import name_key
 from ...passes import gathered, kept
+from ...rows import without_trailing_zeros
 from ...sources import Column, Source, common_type
 from ...sources.sqltypes import kind_of
 from ...sql import ROW, Connection, fresh_name, ident
@@ -55,7 +56,7 @@ def _comparable(name: str, sql_type: str, stored: Column) -> tuple[str, str]:
         if common == "VARCHAR" and times:
             return f"coalesce(try_cast({plain} AS {times[0]})::VARCHAR, {plain})"
         if any(kind_of(one) in ("decimal", "float") for one in types):
-            return rf"regexp_replace({plain}, '\.0*$|(\.\d*[1-9])0+$', '\1')"
+            return without_trailing_zeros(plain)
         return plain
 
     return text(cells[0]), text(cells[1])
