@@ -76,5 +76,9 @@ def sees(page, text):
 
 def choose(page, label, option):
     """Picks an option of a select box."""
-    page.get_by_role("combobox", name=label).click()
+    box = page.get_by_role("combobox", name=label)
+    # A scroll closes the open list, and the browser reports one only with its next frame. So that must come first.
+    box.scroll_into_view_if_needed()
+    page.evaluate("new Promise(drawn => requestAnimationFrame(() => requestAnimationFrame(drawn)))")
+    box.click()
     page.get_by_role("option", name=option, exact=True).click()
