@@ -132,6 +132,25 @@ def test_with_no_time_a_repeat_is_stale_only_once_a_batch_is_due(workspace, tmp_
     assert ([card.cause for card in old.workspace.cards()], old.ids()) == (["stale_data"], [[1], [1], []])
 
 
+def test_an_upserts_counts_follow_every_change_and_outlast_a_damaged_cache(workspace):
+    def discarded():
+        return [batch.discarded for batch in workspace.batches("d")]
+
+    data = Dataset(workspace, "load: upsert\nkey: [k]\ncolumns: {amount: {min: 0}}")
+    data.scan("k,amount\na,1\nb,1\nc,1\n")
+    assert discarded() == [0]
+    data.scan("k,amount\na,2\nb,-2\n")
+    assert discarded() == [1, 0]
+    card = data.card("min").id
+    data.decide("keep", "min")
+    assert discarded() == [2, 0]
+    workspace.undo(card)
+    assert discarded() == [1, 0]
+    (cache,) = workspace.folder.glob("keys/*.json")
+    cache.write_bytes(cache.read_bytes()[:-3])
+    assert discarded() == [1, 0]
+
+
 def test_upsert_keeps_each_keys_newest_passing_version(workspace):
     data = Dataset(workspace, "load: upsert\nkey: [k]\ncolumns: {amount: {min: 0}}")
     data.scan("id,k,amount\n1,A,5\n2,B,6\n")

@@ -49,10 +49,10 @@ def recheck(store: Store, dataset: str, contract: Contract | None, who: str, giv
 def _standing(store: Store, db: Connection, dataset: str) -> tuple[int, int, set[int]]:
     """Rows that have left quarantine, rows in it, and the open cards."""
     with connect(current_contract(db, dataset).timezone) as con:
-        counts = Layers(store, con, dataset).counts().values()
+        layers = Layers(store, con, dataset)
+        held = sum(layers.held().values())
     cards = db.execute(f"SELECT id FROM cards WHERE dataset = {literal(dataset)} AND status = 'open'").fetchall()
-    held = sum(one.quarantine for one in counts)
-    return sum(one.gold + one.discarded for one in counts), held, {card for (card,) in cards}
+    return sum(one.rows for one in layers.batches if not one.pruned) - held, held, {card for (card,) in cards}
 
 
 def _check_held_rows(now: Sitting, contract: Contract, version: int) -> None:

@@ -109,6 +109,11 @@ def folder_name(dataset: str) -> str:
     return hashlib.sha256(dataset.encode()).hexdigest()[:16]
 
 
+def digest(parts: object) -> str:
+    """For a cache's name: it changes with any of the plain values that the cache depends on."""
+    return hashlib.sha256(repr(parts).encode()).hexdigest()[:16]
+
+
 def revision(db: Connection) -> int:
     return scalar(db, "SELECT revision FROM meta")
 

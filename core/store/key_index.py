@@ -6,7 +6,6 @@ a lookup opens a dozen files, and not one for each batch.
 
 from __future__ import annotations
 
-import hashlib
 import uuid
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -20,7 +19,7 @@ from ..rows import key_of
 from ..rules import Unique
 from ..sql import Connection
 from .batches import StoredBatch
-from .database import Store, folder_name
+from .database import Store, digest, folder_name
 from .state import state_sql
 from .stored_rows import StoredRows
 
@@ -51,22 +50,22 @@ class KeyIndex:
         import numpy as np
 
         names = _file_names(rule, batches, self._fix_digests(rule))
-        folder = self._folder / f"{folder_name(self.dataset)}-{_digest(rule.names)}"
-        runs = {_digest([names[one.id] for one in run]): run for run in _runs(batches)}
+        folder = self._folder / f"{folder_name(self.dataset)}-{digest(rule.names)}"
+        runs = {digest([names[one.id] for one in run]): run for run in _runs(batches)}
         hashes, owners = _distinct(hashes), set[int]()
         is_shared = np.zeros(len(hashes), bool)
 
         def of_batch(batch: StoredBatch) -> np.ndarray:
             return self._of_batch(con, rule, batch, self._folder / names[batch.id])
 
-        for digest, run in runs.items():
+        for stem, run in runs.items():
             if len(run) == 1:
                 theirs, places = of_batch(run[0]), None
             else:
                 try:
-                    theirs, places = (np.load(path, mmap_mode="r") for path in _run_files(folder, digest))
+                    theirs, places = (np.load(path, mmap_mode="r") for path in _run_files(folder, stem))
                 except _UNUSABLE:
-                    theirs, places = _merge(folder, digest, [of_batch(batch) for batch in run], keeping=list(runs))
+                    theirs, places = _merge(folder, stem, [of_batch(batch) for batch in run], keeping=list(runs))
             ours, found = _matches(hashes, theirs)
             is_shared[ours] = True
             if len(found):
@@ -93,9 +92,9 @@ class KeyIndex:
                     FROM live_outcomes WHERE effect = 'set' GROUP BY ALL""").fetchall()
         names = set(map(name_key, rule.names))
         digests: dict[int, int] = {}
-        for batch, column, digest in self._fixes:
+        for batch, column, fixes in self._fixes:
             if name_key(column) in names:
-                digests[batch] = digests.get(batch, 0) ^ digest
+                digests[batch] = digests.get(batch, 0) ^ fixes
         return digests
 
 
@@ -107,13 +106,9 @@ def _file_names(rule: Unique, batches: Sequence[StoredBatch], fixes: dict[int, i
             columns = [
                 one for name in rule.names for one in batch.reading.columns if name_key(one.name) == name_key(name)
             ]
-            digests[how] = _digest((duckdb.__version__, columns, [*map(key_of, columns)], how[1]))
+            digests[how] = digest((duckdb.__version__, columns, [*map(key_of, columns)], how[1]))
         names[batch.id] = f"{batch.file.rpartition('/')[2].removesuffix('.parquet')}-{digests[how]}.npy"
     return names
-
-
-def _digest(parts: object) -> str:
-    return hashlib.sha256(repr(parts).encode()).hexdigest()[:16]
 
 
 def _runs(batches: Sequence[StoredBatch]) -> Iterator[list[StoredBatch]]:
@@ -130,18 +125,18 @@ def _runs(batches: Sequence[StoredBatch]) -> Iterator[list[StoredBatch]]:
         start += len(run)
 
 
-def _run_files(folder: Path, digest: str) -> tuple[Path, Path]:
-    return folder / f"{digest}.hashes.npy", folder / f"{digest}.places.npy"
+def _run_files(folder: Path, stem: str) -> tuple[Path, Path]:
+    return folder / f"{stem}.hashes.npy", folder / f"{stem}.places.npy"
 
 
-def _merge(folder: Path, digest: str, parts: Sequence[np.ndarray], keeping: Sequence[str]) -> tuple[np.ndarray, ...]:
+def _merge(folder: Path, stem: str, parts: Sequence[np.ndarray], keeping: Sequence[str]) -> tuple[np.ndarray, ...]:
     """Stores a run: its hashes, and the place in the run of each one's batch. Runs that it outdates are removed."""
     import numpy as np
 
     hashes = np.concatenate(parts)
     order = hashes.argsort(kind="stable")
     merged = hashes[order], np.arange(len(parts), dtype=np.uint16).repeat([len(part) for part in parts])[order]
-    for path, array in zip(_run_files(folder, digest), merged, strict=True):
+    for path, array in zip(_run_files(folder, stem), merged, strict=True):
         _save(path, array)
     for path in folder.glob("*.*.npy"):
         if path.name.partition(".")[0] not in keeping:

@@ -8,14 +8,14 @@ from ..contract import Contract, name_key
 from ..errors import WinnowError
 from ..passes import gathered, regrouped, united
 from ..rows import value_of
-from ..rules import Unique
 from ..sources import MALFORMED, NUMBERS, Column, common_type
 from ..sources.sqltypes import kind_of
 from ..sql import BATCH, ROW, Connection, fresh_name, ident, scalar
 from ..words import listed
 from .batches import StoredBatch, load_batches
 from .contracts import current_contract
-from .database import Store, among
+from .database import Store, among, folder_name
+from .outdated import Outdated
 from .state import reason_sql, state_sql
 from .stored_rows import StoredRows, pull
 
@@ -59,23 +59,18 @@ class Layers:
             self.batches = load_batches(db, dataset, revision)
             self._stored = StoredRows(store, con, dataset, self.batches, revision)
             self._reasons = _pull_reasons(db, con, dataset, revision) if reasons else None
-        self._live = [batch for batch in self.batches if batch.standing == "live" and not batch.pruned]
-        self._fates = self._exceptions()
+        live = [batch for batch in self.batches if batch.standing == "live" and not batch.pruned]
+        self._decided = self._exceptions()
+        cache = store.folder / "keys" / f"{folder_name(dataset)}-outdated.json"
+        self._outdated = Outdated(self._stored, live, self._decided, cache)
 
     def counts(self) -> dict[int, LayerCounts]:
         """By batch."""
-        totals = "count_if(layer = 'quarantine'), count_if(layer = 'discarded')"
-        tally = self.con.execute(f"SELECT {BATCH}, {totals} FROM {self._fates} GROUP BY 1").fetchall()
-        exceptions = {batch: (held, gone) for batch, held, gone in tally}
+        return self._split(self._outdated.counts)
 
-        def split(batch: StoredBatch) -> LayerCounts:
-            if batch.pruned:
-                return LayerCounts(0, 0, 0)
-            held, gone = (0, batch.rows) if batch.discarded else exceptions.get(batch.id, (0, 0))
-            held = batch.rows - gone if batch.standing == "blocked" else held
-            return LayerCounts(batch.rows - held - gone, held, gone)
-
-        return {batch.id: split(batch) for batch in self.batches}
+    def held(self) -> dict[int, int]:
+        """Each batch's rows in quarantine. Unlike `counts`, it never reads bronze."""
+        return {batch: counts.quarantine for batch, counts in self._split({}).items()}
 
     def rows(self, layer: str, batch: int | None = None) -> LayerRows:
         if layer not in LAYERS:
@@ -89,24 +84,35 @@ class Layers:
         return self._typed(layer, chosen) if layer in ("silver", "gold") else self._raw(layer, chosen)
 
     def _exceptions(self) -> str:
-        """A table of the rows that are not where the rest of their batch is."""
+        """A table of the rows that a card or a decision has set apart from the rest of their batch."""
         table = fresh_name("fates")
         self.con.execute(f"""CREATE TEMP TABLE {table} AS
             SELECT {BATCH}, {ROW}, CASE WHEN dropped THEN 'discarded' ELSE 'quarantine' END AS layer, held_by_tier
             FROM {self._stored.marks} WHERE dropped OR held_by_tier IS NOT NULL""")
-        key = next((one.reading.key for one in reversed(self._live) if one.reading.load == "upsert"), ())
-        versions = [
-            f"SELECT {BATCH}, {ROW}, {Unique(columns).key()} AS key FROM {rows.without(table).relation}"
-            for _, rows in (self._stored.groups(self._live) if key else ())
-            if (columns := rows.named(key))
-        ]
-        if versions:
-            age = f"list_position({[one.id for one in self._live]}, {BATCH})"
-            (keyed,) = regrouped(self.con, [f"FROM {united(self.con, versions)} WHERE key IS NOT NULL"], by=["key"])
-            older = f"""SELECT {BATCH}, {ROW} FROM {keyed}
-                QUALIFY row_number() OVER (PARTITION BY key ORDER BY {age} DESC, {ROW} DESC) > 1"""
-            self.con.execute(f"INSERT INTO {table} SELECT *, 'discarded', NULL FROM {gathered(self.con, older)}")
         return table
+
+    def _split(self, outdated: Mapping[int, int]) -> dict[int, LayerCounts]:
+        totals = "count_if(layer = 'quarantine'), count_if(layer = 'discarded')"
+        tally = self.con.execute(f"SELECT {BATCH}, {totals} FROM {self._decided} GROUP BY 1").fetchall()
+        exceptions = {batch: (held, gone) for batch, held, gone in tally}
+
+        def split(batch: StoredBatch) -> LayerCounts:
+            if batch.pruned:
+                return LayerCounts(0, 0, 0)
+            held, gone = (0, batch.rows) if batch.discarded else exceptions.get(batch.id, (0, 0))
+            gone += outdated.get(batch.id, 0)
+            held = batch.rows - gone if batch.standing == "blocked" else held
+            return LayerCounts(batch.rows - held - gone, held, gone)
+
+        return {batch.id: split(batch) for batch in self.batches}
+
+    def _with_fates(self, query: str, group: Sequence[StoredBatch]) -> tuple[str, str]:
+        """A query's rows, and the exceptions together with the outdated rows, placed so that the two can be joined."""
+        if not self._outdated.rows:
+            return f"({query})", self._decided
+        theirs = f"FROM {self._outdated.rows} WHERE {among(BATCH, [one.id for one in group])}"
+        rows, outdated = regrouped(self.con, [query, theirs], by=[BATCH, ROW])
+        return rows, f"(FROM {self._decided} UNION ALL SELECT *, 'discarded', NULL FROM {outdated})"
 
     def _typed(self, layer: str, chosen: Sequence[StoredBatch]) -> LayerRows:
         left_out = "true" if layer == "gold" else "layer = 'discarded' OR held_by_tier = 1"
@@ -114,16 +120,19 @@ class Layers:
         for group, rows in self._stored.groups([one for one in chosen if one.standing == "live" and one.rows]):
             blank = set(group[0].reading.blank) - self._stored.edited.keys()
             cells = [Cell(one.name, value_of(one), None if one.name in blank else one.sql_type) for one in rows.columns]
-            parts.append((rows.without(f"(FROM {self._fates} WHERE {left_out})").relation, cells))
+            values = ", ".join([BATCH, ROW, *(cell.sql for cell in cells)])
+            typed, fates = self._with_fates(f"SELECT {values} FROM {rows.relation}", group)
+            parts.append((f"(FROM {typed} ANTI JOIN (FROM {fates} WHERE {left_out}) USING ({BATCH}, {ROW}))", cells))
         return self._united(parts or [(_NOTHING, [Cell(one.name, "NULL", one.sql_type) for one in _columns(chosen)])])
 
     def _raw(self, layer: str, chosen: Sequence[StoredBatch]) -> LayerRows:
-        counts = self.counts()
+        outdated = self._outdated.counts if layer == "discarded" else {}
+        counts = self._split(outdated)
         filled = [one for one in chosen if (one.rows if layer == "bronze" else getattr(counts[one.id], layer))]
         malformed = any(MALFORMED in one.reading.extras for one in filled)
         if layer != "bronze":
-            whole = [one.id for one in filled if one.standing != "live"]
-            filled = self._stored.at_hand(filled, f"(FROM {self._fates} WHERE layer = '{layer}')", whole)
+            whole = [one.id for one in filled if one.standing != "live" or one.id in outdated]
+            filled = self._stored.at_hand(filled, f"(FROM {self._decided} WHERE layer = '{layer}')", whole)
         parts = []
         for group, raw in self._stored.raw_groups(filled):
             reading = group[0].reading
@@ -146,7 +155,9 @@ class Layers:
             return raw
         gone = among(BATCH, [one.id for one in group if one.discarded])
         blocked = among(BATCH, [one.id for one in group if one.standing == "blocked"])
-        return f"""(SELECT raw.* FROM {raw} raw LEFT JOIN {self._fates} fate USING ({BATCH}, {ROW})
+        has_outdated = layer == "discarded" and any(one.id in self._outdated.counts for one in group)
+        raw, fates = self._with_fates(f"FROM {raw}", group) if has_outdated else (raw, self._decided)
+        return f"""(SELECT raw.* FROM {raw} raw LEFT JOIN {fates} fate USING ({BATCH}, {ROW})
             WHERE CASE WHEN {gone} THEN 'discarded' WHEN fate.layer IS NOT NULL THEN fate.layer
                 WHEN {blocked} THEN 'quarantine' END = '{layer}')"""
 

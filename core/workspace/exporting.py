@@ -65,10 +65,13 @@ class Exporting(WorkspaceBase):
         from ..store.layers import Layers
 
         zone = self.contract(dataset).zone
-        with connect(zone.key) as con, self._store.session() as db:
-            layers = Layers(self._store, con, dataset)
-            found = db.execute(f"SELECT id, source, notes FROM batches WHERE dataset = {literal(dataset)}").fetchall()
-            masked = self._mask(dataset)  # notes on how a file was read may quote its cells
+        with self._store.explained(), connect(zone.key) as con:
+            with self._store.session() as db:
+                layers = Layers(self._store, con, dataset)
+                found = db.execute(
+                    f"SELECT id, source, notes FROM batches WHERE dataset = {literal(dataset)}"
+                ).fetchall()
+                masked = self._mask(dataset)  # notes on how a file was read may quote its cells
             counts = layers.counts()
         sources = {batch: (source, [] if masked else notes) for batch, source, notes in found}
         return [

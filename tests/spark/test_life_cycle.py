@@ -7,6 +7,7 @@ import pytest
 
 from core import Edit, WinnowError
 from core.contract import as_contract
+from core.spark import jobs
 from core.spark.session import Cluster
 from core.store import cluster_bronze
 from tests.upkeep.test_released import opens_whole_and_goes_on
@@ -82,6 +83,26 @@ def test_days_upserts_and_a_parent_on_the_cluster(twins):
     assert [line.split(",")[-1] for line in twins.layer("gold", "people")] == ["20", "30"]
     child = as_contract({"columns": {"id": {"references": {"dataset": "people", "column": "id"}}}})
     assert twins.both(lambda one: one.check(pd.DataFrame({"id": [1, 3, 2]}), child)).failures[0].rows == [2]
+
+
+def test_the_rows_that_an_upsert_replaces_stay_on_the_cluster(twins, spark, tmp_path, monkeypatch):
+    contract = {"load": "upsert", "key": "id", "columns": {"n": {"min": 0}}}
+    twins.scan(pd.DataFrame({"id": range(20), "n": 1}), contract, at="2025-03-01")
+    twins.scan(pd.DataFrame({"id": range(2, 20), "n": [-2] + [2] * 17}), at="2025-03-02")
+    with cluster_down(monkeypatch):
+        assert ids(twins.layer("quarantine")) == [2]
+
+    fetched, unpacked = [], jobs.unpacked
+    monkeypatch.setattr(jobs, "unpacked", lambda parcel: fetched.append(unpacked(parcel)) or fetched[-1])
+    counts = twins.both(lambda one: [(batch.gold, batch.discarded) for batch in one.batches("d")])
+    twins.there.export("d", "gold", (tmp_path / "gold").as_uri())
+    assert counts == [(3, 17), (17, 0)]
+    assert 0 < sum(map(len, fetched)) <= 2  # a count from each piece
+    gold = sorted(map(tuple, spark.read.parquet(str(tmp_path / "gold")).collect()))
+    assert gold == [(id, 1 if id < 3 else 2) for id in range(20)]
+    assert ids(twins.layer("discarded")) == list(range(3, 20))
+    with cluster_down(monkeypatch):
+        assert twins.there.batches("d")[0].discarded == 17
 
 
 def test_a_blocked_batch_is_checked_again_on_the_cluster(twins):

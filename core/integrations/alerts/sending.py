@@ -108,9 +108,9 @@ class _Round:
         held = []
         for name in datasets:
             with connect(zones[name].key) as con, self.store.session() as db:
-                counts = Layers(self.store, con, name).counts()
+                counts = Layers(self.store, con, name).held()
                 scanned = dict(db.execute(f"SELECT id, scanned_at FROM batches WHERE {among('id', counts)}").fetchall())
-            if rows := {batch: count.quarantine for batch, count in counts.items() if count.quarantine}:
+            if rows := {batch: count for batch, count in counts.items() if count}:
                 since = min(scanned[batch] for batch in rows).replace(tzinfo=UTC)
                 held.append(Held(name, sum(rows.values()), since.astimezone(zones[name])))
         return held
