@@ -10,7 +10,7 @@ from .integrations.databases.copies import copied_values, current_values
 from .passes import is_remote, kept
 from .rows import key_of, read_rows, text_of, unstored
 from .sources import open_source, read_columns
-from .sql import Connection, fresh_name
+from .sql import Connection, column_types, fresh_name
 from .store.contracts import dataset_zones
 from .store.database import Store
 from .words import listed
@@ -71,7 +71,7 @@ class ParentKeys:
         parents = Layers(self._store, self._con, name).rows("silver") if exists else None
         if not parents or not parents.columns:
             return "SELECT NULL::VARCHAR"
-        types = {row[0]: row[1] for row in self._con.execute(f"DESCRIBE FROM {parents.relation}").fetchall()}
+        types = column_types(self._con, f"FROM {parents.relation}")
         return self._keys(parents.relation, {one: types[one] for one in parents.columns}, reference, name)
 
     def _keys(self, relation: str, raw: dict[str, str], reference: Reference, parent: str) -> str:

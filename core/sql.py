@@ -3,7 +3,7 @@
 import glob
 import os
 import tempfile
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from itertools import count
 from pathlib import Path
 from typing import Any
@@ -79,6 +79,15 @@ def scalar(con: Connection, query: str, parameters: Any = None) -> Any:
     """The first value of the first row, or None when there is no row."""
     rows = con.execute(query, parameters).fetchall()
     return rows[0][0] if rows else None
+
+
+def column_types(con: Connection, query: str) -> dict[str, str]:
+    return {name: sql_type for name, sql_type, *_ in con.execute(f"DESCRIBE FROM ({query})").fetchall()}
+
+
+def free_name(name: str, taken: Container[str]) -> str:
+    """For a column that Winnow adds. A dataset may have one of that name, as when an export is scanned again."""
+    return free_name(f"{name}_", taken) if name in taken else name
 
 
 def number_table(con: Connection, numbers: Any, sql_type: str) -> str:

@@ -13,7 +13,7 @@ from .examining import as_batch
 from .passes import downloaded
 from .rows import read_rows, unstored
 from .sources import Source, open_source, read_columns
-from .sql import BATCH, ROW, Connection, connect, fresh_name, ident, scalar
+from .sql import BATCH, ROW, Connection, column_types, connect, fresh_name, ident, scalar
 from .store.contracts import current_contract
 from .store.database import Store
 from .store.layers import Layers
@@ -56,5 +56,5 @@ def _stored(store: Store, con: Connection, dataset: str) -> Source:
     cells = ", ".join([f"row_number() OVER (ORDER BY {BATCH}, {ROW}) AS {ROW}", *map(ident, silver.columns)])
     if not scalar(con, f"CREATE TEMP TABLE {table} AS SELECT {cells} FROM {rows} ORDER BY 1"):
         raise WinnowError(f"No row of {dataset} has passed its rules yet. Suggest from a file instead.")
-    types = {row[0]: row[1] for row in con.execute(f"DESCRIBE {table}").fetchall()}
+    types = column_types(con, f"FROM {table}")
     return Source(dataset, table, {name: types[name] for name in silver.columns})

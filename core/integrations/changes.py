@@ -6,7 +6,7 @@ from ..contract import name_key
 from ..errors import WinnowError
 from ..passes import downloaded, regrouped
 from ..sources import common_type
-from ..sql import BATCH, ROW, Connection, connect, ident, literal, scalar
+from ..sql import BATCH, ROW, Connection, column_types, connect, free_name, ident, literal, scalar
 from ..store.contracts import current_contract
 from ..store.database import Store, revision
 from ..store.layers import LayerRows, Layers
@@ -57,7 +57,7 @@ def _difference(con: Connection, before: LayerRows, after: LayerRows) -> str:
     differs = " OR ".join(["false", *(f"old.c{place} IS DISTINCT FROM new.c{place}" for place in places)])
     change = f"CASE WHEN new.{ROW} IS NULL THEN 'removed' WHEN old.{ROW} IS NULL THEN 'added' ELSE 'changed' END"
     cells = [change, BATCH, ROW, *(f"if(new.{ROW} IS NULL, old.c{place}, new.c{place})" for place in places)]
-    titles = [*(_free(name, names) for name in _OWN), *names.values()]
+    titles = [*(free_name(name, names) for name in _OWN), *names.values()]
     then, now = regrouped(con, [aligned(before, old), aligned(after, new)], by=[BATCH, ROW])
     changes = f"""SELECT {", ".join(f"{cell} AS {ident(title)}" for cell, title in zip(cells, titles, strict=True))}
         FROM {then} old FULL JOIN {now} new USING ({BATCH}, {ROW})
@@ -71,9 +71,5 @@ def _shared_type(types: list[str]) -> str:
 
 
 def _typed_columns(con: Connection, rows: LayerRows) -> dict[str, tuple[str, str]]:
-    described = con.execute(f"DESCRIBE FROM {rows.relation}").fetchall()
-    return {name_key(name): (name, sql_type) for name, sql_type, *_ in described if name in rows.columns}
-
-
-def _free(name: str, taken: dict[str, str]) -> str:
-    return _free(f"{name}_", taken) if name in taken else name
+    types = column_types(con, f"FROM {rows.relation}")
+    return {name_key(name): (name, types[name]) for name in rows.columns}

@@ -6,9 +6,9 @@ import duckdb
 import pyarrow as pa
 
 from ..errors import SourceError
-from ..sql import Connection, fresh_name, ident
+from ..sql import Connection, column_types, fresh_name, ident
 from .limits import check_width
-from .source import Source, column_types, numbered, renaming_notes, unique_names
+from .source import Source, numbered, renaming_notes, unique_names
 from .sqltypes import MAX_DIGITS
 
 
@@ -28,7 +28,7 @@ def read_frame(con: Connection, data: Any) -> Source:
         raise SourceError(f"Could not read {name}: {str(error).splitlines()[0]}") from None
     names = unique_names(given)
     view = numbered(con, table, [f"c{place} AS {ident(column)}" for place, column in enumerate(names)])
-    columns = dict(zip(names, column_types(con, table).values(), strict=True))
+    columns = dict(zip(names, column_types(con, f"FROM {table}").values(), strict=True))
     return Source(name, view, columns, tuple(renaming_notes(given, names)))
 
 

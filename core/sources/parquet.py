@@ -6,10 +6,10 @@ from pathlib import Path
 import duckdb
 
 from ..errors import SourceError
-from ..sql import ROW, Connection, fresh_name, ident
+from ..sql import ROW, Connection, column_types, fresh_name, ident
 from .files import path_sql
 from .limits import check_width
-from .source import Source, column_types, renaming_notes, unique_names
+from .source import Source, renaming_notes, unique_names
 
 _POSITION = "file_row_number"
 
@@ -46,7 +46,7 @@ def rows_at(source: Source, positions: str) -> str:
 
 def read_parquet(con: Connection, path: Path) -> Source:
     try:
-        types = column_types(con, _scan(path))
+        types = column_types(con, f"FROM {_scan(path)}")
     except duckdb.Error:
         raise SourceError(f"{path.name} is a truncated or damaged Parquet file. Fetch or make it again.") from None
     check_width(path.name, len(types))

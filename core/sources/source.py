@@ -44,10 +44,6 @@ def renaming_notes(given: Sequence[str], names: Sequence[str]) -> list[str]:
     return [f"Renamed columns whose names were taken: {listed(changed)}."] if changed else []
 
 
-def column_types(con: Connection, relation: str) -> dict[str, str]:
-    return {name: sql_type for name, sql_type, *_ in con.execute(f"DESCRIBE FROM {relation}").fetchall()}
-
-
 def numbered(con: Connection, table: str, cells: Sequence[str], where: str = "true") -> str:
     """A view of a freshly loaded table, with ROW and then the cells. None of its own columns may be `rowid`."""
     view = fresh_name("source")

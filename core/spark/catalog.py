@@ -112,7 +112,3 @@ def cells_read(con: Connection, query: str, cells: Sequence[str]) -> list[str]:
         con.execute("RESET disabled_optimizers")
     used = set(re.findall(rf"{RESERVED_PREFIX}remote_\d+_\d+", plan))
     return [cell for cell in cells if cell in used] or [cells[0]]
-
-
-def columns_of(con: Connection, query: str) -> Columns:
-    return {name: sql_type for name, sql_type, *_ in con.execute(f"DESCRIBE FROM ({query})").fetchall()}

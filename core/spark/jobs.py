@@ -12,11 +12,11 @@ from typing import TYPE_CHECKING, Any
 import duckdb
 import pyarrow as pa
 
-from ..sql import Connection, fresh_name, ident, literal, scalar
+from ..sql import Connection, column_types, fresh_name, ident, literal, scalar
 from ..store.database import registered
 from . import executor
 from .carriers import carried
-from .catalog import SIDE, Needs, Pieces, cell_names, cells_read, columns_of, declare, needs_of, remote_relation
+from .catalog import SIDE, Needs, Pieces, cell_names, cells_read, declare, needs_of, remote_relation
 from .executor import Task, packed, unpacked
 from .failures import explained
 from .session import Cluster, travels
@@ -55,14 +55,14 @@ def first_rows(con: Connection, query: str, count: int) -> str:
     def frame() -> DataFrame:
         return mapped(con, f"{query} ORDER BY 1 LIMIT {count}").orderBy("c0").limit(count)
 
-    return gather(con, f"FROM {remote_relation(con, cluster_of(con, query), columns_of(con, query), frame)}")
+    return gather(con, f"FROM {remote_relation(con, cluster_of(con, query), column_types(con, query), frame)}")
 
 
 def keep(con: Connection, query: str) -> str:
     def frame() -> DataFrame:
         return mapped(con, query).localCheckpoint()
 
-    return remote_relation(con, cluster_of(con, query), columns_of(con, query), frame)
+    return remote_relation(con, cluster_of(con, query), column_types(con, query), frame)
 
 
 def split(con: Connection, relation: str, column: str, values: Sequence[int]) -> list[str]:
@@ -78,7 +78,7 @@ def split(con: Connection, relation: str, column: str, values: Sequence[int]) ->
 
 def regroup(con: Connection, queries: Sequence[str], by: Sequence[str]) -> list[str]:
     cluster = cluster_of(con, " ".join(queries))
-    relations = {fresh_name("remote"): columns_of(con, query) for query in queries}
+    relations = {fresh_name("remote"): column_types(con, query) for query in queries}
 
     def side(name: str, query: str) -> DataFrame:
         keyed = f"SELECT *, (hash({', '.join(by)}) >> 1)::BIGINT AS {_GROUP} FROM ({query})"
@@ -96,7 +96,7 @@ def regroup(con: Connection, queries: Sequence[str], by: Sequence[str]) -> list[
 def send(con: Connection, query: str, beside: str) -> str:
     """A query's rows, which are here, as a relation on the cluster that another query reads from."""
     cluster = cluster_of(con, beside)
-    return remote_relation(con, cluster, columns_of(con, query), lambda: on_cluster(con, query, cluster))
+    return remote_relation(con, cluster, column_types(con, query), lambda: on_cluster(con, query, cluster))
 
 
 def cluster_of(con: Connection, query: str) -> Cluster:
@@ -107,7 +107,7 @@ def on_cluster(con: Connection, query: str, cluster: Cluster) -> DataFrame:
     """Any query's result, in the columns c0, c1 and so on."""
     if needs_of(con, query).remote:
         return mapped(con, query)
-    portable, schema = carried(columns_of(con, query), query)
+    portable, schema = carried(column_types(con, query), query)
     spark, parcels = cluster.session, map(packed, con.sql(portable).to_arrow_reader(executor.ROWS_A_BATCH))
     frame = spark.createDataFrame([], schema)
     travels(executor)
@@ -117,7 +117,7 @@ def on_cluster(con: Connection, query: str, cluster: Cluster) -> DataFrame:
 
 
 def mapped(con: Connection, query: str) -> DataFrame:
-    portable, schema = carried(columns_of(con, query), query)
+    portable, schema = carried(column_types(con, query), query)
     return _run(con, portable, lambda task: partial(executor.as_rows, task), schema)
 
 

@@ -13,8 +13,8 @@ from ..sources import Source, open_source
 from ..sources.folders import natural_order
 from ..sources.limits import check_width
 from ..sources.source import renaming_notes, unique_names
-from ..sql import ROW, Connection, fresh_name
-from .catalog import Columns, columns_of, remote_relation
+from ..sql import ROW, Connection, column_types, fresh_name
+from .catalog import Columns, remote_relation
 from .failures import explained
 from .session import Cluster, configured, is_spark_frame
 from .storage import is_uri, literal_path
@@ -50,7 +50,7 @@ def open_on(
             return direct
         rows = f"FROM {source.relation}"
         frame = on_cluster(con, rows, cluster)
-    return replace(source, relation=remote_relation(con, cluster, columns_of(con, rows), lambda: frame), parquet=None)
+    return replace(source, relation=remote_relation(con, cluster, column_types(con, rows), lambda: frame), parquet=None)
 
 
 def _read_alike(con: Connection, cluster: Cluster, source: Source) -> Source | None:
@@ -129,4 +129,4 @@ def _duckdb_types(con: Connection, frame: DataFrame) -> Columns:
     from pyspark.sql.pandas.types import to_arrow_schema
 
     con.register(empty := fresh_name("empty"), to_arrow_schema(frame.schema, timezone="UTC").empty_table())
-    return columns_of(con, f"FROM {empty}")
+    return column_types(con, f"FROM {empty}")

@@ -8,8 +8,8 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeGuard
 
-from ..sql import BATCH, Connection
-from .catalog import Columns, columns_of, remote_relation
+from ..sql import BATCH, Connection, column_types
+from .catalog import Columns, remote_relation
 from .failures import explained
 from .session import Cluster, configured
 
@@ -40,7 +40,7 @@ def write_folder(con: Connection, cluster: Cluster, query: str, place: Place) ->
     from .jobs import on_cluster
 
     with explained(f"Spark could not write {place}", "Name a new folder that the cluster may write to."):
-        spark, rows = cluster.session, on_cluster(con, query, cluster).toDF(*columns_of(con, query))
+        spark, rows = cluster.session, on_cluster(con, query, cluster).toDF(*column_types(con, query))
         with configured(spark, "spark.sql.parquet.outputTimestampType", "TIMESTAMP_MICROS"):
             rows.write.parquet(_path(place))
         return spark.read.schema(rows.schema).parquet(literal_path(place)).count()

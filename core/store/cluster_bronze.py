@@ -12,10 +12,10 @@ from urllib.parse import urlsplit
 from ..errors import ClusterError, WinnowError
 from ..passes import gathered
 from ..sources import ABSENT, MALFORMED
-from ..spark.catalog import Columns, columns_of
+from ..spark.catalog import Columns
 from ..spark.session import Cluster, remembered
 from ..spark.storage import Place, empty_folder, is_uri, read_folders, write_folder
-from ..sql import BATCH, ROW, Connection, literal, number_table, sampled, scalar
+from ..sql import BATCH, ROW, Connection, column_types, literal, number_table, sampled, scalar
 from .batches import Remote, StoredBatch
 from .bronze import Staged, leftovers, reserved, write_staged
 from .database import Store, folder_name
@@ -98,7 +98,7 @@ def written(
                     f"Of {rows:,} rows written to {remote.storage}, {found:,} can be read back. Check that the source "
                     "is not changing, and that all of the cluster's machines share that folder."
                 )
-            yield Written(store, path, cluster, remote, columns_of(con, f"FROM {relation}"), rows)
+            yield Written(store, path, cluster, remote, column_types(con, f"FROM {relation}"), rows)
     except BaseException:
         if path and not path.with_suffix(".parquet").exists():
             abandon(path)

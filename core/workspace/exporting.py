@@ -15,7 +15,7 @@ from ..passes import downloaded
 from ..sources import MALFORMED
 from ..spark.session import Cluster, cluster_for, preferred, remembered
 from ..spark.storage import is_uri, write_folder
-from ..sql import BATCH, ROW, Connection, connect, ident, literal, scalar
+from ..sql import BATCH, ROW, Connection, connect, free_name, ident, literal, scalar
 from .base import WorkspaceBase
 
 if TYPE_CHECKING:
@@ -149,7 +149,7 @@ class Exporting(WorkspaceBase):
             taken = {name.lower() for name in rows.columns}
             names = before | {name: name for name in rows.columns} | after
             cells = ", ".join(
-                f"{ident(column)} AS {ident(name if column == name else _free(name, taken))}"
+                f"{ident(column)} AS {ident(name if column == name else free_name(name, taken))}"
                 for column, name in names.items()
             )
             order = f"list_position({[one.id for one in layers.batches]}::BIGINT[], {BATCH}), {ROW}"
@@ -163,8 +163,3 @@ class Exporting(WorkspaceBase):
                 return remembered(engine)
         self.contract(dataset)  # refuses a name that is unknown
         raise WinnowError("Only Spark writes to a URI. Add --engine spark, or give a file's path.")
-
-
-def _free(name: str, taken: set[str]) -> str:
-    """A dataset may have a column of the same name, as when an export is scanned again."""
-    return _free(f"{name}_", taken) if name in taken else name
