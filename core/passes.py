@@ -10,7 +10,7 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any
 
-from .spark.catalog import is_remote
+from .spark.catalog import is_remote, known_size
 from .sql import ROW, Connection, fresh_name
 
 if TYPE_CHECKING:
@@ -100,4 +100,5 @@ def totals(con: Connection, sums: Sequence[str], relation: str) -> list[Any]:
 
 
 def count_rows(con: Connection, relation: str) -> int:
-    return totals(con, ["count(*)"], relation)[0]
+    size = known_size(relation)
+    return totals(con, ["count(*)"], relation)[0] if size is None else size

@@ -32,6 +32,7 @@ class Pieces:
     cluster: Cluster
     relations: dict[str, Columns]
     build: Callable[[], DataFrame]
+    size: int | None = None  # of a source or a fresh batch, whose rows have been counted
 
     @cached_property
     def frame(self) -> DataFrame:
@@ -40,15 +41,20 @@ class Pieces:
     def cells(self, relation: str) -> list[str]:
         return cell_names(relation, self.relations[relation])
 
+    def cell(self, relation: str, column: str) -> str:
+        return self.cells(relation)[list(self.relations[relation]).index(column)]
+
 
 def cell_names(relation: str, columns: Columns) -> list[str]:
     return [f"{relation}_{place}" for place in range(len(columns))]
 
 
-def remote_relation(con: Connection, cluster: Cluster, columns: Columns, frame: Callable[[], DataFrame]) -> str:
+def remote_relation(
+    con: Connection, cluster: Cluster, columns: Columns, frame: Callable[[], DataFrame], size: int | None = None
+) -> str:
     """A name for a DataFrame that has these columns in this order."""
     name = fresh_name("remote")
-    declare(con, Pieces(cluster, {name: columns}, lambda: frame().toDF(*cell_names(name, columns))))
+    declare(con, Pieces(cluster, {name: columns}, lambda: frame().toDF(*cell_names(name, columns)), size))
     return name
 
 
@@ -101,6 +107,10 @@ def needs_of(con: Connection, query: str) -> Needs:
 
 def is_remote(con: Connection, query: str) -> bool:
     return bool(_REMOTE) and bool(needs_of(con, query).remote)
+
+
+def known_size(relation: str) -> int | None:
+    return _REMOTE[relation].size if relation in _REMOTE else None
 
 
 def cells_read(con: Connection, query: str, cells: Sequence[str]) -> list[str]:

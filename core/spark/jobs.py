@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 import duckdb
 import pyarrow as pa
 
-from ..sql import Connection, column_types, fresh_name, ident, literal, scalar
+from ..sql import ROW, Connection, column_types, fresh_name, ident, literal, scalar
 from ..store.database import registered
 from . import executor
 from .carriers import carried
@@ -26,6 +26,7 @@ if TYPE_CHECKING:
 
 TASK_MEMORY = "2GB"  # beyond it, a task spills to its executor's disk
 PARCELS_A_JOB = 32
+NEAR_THE_START = 4  # times the number of rows wanted
 _PARCELS = "parcel binary"
 _GROUP = "_winnow_group"
 
@@ -50,12 +51,21 @@ def apply(con: Connection, query: str, function: Callable[[pa.Table], pa.Table])
 
 
 def first_rows(con: Connection, query: str, count: int) -> str:
-    """By the query's first column."""
+    """By the query's first column, which is ROW."""
+    cluster, columns = cluster_of(con, query), column_types(con, query)
 
-    def frame() -> DataFrame:
-        return mapped(con, f"{query} ORDER BY 1 LIMIT {count}").orderBy("c0").limit(count)
+    def among_first(last_row: int | None) -> str:
+        def frame() -> DataFrame:
+            return mapped(con, f"{query} ORDER BY 1 LIMIT {count}", last_row).orderBy("c0").limit(count)
 
-    return gather(con, f"FROM {remote_relation(con, cluster_of(con, query), column_types(con, query), frame)}")
+        return gather(con, f"FROM {remote_relation(con, cluster, columns, frame)}")
+
+    # They are usually near the start, and then the rest need not leave Spark.
+    if all((pieces.size or 0) > NEAR_THE_START * count for pieces in needs_of(con, query).remote.values()):
+        found = among_first(NEAR_THE_START * count)
+        if scalar(con, f"SELECT count(*) FROM {found}") == count:
+            return found
+    return among_first(None)
 
 
 def keep(con: Connection, query: str) -> str:
@@ -67,13 +77,11 @@ def keep(con: Connection, query: str) -> str:
 
 def split(con: Connection, relation: str, column: str, values: Sequence[int]) -> list[str]:
     whole = needs_of(con, relation).remote[relation]
-    columns = whole.relations[relation]
-    cell = whole.cells(relation)[list(columns).index(column)]
 
     def frame(value: int) -> DataFrame:
-        return whole.frame.where(f"{cell} = {value}")
+        return whole.frame.where(f"{whole.cell(relation, column)} = {value}")
 
-    return [remote_relation(con, whole.cluster, columns, partial(frame, value)) for value in values]
+    return [remote_relation(con, whole.cluster, whole.relations[relation], partial(frame, value)) for value in values]
 
 
 def regroup(con: Connection, queries: Sequence[str], by: Sequence[str]) -> list[str]:
@@ -116,12 +124,14 @@ def on_cluster(con: Connection, query: str, cluster: Cluster) -> DataFrame:
     return frame
 
 
-def mapped(con: Connection, query: str) -> DataFrame:
+def mapped(con: Connection, query: str, last_row: int | None = None) -> DataFrame:
     portable, schema = carried(column_types(con, query), query)
-    return _run(con, portable, lambda task: partial(executor.as_rows, task), schema)
+    return _run(con, portable, lambda task: partial(executor.as_rows, task), schema, last_row)
 
 
-def _run(con: Connection, query: str, worker: Callable[[Task], Any], schema: str) -> DataFrame:
+def _run(
+    con: Connection, query: str, worker: Callable[[Task], Any], schema: str, last_row: int | None = None
+) -> DataFrame:
     """The query on every piece of each frame that it reads. Meanwhile the relations of other frames are empty."""
     needs = needs_of(con, query)
     tables = {name: packed(con.sql(f"FROM {name}").to_arrow_table()) for name in needs.tables}
@@ -132,7 +142,10 @@ def _run(con: Connection, query: str, worker: Callable[[Task], Any], schema: str
     results = []
     for pieces in dict.fromkeys(needs.remote.values()):
         read = cells_read(con, query, [cell for name in pieces.relations for cell in pieces.cells(name)])
-        frame = pieces.frame.select(*read, *[SIDE] * (len(pieces.relations) > 1))
+        frame = pieces.frame
+        if last_row:
+            frame = frame.where(f"{pieces.cell(next(iter(pieces.relations)), ROW)} <= {last_row}")
+        frame = frame.select(*read, *[SIDE] * (len(pieces.relations) > 1))
         task = Task(duckdb.__version__, settings, tables, [*_views(needs, pieces, read), *needs.views.values()], query)
         travels(executor)
         results.append(frame.mapInArrow(worker(task), schema))

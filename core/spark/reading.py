@@ -121,7 +121,7 @@ def _source(con: Connection, cluster: Cluster, name: str, given: list[str], plac
     frame = numbered.selectExpr(f"{_PLACE} + {_SHIFT}", *cells).toDF(ROW, *(f"c{n}" for n in range(len(given))))
     names = unique_names(given)
     columns = dict(zip(names, list(_duckdb_types(con, frame).values())[1:], strict=True))
-    relation = remote_relation(con, cluster, {ROW: "BIGINT"} | columns, lambda: frame)
+    relation = remote_relation(con, cluster, {ROW: "BIGINT"} | columns, lambda: frame, size=before)
     return Source(name, relation, columns, tuple(renaming_notes(given, names)))
 
 

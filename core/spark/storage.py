@@ -46,7 +46,9 @@ def write_folder(con: Connection, cluster: Cluster, query: str, place: Place) ->
         return spark.read.schema(rows.schema).parquet(literal_path(place)).count()
 
 
-def read_folders(con: Connection, cluster: Cluster, places: Mapping[int, Place], columns: Columns) -> str:
+def read_folders(
+    con: Connection, cluster: Cluster, places: Mapping[int, Place], columns: Columns, size: int | None = None
+) -> str:
     """A relation of the rows in folders that all have different names. BATCH has each row's key in `places`."""
 
     def frame() -> DataFrame:
@@ -62,7 +64,7 @@ def read_folders(con: Connection, cluster: Cluster, places: Mapping[int, Place],
         batches = f.broadcast(cluster.session.createDataFrame(names, f"{_FOLDER} string, {BATCH} bigint"))
         return rows.select(folder.alias(_FOLDER), *cells).join(batches, _FOLDER).select(BATCH, *cells)
 
-    return remote_relation(con, cluster, {BATCH: "BIGINT"} | columns, frame)
+    return remote_relation(con, cluster, {BATCH: "BIGINT"} | columns, frame, size)
 
 
 def empty_folder(cluster: Cluster, place: Place) -> None:

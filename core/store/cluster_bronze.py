@@ -63,7 +63,7 @@ class Written:
 
     def relation(self, con: Connection) -> str:
         places = {0: place_of(self.store.folder, self.remote.storage)}
-        return f"(SELECT * EXCLUDE ({BATCH}) FROM {read_folders(con, self.cluster, places, self.columns)})"
+        return f"(SELECT * EXCLUDE ({BATCH}) FROM {read_folders(con, self.cluster, places, self.columns, self.rows)})"
 
     def excerpt(self, con: Connection, listed: np.ndarray) -> Staged:
         """Stages a sample and the listed rows: all that cards and most decisions need."""

@@ -15,10 +15,10 @@ import pyspark
 import pytest
 
 from core import WinnowError
-from core.passes import count_rows, totals
+from core.passes import count_rows, leading, totals
 from core.spark.catalog import cells_read, remote_relation
 from core.spark.session import Cluster
-from core.sql import connect
+from core.sql import ROW, connect
 from tests.support.programs import free_port, require, winnow
 from tests.test_docs import blocks
 
@@ -125,6 +125,15 @@ def test_a_pass_reads_only_its_columns_and_none_can_bypass_the_cluster(spark):
         assert cells_read(con, f"SELECT b FROM {rows}", [f"{rows}_{n}" for n in range(3)]) == [f"{rows}_1"]
         with pytest.raises(duckdb.Error, match="on the cluster"):
             con.execute(f"SELECT count(*) FROM {rows} WHERE a > 7").fetchall()
+
+
+def test_the_first_rows_are_found_without_reading_the_rest_unless_they_come_late(spark):
+    with connect() as con:
+        frame = spark.range(1, 101, numPartitions=3).selectExpr("id", "if(id > 50, raise_error('read'), id)::long")
+        rows = remote_relation(con, Cluster("local[2]", spark), {ROW: "BIGINT", "a": "BIGINT"}, lambda: frame, 100)
+        assert con.execute(leading(con, "a", rows, 3)).fetchall() == [(1,), (2,), (3,)]
+        rare = f"(FROM {rows} WHERE {ROW} % 10 = 0)"
+        assert con.execute(leading(con, ROW, rare, 3)).fetchall() == [(10,), (20,), (30,)]
 
 
 def test_the_manuals_example_runs(spark, tmp_path, monkeypatch):
