@@ -8,25 +8,24 @@ from ..sql import Connection, literal, scalar
 from .header import is_figure
 from .patterns import replaced
 
+TOTAL_WORDS = "totals?|sum|summe|gesamt(?:summe|ergebnis)?|totaal|totale|somme|suma|合計|合计|итого"
 _TOTAL = re.compile(
-    r"(?i)\W*(?:(?:grand|overall|sub)[ -]?)?(?:totals?|sum|summe|gesamt(?:summe|ergebnis)?"
-    r"|totaal|totale|somme|suma|合計|合计|итого)"
-    r"(?: (?:général|general|for .*|\(.*\)))?\W*"
+    rf"(?i)\W*(?:(?:grand|overall|sub)[ -]?)?(?:{TOTAL_WORDS})(?: (?:général|general|for .*|\(.*\)))?\W*"
 )
 _SIGN_OFF = re.compile(
     r"(?i)```$|\W*(?:\d[\d,]* (?:rows?|records?)\b|end of (?:report|file|data|export)|page \d+ of \d"
     r"|(?:report )?(?:generated|exported|printed|created) (?:by|on|at|from|\d)|(?:source|notes?|total(?: \w+)?): )"
 )
-_MOST_ROWS = 5
+MOST_ROWS = 5
 
 
 def find_footer(con: Connection, table: str, cells: Sequence[str]) -> tuple[int, list[str]]:
     """The number of rows above the footer, and a note on each row of it."""
     count = scalar(con, f"SELECT count(*) FROM {table}")
-    query = f"SELECT {', '.join(cells)} FROM {table} WHERE rowid >= {count - _MOST_ROWS - 20} ORDER BY rowid"
+    query = f"SELECT {', '.join(cells)} FROM {table} WHERE rowid >= {count - MOST_ROWS - 20} ORDER BY rowid"
     rows = [[(cell or "").strip() for cell in row] for row in con.execute(query).fetchall()]
     notes: list[str] = []
-    while len(cells) > 1 and len(rows) > 1 and len(notes) < _MOST_ROWS:
+    while len(cells) > 1 and len(rows) > 1 and len(notes) < MOST_ROWS:
         last = rows.pop()
         texts = [cell for cell in last if cell]
         if len(texts) == 1 and last[0] and _SIGN_OFF.match(last[0]):
@@ -59,12 +58,14 @@ def _is_totals(con: Connection, above: str, cells: Sequence[str], last: list[str
     return any(_near_sum(con, above, cells[place], last[place], 0.05) for place in figures)
 
 
-def _near_sum(con: Connection, above: str, cell: str, total: str, tolerance: float) -> bool:
-    def amount(text: str, mark: str) -> str:
-        digits = f"try_cast(replace({replaced(text, f'[^0-9{mark}]', '')}, ',', '.') AS DOUBLE)"
-        return f"{digits} * if(regexp_matches({text}, '[-−(]'), -1, 1)"
+def amount_sql(text: str, mark: str) -> str:
+    """A figure as a number, if `mark` is its decimal mark. It is rough, and only for telling sums."""
+    digits = f"try_cast(replace({replaced(text, f'[^0-9{mark}]', '')}, ',', '.') AS DOUBLE)"
+    return f"{digits} * if(regexp_matches({text}, '[-−(]'), -1, 1)"
 
-    pairs = ", ".join(f"[sum({amount(cell, mark)}), {amount(literal(total), mark)}]" for mark in ".,")
+
+def _near_sum(con: Connection, above: str, cell: str, total: str, tolerance: float) -> bool:
+    pairs = ", ".join(f"[sum({amount_sql(cell, mark)}), {amount_sql(literal(total), mark)}]" for mark in ".,")
     return any(
         all(pair) and math.isclose(*pair, rel_tol=tolerance) for pair in scalar(con, f"SELECT [{pairs}] FROM {above}")
     )

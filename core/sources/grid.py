@@ -13,6 +13,7 @@ from .footer import find_footer
 from .limits import MAX_CELL, check_width
 from .records import Record
 from .source import MALFORMED, Source, numbered, renaming_notes, unique_names
+from .subtotals import without_subtotals
 
 
 @dataclass(frozen=True)
@@ -53,11 +54,12 @@ def skipped_note(titles: Sequence[Record], unit: str) -> list[str]:
 
 
 def as_source(con: Connection, name: str, grid: Grid, notes: Sequence[str]) -> Source:
-    """Without blank rows, repeats of the header, a footer, and empty columns that have no name."""
+    """Without blank rows, repeats of the header, subtotals, a footer, and empty columns that have no name."""
     check_width(name, len(grid.header))
     header = [" ".join(cell.split()) for cell in grid.header]
     cells = [f"c{place}" for place in range(len(header))]
     table, repeats = _without_filler(con, grid, cells)
+    table, subtotals = without_subtotals(con, table, cells)
     count, footer = find_footer(con, table, cells)
     body = f"rowid < {count}"
 
@@ -73,7 +75,7 @@ def as_source(con: Connection, name: str, grid: Grid, notes: Sequence[str]) -> S
     extras = {MALFORMED: f"c{len(cells)}"} if grid.has_malformed and f"c{len(cells)}" not in unused else {}
     view = numbered(con, table, [f"{cell} AS {ident(column)}" for column, cell in (kept | extras).items()], body)
     skipped = [f"Skipped {counted(repeats, 'repeat')} of the header."] if repeats else []
-    told = (*notes, *renaming_notes(header, names), *skipped, *footer)
+    told = (*notes, *renaming_notes(header, names), *skipped, *subtotals, *footer)
     return Source(name, view, dict.fromkeys(kept, "VARCHAR"), told, extras=tuple(extras))
 
 

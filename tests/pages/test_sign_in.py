@@ -95,14 +95,19 @@ def test_an_owner_decides_but_does_not_add_data(browser, team):
         sees(page, "Only an admin may add data")
 
 
-def test_an_admin_may_add_data(browser, team):
+def test_an_admin_may_add_data_and_sees_nothing_after_signing_out(browser, team):
     with signed_in(browser, team, "admin@example.com") as page:
         sees(page, SECRET)
         page.get_by_role("link", name="Add data").click()
         sees(page, "Choose a file")
         page.locator(".st-key-account button").first.click()
         sees(page, "You are an admin")
-        expect(page.get_by_role("button", name="Sign out")).to_be_visible()
+        press(page, "Sign out")
+        press(page, "End session")  # the provider's own question
+        sees(page, "Sign in to Winnow")
+        visit(page, f"{team.url}/review?card={team.ids['email']}")
+        sees(page, "Sign in to Winnow")
+        assert SECRET not in page.content()
 
 
 def test_a_stranger_whom_the_provider_knows_sees_nothing(browser, team):
