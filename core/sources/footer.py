@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from ..sql import Connection, literal, scalar
 from .header import is_figure
-from .patterns import replaced
+from .patterns import matches, replaced
 
 TOTAL_WORDS = "totals?|sum|summe|gesamt(?:summe|ergebnis)?|totaal|totale|somme|suma|合計|合计|итого"
 _TOTAL = re.compile(
@@ -16,6 +16,7 @@ _SIGN_OFF = re.compile(
     r"(?i)```$|\W*(?:\d[\d,]* (?:rows?|records?)\b|end of (?:report|file|data|export)|page \d+ of \d"
     r"|(?:report )?(?:generated|exported|printed|created) (?:by|on|at|from|\d)|(?:source|notes?|total(?: \w+)?): )"
 )
+_SCIENTIFIC = r"\s*-?\d(?:[.,]\d+)?[eE][+-]?\d\d?\s*"  # how a sheet shows a sum that is too wide for its column
 MOST_ROWS = 5
 
 
@@ -61,7 +62,8 @@ def _is_totals(con: Connection, above: str, cells: Sequence[str], last: list[str
 def amount_sql(text: str, mark: str) -> str:
     """A figure as a number, if `mark` is its decimal mark. It is rough, and only for telling sums."""
     digits = f"try_cast(replace({replaced(text, f'[^0-9{mark}]', '')}, ',', '.') AS DOUBLE)"
-    return f"{digits} * if(regexp_matches({text}, '[-−(]'), -1, 1)"
+    signed = f"{digits} * if(regexp_matches({text}, '[-−(]'), -1, 1)"
+    return f"if({matches(text, _SCIENTIFIC)}, try_cast(replace({text}, ',', '.') AS DOUBLE), {signed})"
 
 
 def _near_sum(con: Connection, above: str, cell: str, total: str, tolerance: float) -> bool:

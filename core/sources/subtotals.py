@@ -1,12 +1,12 @@
 """Setting aside the subtotals that a spreadsheet puts under each group of rows."""
 
 import math
+import re
 from collections.abc import Sequence
 
 from ..sql import Connection, fresh_name, literal, scalar
 from ..words import counted
 from .footer import MOST_ROWS, TOTAL_WORDS, amount_sql
-from .header import is_figure
 
 _LABEL = literal(rf"(?i)(?:^|\PL)(?:sub|teil|zwischen)?(?:{TOTAL_WORDS}|ergebnis|小计|小計)(?:\PL|$)")
 _MOST_COMPARED = 20  # columns
@@ -40,7 +40,7 @@ def _find(con: Connection, table: str, cells: Sequence[str]) -> list[int]:
     likely = f"({labelled} AND ({' OR '.join(['false', *gaps])}))"
     if scalar(con, f"SELECT count(*) FROM {table} WHERE {likely}") < 2:
         return []
-    figures = [cell for place, cell in enumerate(cells) if any(is_figure(row[place] or "") for row in closing)]
+    figures = [cell for place, cell in enumerate(cells) if any(re.search(r"\d", row[place] or "") for row in closing)]
     for amount in (amount_sql(cell, mark) for cell in figures[:_MOST_COMPARED] for mark in ".,"):
         sums = _adding_up(con, table, likely, amount)
         if sum(map(bool, sums.values())) > 1 and max(sums) >= bottom:

@@ -17,6 +17,7 @@ NORTH, SOUTH = "North,tea,10.5\nNorth,jam,20\n", "South,tea,-3\nSouth,oil,8\n"
         (",Subtotal,30.5\n", ",Subtotal,5\n", ",Total,35.5\n(4 rows)\n"),
         ("Total for North:,,$30.50\n", "Total for South:,,$5.00\n", ""),
         ("North Ergebnis,,30.5\n", "South Ergebnis,,5\n", "Gesamtergebnis,,35.5\n"),
+        ("North Total,,3.05E+01\n", "South Total,,5E+00\n", "Grand Total,,3.55E+01\n"),
         ("North Total,,30.51\n", "South Total,,5\n", ""),
     ],
 )
