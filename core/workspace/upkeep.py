@@ -7,6 +7,7 @@ from datetime import date, datetime
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from ..spark.storage import is_uri
 from .base import WorkspaceBase
 
 if TYPE_CHECKING:
@@ -29,6 +30,12 @@ class Upkeep(WorkspaceBase):
         self.user.require_admin("back up the workspace")
         back_up(self._store, target := Path(to).expanduser().resolve())
         return target
+
+    def cluster_folders(self) -> list[str]:
+        """The folders outside the workspace in which Spark keeps its rows. A backup has no copy of them."""
+        with self._store.session() as db:
+            places = db.execute("SELECT storage FROM batches").fetchall()
+        return sorted({place.rpartition("/")[0] for (place,) in places if is_uri(place)})
 
     def prune(self, dataset: str, before: datetime | date | str, confirm: Callable[[Pruning], bool]) -> Pruning:
         """Removes the rows of the batches before a time, gold rows too, if `confirm` agrees to the plan."""

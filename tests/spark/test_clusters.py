@@ -64,6 +64,7 @@ def test_a_scan_and_an_export_through_spark_connect(connect_server, write, tmp_p
         assert db.execute("SELECT engine FROM batches").fetchall() == [(connect_server,)]
     assert winnow(tmp_path, "export", "d", "--to", "gold.csv").stderr == ""
     assert (tmp_path / "gold.csv").read_text() == "id,n\n1,1\n"
+    assert winnow(tmp_path, "backup", "copy").stderr.startswith(f"The rows in {(tmp_path / 'lake').as_uri()}/")
 
 
 def test_a_server_that_is_not_there_is_named_without_its_token(write, tmp_path):

@@ -49,6 +49,8 @@ def backup(workspace: Workspace, to: str | None, as_json: bool) -> None:
         print_json([{"backup": str(folder)}])
     else:
         say(f"Backed up to {folder}. To restore it, move it into place or name it with --workspace.")
+    for place in workspace.cluster_folders():
+        say(f"The rows in {place} are not in the backup, which points at them. Copy that folder too.", aside=True)
 
 
 @winnow.command()
