@@ -5,6 +5,7 @@ from functools import partial
 import streamlit as st
 
 from core.words import counted
+from pages.parts.data.batches import newest_first
 from pages.parts.downloads import download_menu
 from pages.parts.links import choice, go, kept_in_url, page_offset, pager, sections
 from pages.parts.markup import empty_state, grid_look, show, tag
@@ -26,7 +27,7 @@ title.title("Quarantine", anchor=False)
 with st.container(horizontal=True, vertical_alignment="bottom"):
     usual = urgent[0].dataset if urgent else datasets[0]
     dataset = choice("Dataset", "dataset", datasets, default=usual, resets=("batch", "page"), width=240)
-    batches = {one.batch: one for one in reversed(workspace.batches(dataset))}
+    batches = {one.batch: one for one in newest_first(workspace, dataset)}
     batch = choice(
         "Batch",
         "batch",

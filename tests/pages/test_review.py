@@ -98,6 +98,18 @@ def test_an_edited_fix_and_filters_in_the_address(served, page):
     assert served.rows("orders").set_index("id").loc[4, "currency"] == "EUR"
 
 
+def test_a_waiting_page_says_so_clear_of_the_account_menu(served, page):
+    scan_orders(served)
+    with served.reading():  # the page waits for the store meanwhile
+        page.goto(f"{served.url}/review")
+        running, account = page.get_by_test_id("stStatusWidget"), page.locator(".st-key-account")
+        expect(account).to_be_visible()
+        expect(running).to_have_css("position", "fixed")  # the styles may come a moment later
+        expect(running).to_be_in_viewport()
+        assert running.bounding_box()["y"] > account.bounding_box()["y"] + account.bounding_box()["height"]
+    sees(page, "Accept: fix 3 rows")
+
+
 def tick(page, row, x):
     """The grid is a canvas, which heeds a click only once it has drawn its cells and seen the pointer."""
     expect(page.locator("canvas td").first).to_be_attached()

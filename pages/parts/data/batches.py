@@ -3,6 +3,8 @@
 from collections.abc import Mapping
 from typing import Any
 
+import streamlit as st
+
 from core import Workspace
 from core.model import BatchSummary
 from core.words import counted, number
@@ -14,8 +16,13 @@ from ..wording import share, spoken, when
 BATCHES_ON_A_PAGE = 30
 
 
+def newest_first(workspace: Workspace, dataset: str) -> list[BatchSummary]:
+    with st.spinner("Counting the rows"):  # an upsert's may need its cluster
+        return workspace.batches(dataset)[::-1]
+
+
 def show_batches(workspace: Workspace, dataset: str) -> None:
-    batches, first = workspace.batches(dataset)[::-1], page_offset(BATCHES_ON_A_PAGE)
+    batches, first = newest_first(workspace, dataset), page_offset(BATCHES_ON_A_PAGE)
     totals = [sum(getattr(one, name) for one in batches) for name in ("rows", "gold", "quarantined", "discarded")]
     lines = [[tag("strong", counted(len(batches), "batch", "batches")), "", *totals, ""]]
     lines += map(_batch_line, batches[first : first + BATCHES_ON_A_PAGE])
