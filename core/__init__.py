@@ -4,12 +4,12 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from .access import User
+    from .contract.access import User
     from .errors import WinnowError
-    from .model import Edit
+    from .model.cards import Edit
     from .workspace import Workspace
 
-_HOMES = {"Edit": "model", "User": "access", "WinnowError": "errors", "Workspace": "workspace"}
+_HOMES = {"Edit": "model.cards", "User": "contract.access", "WinnowError": "errors", "Workspace": "workspace"}
 __all__ = ["Edit", "User", "WinnowError", "Workspace"]
 
 

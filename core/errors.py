@@ -1,5 +1,11 @@
 """Errors that a user can act on. Each message names the thing, the cause and the next step."""
 
+import logging
+from importlib import import_module
+from typing import Any
+
+log = logging.getLogger("winnow")
+
 
 class WinnowError(Exception):
     """Winnow could not do the job, and stored nothing for it."""
@@ -31,3 +37,15 @@ class StaleCardError(WinnowError):
 
 class NotAllowedError(WinnowError):
     """The user's role does not permit the action."""
+
+
+class OutageError(WinnowError):
+    """Another system did not answer, or refused. The message holds no secret."""
+
+
+def optional(module: str, extra: str) -> Any:
+    """A module that an extra installs."""
+    try:
+        return import_module(module)
+    except ModuleNotFoundError:
+        raise WinnowError(f'This needs the {extra} extra. In Winnow\'s folder, run: pip install ".[{extra}]"') from None

@@ -2,8 +2,8 @@
 
 import streamlit as st
 
-from core.browse.quality import Quality
-from core.words import counted
+from core.formatting import counted
+from core.queries.quality import Quality
 from pages.parts.data.batches import show_batches, show_profile
 from pages.parts.data.contract import show_contract, show_versions
 from pages.parts.links import go, link, sections, set_query, show_linked

@@ -4,8 +4,8 @@ from functools import partial
 
 import streamlit as st
 
-from core.model import Decision
-from core.words import counted
+from core.formatting import counted
+from core.model.cards import Decision
 from pages.parts.downloads import download_menu
 from pages.parts.links import choice, link, page_offset, pager, show_linked
 from pages.parts.markup import Tone, badge, empty_state, table, tag

@@ -2,9 +2,9 @@
 
 import streamlit as st
 
-from core.browse.quality import DIMENSIONS, RECENT, Quality
-from core.browse.queue import CardFilter
-from core.words import counted
+from core.formatting import counted
+from core.queries.quality import DIMENSIONS, RECENT, Quality
+from core.queries.queue import CardFilter
 from pages.parts.links import choice, link, show_linked
 from pages.parts.markup import Html, icon, show, table, tag
 from pages.parts.page import datasets_or_welcome, start_page

@@ -4,7 +4,7 @@ from functools import partial
 
 import streamlit as st
 
-from core.words import counted
+from core.formatting import counted
 from pages.parts.data.batches import newest_first
 from pages.parts.downloads import download_menu
 from pages.parts.links import choice, go, kept_in_url, page_offset, pager, sections

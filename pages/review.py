@@ -5,8 +5,8 @@ from typing import Any
 import streamlit as st
 
 from core import WinnowError
-from core.browse.queue import CardFilter
-from core.words import counted
+from core.formatting import counted
+from core.queries.queue import CardFilter
 from pages.parts.links import choice, number_in_url, page_offset, set_query
 from pages.parts.markup import ASSETS, empty_state, notice, run_script, show, tag
 from pages.parts.page import datasets_or_welcome, start_page

@@ -6,7 +6,7 @@ from typing import Any
 
 import streamlit as st
 
-from core.monitors import special_days
+from core.detectors.monitors import special_days
 from pages.parts.calendar import health_calendar
 from pages.parts.charts import show_altair
 from pages.parts.distributions import show_distributions
@@ -42,7 +42,7 @@ st.title("Trends", anchor=False)
 with workspace.reading(), st.container(horizontal=True, vertical_alignment="bottom"):
     others = ("metric", "segment", "dates", "batch", "column", "by")
     dataset = choice(
-        "Dataset", "dataset", datasets, default=workspace.liveliest() or datasets[0], resets=others, width=240
+        "Dataset", "dataset", datasets, default=workspace.most_recent_dataset() or datasets[0], resets=others, width=240
     )
     metrics, health, marks = workspace.metrics(dataset), workspace.health(dataset), workspace.marks(dataset)
     contract, batches = workspace.contract(dataset), workspace.batch_times(dataset)

@@ -2,9 +2,9 @@ import pandas as pd
 import pytest
 
 from core import User, WinnowError, Workspace
-from core.access import Roles, is_local
+from core.contract.access import Roles, is_local
 from core.errors import NotAllowedError
-from core.masking import HIDDEN
+from core.queries.masking import HIDDEN
 from tests.support.browser_data import CONTRACT, OWNER, SECRET, orders, scan_orders
 
 ROLES = Roles.of({"admins": ["Boss@example.com", "group:data"], "viewers": "*@example.com"})

@@ -6,8 +6,8 @@ import random
 import pytest
 
 from core import Edit, WinnowError
+from core.engine.sql import BATCH, ROW, connect
 from core.errors import BatchConflictError
-from core.sql import BATCH, ROW, connect
 from core.store.database import Store
 from core.store.layers import Layers
 from tests.support.datasets import Dataset

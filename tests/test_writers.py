@@ -7,8 +7,8 @@ from pathlib import Path
 import pytest
 from python_calamine import CalamineWorkbook
 
+from core.engine.sql import connect, literals
 from core.errors import WinnowError
-from core.sql import connect, literals
 from core.writers import write_table
 
 SUFFIXES = [".parquet", ".csv", ".xlsx"]

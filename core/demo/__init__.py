@@ -10,6 +10,7 @@ from typing import Any
 from filelock import FileLock, Timeout
 
 from ..errors import WinnowError
+from ..store.database import Store
 from ..workspace import Workspace
 
 NOTICE = (
@@ -58,7 +59,7 @@ def build_demo(workspace: Workspace, progress: Progress = lambda *_: None, last_
     from .simulated import decide_old_alerts
 
     _claim(workspace, last_day)
-    with _lock(workspace.folder):
+    with _lock(workspace.folder), Store(workspace.folder).muted():  # real people must not hear of these incidents
         if (state := _state(workspace.folder))["done"] == state["total"]:
             return
         last_day = date.fromisoformat(state["last_day"])

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 from datetime import date, timedelta
 
-from ..access import User
+from ..contract.access import User
 from ..errors import StaleCardError
 from ..workspace import Workspace
 

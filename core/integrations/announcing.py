@@ -7,16 +7,15 @@ from datetime import UTC, datetime
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from ..errors import WinnowError
-from ..model import ScanResult
-from ..review.rechecking import release_orphans
-from ..scan import Progress, ScanRequest, scan
-from ..spark.storage import is_uri
-from ..sql import Connection
+from ..engine.spark.storage import is_uri
+from ..engine.sql import Connection
+from ..errors import WinnowError, log
+from ..model.results import ScanResult
+from ..pipeline.scan import Progress, ScanRequest, scan
+from ..review.recheck import release_orphans
 from ..store.database import Store
+from ..store.reference_copies import server_references
 from .alerts.queueing import queue_alerts, queue_unscanned
-from .databases.copies import server_references
-from .outside import log
 
 
 def scan_and_announce(
@@ -68,10 +67,9 @@ def scan_and_announce(
 
 def send_pending(store: Store, now: datetime | None = None) -> None:
     """It never fails: what cannot be sent waits in the store."""
-    from ..demo import loading
     from .alerts.routes import has_addresses, has_brokers
 
-    if not store.file.exists() or loading(store.folder):  # real people must not hear of the demo's incidents
+    if not store.file.exists() or store.is_muted:
         return
     try:
         if has_addresses() or has_brokers():

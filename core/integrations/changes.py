@@ -3,10 +3,10 @@
 from pathlib import Path
 
 from ..contract import name_key
+from ..engine.execution import repartition, stream
+from ..engine.sql import BATCH, ROW, Connection, column_types, connect, free_name, ident, literal, scalar
 from ..errors import WinnowError
-from ..passes import downloaded, regrouped
 from ..sources import common_type
-from ..sql import BATCH, ROW, Connection, column_types, connect, free_name, ident, literal, scalar
 from ..store.contracts import current_contract
 from ..store.database import Store, revision
 from ..store.layers import LayerRows, Layers
@@ -58,11 +58,11 @@ def _difference(con: Connection, before: LayerRows, after: LayerRows) -> str:
     change = f"CASE WHEN new.{ROW} IS NULL THEN 'removed' WHEN old.{ROW} IS NULL THEN 'added' ELSE 'changed' END"
     cells = [change, BATCH, ROW, *(f"if(new.{ROW} IS NULL, old.c{place}, new.c{place})" for place in places)]
     titles = [*(free_name(name, names) for name in _OWN), *names.values()]
-    then, now = regrouped(con, [aligned(before, old), aligned(after, new)], by=[BATCH, ROW])
+    then, now = repartition(con, [aligned(before, old), aligned(after, new)], by=[BATCH, ROW])
     changes = f"""SELECT {", ".join(f"{cell} AS {ident(title)}" for cell, title in zip(cells, titles, strict=True))}
         FROM {then} old FULL JOIN {now} new USING ({BATCH}, {ROW})
         WHERE old.{ROW} IS NULL OR new.{ROW} IS NULL OR {differs}"""
-    return f"FROM {downloaded(con, changes)} ORDER BY 1 DESC, 2, 3"
+    return f"FROM {stream(con, changes)} ORDER BY 1 DESC, 2, 3"
 
 
 def _shared_type(types: list[str]) -> str:

@@ -5,13 +5,12 @@ from datetime import timedelta
 from pathlib import Path
 from typing import Any
 
-from ..errors import WinnowError
-from ..model import ScanResult
+from ..errors import WinnowError, optional
+from ..formatting import listed
+from ..model.results import ScanResult
 from ..store.database import Store
-from ..words import listed
 from ..workspace import Workspace
 from .arrived_files import mark_scanned, new_files
-from .outside import optional
 
 prefect = optional("prefect", "prefect")
 NO_CACHE = optional("prefect.cache_policies", "prefect").NO_CACHE

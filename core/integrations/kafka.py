@@ -5,8 +5,7 @@ import logging
 import os
 from typing import Any
 
-from ..errors import WinnowError
-from .outside import OutageError, optional
+from ..errors import OutageError, WinnowError, optional
 
 PREFIX = "WINNOW_KAFKA_"
 TIMEOUT = 10  # seconds

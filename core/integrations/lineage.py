@@ -7,11 +7,11 @@ from datetime import UTC, datetime
 from typing import Any
 
 from ..contract import Contract, name_key
-from ..model import ScanResult
-from ..sql import Connection, scalar
+from ..engine.sql import Connection, scalar
+from ..errors import OutageError, log
+from ..model.results import ScanResult
 from ..store.contracts import current_contract
 from ..store.database import Store, insert
-from .outside import OutageError, log
 from .web import Service
 
 Json = dict[str, Any]

@@ -16,16 +16,15 @@ from pathlib import Path
 from typing import Any
 
 from ..contract import Contract
-from ..errors import SourceError
-from ..model import ScanResult
-from ..scan import ScanRequest
+from ..engine.sql import Connection
+from ..errors import OutageError, SourceError, log
+from ..formatting import counted
+from ..model.results import ScanResult
+from ..pipeline.scan import ScanRequest
 from ..sources.limits import MAX_CELL, MAX_COLUMNS, MAX_NESTING
-from ..sql import Connection
 from ..store.database import Store, insert
-from ..words import counted
 from . import kafka
 from .announcing import scan_and_announce
-from .outside import OutageError, log
 
 POLL = 0.5  # seconds
 LOOK_AGAIN = 60  # seconds between looks for new partitions

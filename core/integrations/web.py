@@ -5,7 +5,7 @@ from base64 import b64encode
 from dataclasses import dataclass, field
 from typing import Any
 
-from .outside import OutageError
+from ..errors import OutageError
 
 TIMEOUT = 4  # seconds to connect, and to wait for each part of the reply
 _REFUSALS = {401: "refused the login", 403: "denied this login access", 419: "says that the login has expired"}

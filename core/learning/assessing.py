@@ -4,10 +4,11 @@ from dataclasses import replace
 from datetime import UTC
 
 from ..contract import Contract, name_key
-from ..sql import Connection, literal, scalar
+from ..engine.sql import Connection, literal, scalar
+from ..model.findings import Draft
+from ..store.card_writer import joinable_cards
 from ..store.contracts import current_contract
 from ..store.database import Store, stored_time
-from ..store.filing import Draft, joinable_cards
 from .cases import Case, read_labels
 from .models import Models, UnloadableModelError, is_silent
 from .precedents import Precedents

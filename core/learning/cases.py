@@ -6,9 +6,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, Self
 
-from ..sql import Connection
+from ..engine.sql import Connection
+from ..model.findings import Draft
+from ..store.card_writer import holds
 from ..store.database import equal, records
-from ..store.filing import Draft, holds
 
 MOST_LABELS = 5_000  # the latest
 _AS_RAISED = """id, dataset, tier, rule, columns, written, severity, raised_cause, evidence, features,

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from ..findings import CAUSES
+from ..model.findings import CAUSES
 from .cases import Case, Label
 from .fitting import chances, fit
 

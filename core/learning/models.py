@@ -9,7 +9,7 @@ from typing import Any
 from ..errors import WinnowError
 from .cases import Case
 from .causes import Causes
-from .worth import Worth
+from .relevance import Worth
 
 
 class UnloadableModelError(WinnowError):

@@ -9,15 +9,15 @@ from importlib import metadata
 from platform import python_version
 from typing import Literal
 
-from ..sql import Connection, scalar
+from ..engine.sql import Connection, scalar
+from ..formatting import counted
 from ..store.database import Store, insert, stored_time
-from ..words import counted
 from .cases import Label, read_labels
 from .causes import train_causes
-from .figures import Figures
 from .models import Models, UnloadableModelError, dump_models
+from .relevance import train_worth
+from .scores import Figures
 from .versions import Version, list_versions, live_version, read_models, switch_to
-from .worth import train_worth
 
 FEWEST_LABELS = 8
 
@@ -104,7 +104,7 @@ def train_and_try(labels: Sequence[Label], current: Models, progress: Progress) 
     progress(0.1, f"Training on {counted(len(labels), 'decided card')}")
     from threadpoolctl import threadpool_limits
 
-    from .trials import try_causes, try_worth
+    from .evaluation import try_causes, try_worth
 
     with threadpool_limits(1):  # small fits are quicker on one thread
         worth, causes = train_worth(labels), train_causes(labels)

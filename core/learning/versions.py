@@ -4,12 +4,12 @@ import json
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
+from ..engine.sql import Connection, registered, scalar
 from ..errors import WinnowError
-from ..sql import Connection, scalar
-from ..store.database import Store, insert, next_id, records, registered, stored_time
+from ..store.database import Store, insert, next_id, records, stored_time
 from .cases import Case, open_cases
-from .figures import Figures
 from .models import Models, is_silent, load_models
+from .scores import Figures
 
 
 @dataclass(frozen=True)

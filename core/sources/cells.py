@@ -1,6 +1,6 @@
 """SQL that reads the cells of one raw column. None of it can raise on any value."""
 
-from ..sql import ident, literals
+from ..engine.sql import ident, literals
 from .columns import NUMBERS, TIMES, Column
 from .date_formats import parse_format
 from .dates import date_repair_sql, date_sql

@@ -5,9 +5,9 @@ from contextlib import contextmanager
 
 import duckdb
 
+from ..engine.execution import is_remote
+from ..engine.sql import Connection
 from ..errors import SourceError
-from ..passes import is_remote
-from ..sql import Connection
 from .source import Source
 
 

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from ..sql import literal, literals
+from ..engine.sql import literal, literals
 from .columns import Column
 from .date_formats import MONTHS, parse_format
 from .patterns import GAP, extracted, matches, naming, replaced

@@ -11,8 +11,8 @@ import duckdb
 
 from ..contract import ReadSettings, name_key
 from ..contract.reading import DELIMITER_NAMES
+from ..engine.sql import Connection, fresh_name, literal, scalar
 from ..errors import SourceError
-from ..sql import Connection, fresh_name, literal, scalar
 from .files import empty, is_gzip, is_utf8, lines_of, open_text
 from .grid import Grid, as_source, csv_sql, load_rows, skipped_note
 from .header import HEAD_RECORDS, filled, find_header, header_at, heads_figures, is_figure, named_in, refuse_headless

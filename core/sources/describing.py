@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from ..words import listed
+from ..formatting import listed
 from .columns import NUMBERS, Column
 from .dates import COUNTS, STYLES
 

@@ -9,8 +9,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Literal, TextIO
 
+from ..engine.sql import literal
 from ..errors import SourceError
-from ..sql import literal
 from .limits import MAX_LINE
 
 Format = Literal["delimited", "json", "parquet", "workbook"]

@@ -7,9 +7,9 @@ from pathlib import Path
 from urllib.parse import unquote
 
 from ..contract import name_key
+from ..engine.sql import ROW, Connection, fresh_name, ident, literal, literals
 from ..errors import SourceError
-from ..sql import ROW, Connection, fresh_name, ident, literal, literals
-from ..words import counted, listed
+from ..formatting import counted, listed
 from .files import SUFFIXES, suffix_of
 from .limits import check_width
 from .source import ABSENT, MALFORMED, Source, numbered

@@ -4,7 +4,7 @@ import math
 import re
 from collections.abc import Sequence
 
-from ..sql import Connection, literal, scalar
+from ..engine.sql import Connection, literal, scalar
 from .header import is_figure
 from .patterns import matches, replaced
 

@@ -5,8 +5,8 @@ from typing import Any
 import duckdb
 import pyarrow as pa
 
+from ..engine.sql import Connection, column_types, fresh_name, ident
 from ..errors import SourceError
-from ..sql import Connection, column_types, fresh_name, ident
 from .limits import check_width
 from .source import Source, numbered, renaming_notes, unique_names
 from .sqltypes import MAX_DIGITS

@@ -6,8 +6,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from ..sql import Connection, fresh_name, ident, literal, scalar
-from ..words import counted
+from ..engine.sql import Connection, fresh_name, ident, literal, scalar
+from ..formatting import counted
 from .files import path_sql
 from .footer import find_footer
 from .limits import MAX_CELL, check_width

@@ -8,9 +8,9 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
 
 from ..contract import Contract, clean_text, name_key
+from ..engine.execution import collect
+from ..engine.sql import ROW, Connection, ident, literal, scalar
 from ..errors import SourceError
-from ..passes import gathered
-from ..sql import ROW, Connection, ident, literal, scalar
 from .cells import NO_VALUE, TRUTHS, text_sql
 from .columns import NUMBERS, TIMES, Column, Convention, Kind
 from .date_formats import parse_format
@@ -147,7 +147,7 @@ def _settle(con: Connection, relation: str, questions: list[_Question], verify: 
     for question in questions:
         if question.hints.declared and (doubt := question.reading.doubt):
             first = f"SELECT min({ROW}) FROM {relation} WHERE {text_sql(question.column)} = {literal(doubt.value)}"
-            first = f"SELECT min(COLUMNS(*)) FROM {gathered(con, first)}"
+            first = f"SELECT min(COLUMNS(*)) FROM {collect(con, first)}"
             place = f"row {scalar(con, first)} of column {question.column.name}"
             raise SourceError(f"'{doubt.value}' in {place} {doubt.question} in the contract.")
 

@@ -8,7 +8,7 @@ from typing import Any, TextIO
 
 from ..contract import name_key
 from ..errors import SourceError
-from ..words import listed
+from ..formatting import listed
 from .files import empty, lines_of
 from .limits import MAX_DOCUMENT, MAX_LINE, MAX_NESTING
 

@@ -5,8 +5,8 @@ from pathlib import Path
 from typing import Any
 
 from ..contract import ReadSettings, name_key
+from ..engine.sql import Connection, fresh_name, ident, scalar
 from ..errors import SourceError
-from ..sql import Connection, fresh_name, ident, scalar
 from .files import open_text, suffix_of
 from .grid import load_rows
 from .json_documents import Number, Pairs, Unreadable, as_json, json_records, too_deep

@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from ..contract import ReadSettings
+from ..engine.sql import Connection
 from ..errors import SourceError
-from ..sql import Connection
 from .delimited import read_delimited
 from .files import format_of
 from .folders import combine, find_files, partition_of

@@ -5,8 +5,8 @@ from pathlib import Path
 
 import duckdb
 
+from ..engine.sql import ROW, Connection, column_types, fresh_name, ident
 from ..errors import SourceError
-from ..sql import ROW, Connection, column_types, fresh_name, ident
 from .files import path_sql
 from .limits import check_width
 from .source import Source, renaming_notes, unique_names

@@ -6,7 +6,7 @@ DuckDB's time to plan a query grows with its text, and these are repeated for ev
 import re
 from functools import lru_cache
 
-from ..sql import literal
+from ..engine.sql import literal
 
 _SPACE = r"\s\pZ\v\x1c-\x1f\x85"
 _TRIMMED = literal(f"(?s)[^{_SPACE}](?:.*[^{_SPACE}])?")

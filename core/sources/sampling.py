@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from ..passes import gathered, leading, totals
-from ..sql import Connection
+from ..engine.execution import collect, head, totals
+from ..engine.sql import Connection
 from .cells import text_sql, typed_sql
 from .columns import Column
 from .evidence import distinct
@@ -18,7 +18,7 @@ _COLUMNS_A_QUERY = 200
 def first_values(con: Connection, relation: str, cells: Sequence[str]) -> tuple[list[dict[str, float]], bool]:
     """The distinct values in the first rows of each text expression, and whether those rows are all there are."""
     limit = min(max(_HEAD_CELLS // len(cells), _HEAD_ROWS[0]), _HEAD_ROWS[1])
-    rows = con.execute(leading(con, ", ".join(cells), relation, limit)).fetchall()
+    rows = con.execute(head(con, ", ".join(cells), relation, limit)).fetchall()
     columns = zip(*rows, strict=True) if rows else [()] * len(cells)
     return [distinct(list(column)) for column in columns], len(rows) < limit
 
@@ -46,7 +46,7 @@ def shapes_of(con: Connection, relation: str, text: str, where: str = "true") ->
     ]
     cells = f"SELECT {text} AS cell FROM {relation} WHERE {where}"
     commonest = f"GROUP BY {', '.join(telling)} ORDER BY 2 DESC, 1 LIMIT {_MOST_SHAPES}"
-    pieces = gathered(con, f"SELECT min(cell), count(*) FROM ({cells}) WHERE cell IS NOT NULL {commonest}")
+    pieces = collect(con, f"SELECT min(cell), count(*) FROM ({cells}) WHERE cell IS NOT NULL {commonest}")
     return dict(con.execute(f"SELECT min(cell), sum(n) FROM {pieces} AS pieces(cell, n) {commonest}").fetchall())
 
 
@@ -55,6 +55,6 @@ def reweighed(con: Connection, relation: str, column: Column, seen: dict[str, fl
     value, text = typed_sql(column), text_sql(column)
     unread = shapes_of(con, relation, text, _unread(column))
     (read,) = totals(con, [f"count({value})"], relation)
-    sample = con.execute(leading(con, text, f"(FROM {relation} WHERE {value} IS NOT NULL)", _HEAD_ROWS[1])).fetchall()
+    sample = con.execute(head(con, text, f"(FROM {relation} WHERE {value} IS NOT NULL)", _HEAD_ROWS[1])).fetchall()
     weights = {one: count * read / len(sample) for one, count in distinct([one for (one,) in sample]).items()}
     return dict.fromkeys(seen, 0.0) | weights | unread

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ..contract import name_key
-from ..sql import RESERVED_PREFIX, ROW, Connection, fresh_name
-from ..words import listed
+from ..engine.sql import RESERVED_PREFIX, ROW, Connection, fresh_name
+from ..formatting import listed
 
 MALFORMED = f"{RESERVED_PREFIX}malformed"  # the whole line of a row that does not split into the header's fields
 ABSENT = f"{RESERVED_PREFIX}absent"  # the raw columns whose key a JSON row lacks

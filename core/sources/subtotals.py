@@ -4,8 +4,8 @@ import math
 import re
 from collections.abc import Sequence
 
-from ..sql import Connection, fresh_name, literal, scalar
-from ..words import counted
+from ..engine.sql import Connection, fresh_name, literal, scalar
+from ..formatting import counted
 from .footer import MOST_ROWS, TOTAL_WORDS, amount_sql
 
 _LABEL = literal(rf"(?i)(?:^|\PL)(?:sub|teil|zwischen)?(?:{TOTAL_WORDS}|ergebnis|小计|小計)(?:\PL|$)")

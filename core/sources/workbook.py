@@ -11,9 +11,9 @@ from xml.etree import ElementTree
 from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from ..contract import ReadSettings, name_key
+from ..engine.sql import Connection
 from ..errors import SourceError
-from ..sql import Connection
-from ..words import listed
+from ..formatting import listed
 from .files import empty
 from .grid import Grid, as_source, load_rows, skipped_note
 from .header import HEAD_RECORDS, filled, find_header, header_at, named_in, refuse_headless

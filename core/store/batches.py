@@ -8,17 +8,17 @@ from functools import lru_cache
 from typing import Literal
 
 from ..contract import Load
+from ..engine.sql import Connection, literal
 from ..sources import Column
-from ..sql import Connection, literal
 from .state import state_sql
 
 # first: the first for its time. late: more rows for that time. undated: a split source's rows with no usable day.
 Role = Literal["first", "late", "replacement", "undated"]
-Standing = Literal["live", "blocked", "withdrawn", "replaced", "superseded"]
+BatchStatus = Literal["live", "blocked", "withdrawn", "replaced", "superseded"]
 
 
 @dataclass(frozen=True)
-class Reading:
+class BatchSchema:
     """All that is needed to read a batch's rows the same way for ever."""
 
     contract_version: int
@@ -33,10 +33,10 @@ class Reading:
 
     @staticmethod
     @lru_cache(maxsize=512)
-    def from_json(text: str, kept: tuple[str, ...] | None = None) -> "Reading":
+    def from_json(text: str, kept: tuple[str, ...] | None = None) -> "BatchSchema":
         stored = json.loads(text)
         columns = tuple(Column(**column) for column in stored["columns"] if kept is None or column["name"] in kept)
-        return Reading(
+        return BatchSchema(
             **stored | {name: tuple(stored[name]) for name in ("key", "extras", "blank")} | {"columns": columns}
         )
 
@@ -57,8 +57,8 @@ class StoredBatch:
     file: str
     numbered: bool
     role: Role
-    reading: Reading
-    standing: Standing = "live"
+    reading: BatchSchema
+    standing: BatchStatus = "live"
     pruned: bool = False  # its rows are gone, and its reading has just the key columns
     remote: Remote | None = None
 
@@ -94,7 +94,7 @@ def load_batches(db: Connection, dataset: str, revision: int | None = None) -> l
         WHERE {"true" if revision is None else f"revision <= {int(revision)}"} ORDER BY time, id""").fetchall()
     batches = []
     for id, time, rows, file, numbered, role, text, kept, storage, engine, standing in stored:
-        reading = Reading.from_json(text, None if kept is None else tuple(kept))
+        reading = BatchSchema.from_json(text, None if kept is None else tuple(kept))
         time, remote = time.replace(tzinfo=UTC), Remote(storage, engine) if storage else None
         batches.append(StoredBatch(id, time, rows, file, numbered, role, reading, standing, kept is not None, remote))
     return _after_snapshots(_after_replacements(batches))

@@ -10,9 +10,9 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from ..engine.sql import BATCH, Connection, literal, literals, scalar
 from ..errors import StoreError
 from ..sources import parquet_relation
-from ..sql import BATCH, Connection, literal, literals, scalar
 from .batches import Remote, StoredBatch
 from .database import Store, folder_name
 

@@ -7,10 +7,10 @@ from collections.abc import Collection, Iterator
 from datetime import UTC
 from typing import TYPE_CHECKING
 
+from ..engine.sql import Connection, literals
 from ..errors import WinnowError
-from ..findings import SEVERITIES
-from ..model import Anomaly, Card
-from ..sql import Connection, literals
+from ..model.cards import Anomaly, Card
+from ..model.findings import SEVERITIES
 from .batches import load_batches
 from .contracts import dataset_zones
 from .database import among, equal, records

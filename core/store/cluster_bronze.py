@@ -9,13 +9,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 from urllib.parse import urlsplit
 
+from ..engine.execution import collect
+from ..engine.spark.catalog import Columns
+from ..engine.spark.session import Cluster, remembered
+from ..engine.spark.storage import Place, empty_folder, is_uri, read_folders, write_folder
+from ..engine.sql import BATCH, ROW, Connection, column_types, literal, number_table, sampled, scalar
 from ..errors import ClusterError, WinnowError
-from ..passes import gathered
 from ..sources import ABSENT, MALFORMED
-from ..spark.catalog import Columns
-from ..spark.session import Cluster, remembered
-from ..spark.storage import Place, empty_folder, is_uri, read_folders, write_folder
-from ..sql import BATCH, ROW, Connection, column_types, literal, number_table, sampled, scalar
 from .batches import Remote, StoredBatch
 from .bronze import Staged, leftovers, reserved, write_staged
 from .database import Store, folder_name
@@ -71,7 +71,7 @@ class Written:
         share = min(SAMPLE_ROWS, max(FEWEST_SAMPLED, SAMPLE_CELLS // width)) / max(1, self.rows)
         on_cards = number_table(con, listed, "BIGINT")
         chosen = f"FROM {self.relation(con)} WHERE {sampled(share)} OR {ROW} IN (FROM {on_cards})"
-        staged = write_staged(self.store, self.path, con, f"(FROM {gathered(con, chosen)} ORDER BY {ROW})")
+        staged = write_staged(self.store, self.path, con, f"(FROM {collect(con, chosen)} ORDER BY {ROW})")
         return replace(staged, remote=self.remote)
 
 

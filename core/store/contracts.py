@@ -7,9 +7,9 @@ from pathlib import Path
 from zoneinfo import ZoneInfo
 
 from ..contract import Contract, parse_contract
+from ..engine.sql import Connection, literal, scalar
 from ..errors import WinnowError
-from ..sql import Connection, literal, scalar
-from ..words import listed
+from ..formatting import listed
 from .database import insert, stored_time
 
 _STANDING = "(FROM contracts WHERE decision IS NULL OR decision NOT IN (SELECT unnest(undoes) FROM decisions))"

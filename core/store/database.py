@@ -3,15 +3,15 @@
 import hashlib
 import threading
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
 import duckdb
 
+from ..engine.sql import Connection, cause_of, literal, registered, scalar
 from ..errors import StoreError
-from ..sql import Connection, cause_of, fresh_name, literal, scalar
 from .engine import attached
 from .formats import create_tables, ensure_current, new_file
 
@@ -62,6 +62,23 @@ class Store:
         """Keeps pruning from removing a file that a backup is about to copy. Take it before any other."""
         with self._lock("files"):
             yield
+
+    @contextmanager
+    def muted(self) -> Iterator[None]:
+        """While it is held, no process sends this workspace's alerts or lineage."""
+        with self._lock("muted"):
+            yield
+
+    @property
+    def is_muted(self) -> bool:
+        from filelock import FileLock, Timeout
+
+        lock = self.folder / "locks" / "muted.lock"
+        try:
+            with FileLock(lock).acquire(blocking=False) if lock.exists() else nullcontext():
+                return False
+        except Timeout:
+            return True
 
     @contextmanager
     def explained(self) -> Iterator[None]:
@@ -131,15 +148,6 @@ def records(db: Connection, query: str, parameters: Any = None) -> list[dict[str
     rows = db.execute(query, parameters).fetchall()
     names = [column[0] for column in db.description]
     return [dict(zip(names, row, strict=True)) for row in rows]
-
-
-@contextmanager
-def registered(db: Connection, table: Any) -> Iterator[str]:
-    """An Arrow table under a name, for as long as the block runs."""
-    name = fresh_name("given")
-    db.register(name, table)
-    yield name
-    db.unregister(name)
 
 
 def insert(db: Connection, table: str, rows: Sequence[Mapping[str, Any]]) -> None:

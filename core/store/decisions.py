@@ -3,8 +3,8 @@
 from collections.abc import Collection
 from datetime import UTC
 
-from ..model import Decision
-from ..sql import Connection
+from ..engine.sql import Connection
+from ..model.cards import Decision
 from .contracts import dataset_zones
 from .database import among, equal, records
 

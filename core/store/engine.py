@@ -9,7 +9,7 @@ from pathlib import Path
 
 import duckdb
 
-from ..sql import Connection, connect, literal
+from ..engine.sql import Connection, connect, literal
 
 # Pinned, so that the file's layout changes only on purpose.
 STORAGE_VERSION = "v1.4.0"

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from ..engine.sql import Connection, scalar
 from ..errors import StoreError
-from ..sql import Connection, scalar
 from .engine import attached
 
 # MIGRATIONS[n] is the SQL that turns format n + 1 into format n + 2. `schema/` always describes the newest.

@@ -9,9 +9,9 @@ from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import TYPE_CHECKING, Any
 
-from ..batch import Flag, Lesson, PastBatch, Verdict, sample_frame
 from ..contract import Contract
-from ..sql import BATCH, HELD, ROW, Connection, connect, literal, scalar
+from ..engine.sql import BATCH, HELD, ROW, Connection, connect, literal, scalar
+from ..model.batch import Flag, Lesson, PastBatch, Verdict, sample_frame
 from .batches import StoredBatch, load_batches
 from .database import Store, among, insert
 from .state import state_sql

@@ -15,9 +15,9 @@ from typing import TYPE_CHECKING
 import duckdb
 
 from ..contract import name_key
-from ..rows import key_of
-from ..rules import Unique
-from ..sql import Connection
+from ..detectors.rules import Unique
+from ..engine.sql import Connection
+from ..model.rows import key_of
 from .batches import StoredBatch
 from .database import Store, digest, folder_name
 from .state import state_sql

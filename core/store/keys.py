@@ -8,8 +8,8 @@ from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
 from ..contract import Load
-from ..rows import Rows
-from ..rules import Unique, candidate_table, repeated, shuffled_clashes
+from ..detectors.rules import Unique, candidate_table, repeated, shuffled_clashes
+from ..model.rows import Rows
 from .batches import StoredBatch
 from .key_index import KeyIndex
 from .stored_rows import StoredRows

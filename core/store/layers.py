@@ -5,19 +5,19 @@ from dataclasses import dataclass
 from typing import Literal, NamedTuple, get_args
 
 from ..contract import Contract, name_key
+from ..engine.execution import collect, repartition, union
+from ..engine.sql import BATCH, ROW, Connection, fresh_name, ident, scalar
 from ..errors import WinnowError
-from ..passes import gathered, regrouped, united
-from ..rows import value_of
+from ..formatting import listed
+from ..model.rows import value_of
 from ..sources import MALFORMED, NUMBERS, Column, common_type
 from ..sources.sqltypes import kind_of
-from ..sql import BATCH, ROW, Connection, fresh_name, ident, scalar
-from ..words import listed
 from .batches import StoredBatch, load_batches
 from .contracts import current_contract
 from .database import Store, among, folder_name
-from .outdated import Outdated
 from .state import reason_sql, state_sql
 from .stored_rows import StoredRows, pull
+from .superseded import Outdated
 
 Layer = Literal["bronze", "silver", "gold", "quarantine", "discarded"]
 LAYERS: tuple[Layer, ...] = get_args(Layer)
@@ -111,7 +111,7 @@ class Layers:
         if not self._outdated.rows:
             return f"({query})", self._decided
         theirs = f"FROM {self._outdated.rows} WHERE {among(BATCH, [one.id for one in group])}"
-        rows, outdated = regrouped(self.con, [query, theirs], by=[BATCH, ROW])
+        rows, outdated = repartition(self.con, [query, theirs], by=[BATCH, ROW])
         return rows, f"(FROM {self._decided} UNION ALL SELECT *, 'discarded', NULL FROM {outdated})"
 
     def _typed(self, layer: str, chosen: Sequence[StoredBatch]) -> LayerRows:
@@ -179,7 +179,7 @@ class Layers:
             selected(relation, {name_key(cell.name): cell.sql for cell in cells if cell.sql_type})
             for relation, cells in parts
         ]
-        return LayerRows(united(self.con, selects), tuple(names.values()), malformed)
+        return LayerRows(union(self.con, selects), tuple(names.values()), malformed)
 
     def _common_type(self, key: str, types: Sequence[str], parts: Sequence[tuple[str, Sequence[Cell]]]) -> str:
         """No type holds every integer and every float, but DOUBLE usually holds those that are there."""
@@ -193,7 +193,7 @@ class Layers:
             for cell in cells
             if cell.sql_type and name_key(cell.name) == key
         )
-        return "VARCHAR" if any(scalar(self.con, f"FROM {gathered(self.con, one)}") for one in inexact) else "DOUBLE"
+        return "VARCHAR" if any(scalar(self.con, f"FROM {collect(self.con, one)}") for one in inexact) else "DOUBLE"
 
 
 def _columns(batches: Sequence[StoredBatch]) -> tuple[Column, ...]:

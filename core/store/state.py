@@ -2,7 +2,7 @@
 
 from collections.abc import Collection
 
-from ..sql import literal
+from ..engine.sql import literal
 from .database import among
 
 

@@ -4,12 +4,12 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 
-from ..rows import Rows, read_rows
+from ..engine.sql import BATCH, ROW, Connection, fresh_name, registered, scalar
+from ..model.rows import Rows, read_rows
 from ..sources import Column, common_type
-from ..sql import BATCH, ROW, Connection, fresh_name, scalar
 from .batches import StoredBatch
 from .bronze import bronze_relation
-from .database import Store, registered
+from .database import Store
 from .state import state_sql
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ..words import number
+from ..formatting import number
 from .suggestion import Draft
 
 FEWEST_VALUES = 20

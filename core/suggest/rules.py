@@ -7,15 +7,15 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..batch import Batch
-from ..cells.examine import examine
-from ..cells.memory import Memory
-from ..cells.table import BLANK, Field, encode, learning_condition, text_rows
-from ..cells.verdicts import RIGHT, Fault, Marks
 from ..contract import Contract
+from ..detectors.cells.examine import examine
+from ..detectors.cells.memory import Memory
+from ..detectors.cells.table import BLANK, Field, encode, learning_condition, text_rows
+from ..detectors.cells.verdicts import RIGHT, Fault, Marks
+from ..engine.sql import ident
+from ..formatting import percent
+from ..model.batch import Batch
 from ..sources import NUMBERS, Kind
-from ..sql import ident
-from ..words import percent
 from .limits import limits
 from .suggestion import Draft, Suggestion
 from .texts import text_rule

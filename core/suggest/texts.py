@@ -3,9 +3,9 @@
 import re
 from collections import Counter, defaultdict
 
-from ..cells.shapes import EMAIL, PROSE, outline, pattern_of, shape_of
-from ..sql import literal, literals
-from ..words import counted
+from ..detectors.cells.shapes import EMAIL, PROSE, outline, pattern_of, shape_of
+from ..engine.sql import literal, literals
+from ..formatting import counted
 from .suggestion import Draft
 
 FEWEST_VALUES = 20

@@ -7,7 +7,7 @@ from decimal import Decimal
 from typing import Any
 
 from ..contract import ReadSettings
-from ..words import counted
+from ..formatting import counted
 from .suggestion import Suggestion
 
 _COMMENT_COLUMN = 32

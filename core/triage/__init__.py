@@ -2,7 +2,7 @@
 
 from .anomalies import rows_of
 from .grouping import group
-from .repairs import spelt_out
+from .repairs import expand_repair
 from .sifting import sift
 
-__all__ = ["group", "rows_of", "sift", "spelt_out"]
+__all__ = ["expand_repair", "group", "rows_of", "sift"]

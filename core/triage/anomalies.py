@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ..findings import Finding
+from ..model.findings import Finding
 
 FIX_FIELDS = ("action", "fix", "confidence")
 

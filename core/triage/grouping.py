@@ -6,9 +6,8 @@ from datetime import datetime
 
 import numpy as np
 
-from ..findings import SEVERITIES, Finding
-from ..store.filing import Draft
-from ..words import listed
+from ..formatting import listed
+from ..model.findings import SEVERITIES, Draft, Finding
 from .anomalies import has_fix, narrowed, rows_of, same_cells, with_fixes
 
 ALERT_SHARE = 0.05  # of a batch, quarantined by one written rule

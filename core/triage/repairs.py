@@ -2,13 +2,13 @@
 
 from dataclasses import replace
 
-from ..batch import Batch
-from ..findings import Finding, anomaly_table
-from ..passes import regrouped
-from ..sql import ROW, ident, literal
+from ..engine.execution import repartition
+from ..engine.sql import ROW, ident, literal
+from ..model.batch import Batch
+from ..model.findings import Finding, anomaly_table
 
 
-def spelt_out(finding: Finding, batch: Batch) -> Finding:
+def expand_repair(finding: Finding, batch: Batch) -> Finding:
     repair = finding.repair
     if repair is None:
         return finding
@@ -20,7 +20,7 @@ def spelt_out(finding: Finding, batch: Batch) -> Finding:
     ] or [f"SELECT {ROW} AS row, 'drop' AS action FROM touched"]
     rows = batch.arrived
     if repair.among:
-        (rows,) = regrouped(batch.con, [f"FROM {rows}"], by=[ident(name) for name in repair.among])
+        (rows,) = repartition(batch.con, [f"FROM {rows}"], by=[ident(name) for name in repair.among])
     touched = f"SELECT {', '.join(['*', f'({repair.where}) AS _winnow_touched', *new])} FROM {rows}"
     query = f"WITH touched AS (FROM ({touched}) WHERE _winnow_touched) FROM ({' UNION ALL '.join(cells)})"
     found = batch.gather(query, order="ALL")

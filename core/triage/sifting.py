@@ -8,8 +8,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ..batch import Lesson
-from ..findings import Finding, anomaly_table
+from ..model.batch import Lesson
+from ..model.findings import Finding, anomaly_table
 from .anomalies import has_fix, narrowed, same_cells, with_fixes
 
 _APART, _NONE = "\x1f", "\x1e"

@@ -6,8 +6,8 @@ from pathlib import Path
 
 import duckdb
 
+from ..engine.sql import cause_of
 from ..errors import WinnowError
-from ..sql import cause_of
 from ..store.database import Store
 from ..store.formats import copy_store
 

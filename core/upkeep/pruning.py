@@ -7,11 +7,11 @@ from datetime import datetime
 from pathlib import Path
 
 from ..contract import Contract, name_key
+from ..detectors.rules import stated_keys
+from ..engine.spark.session import remembered
+from ..engine.spark.storage import empty_folder
+from ..engine.sql import ROW, Connection, connect, ident, literal, literals
 from ..errors import WinnowError
-from ..rules import stated_keys
-from ..spark.session import remembered
-from ..spark.storage import empty_folder
-from ..sql import ROW, Connection, connect, ident, literal, literals
 from ..store.batches import StoredBatch
 from ..store.bronze import Staged, bronze_relation, staged
 from ..store.cluster_bronze import place_of, written

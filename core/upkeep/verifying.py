@@ -3,13 +3,13 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from ..passes import regrouped, totals, united
-from ..sql import BATCH, ROW, connect, literal
+from ..engine.execution import repartition, totals, union
+from ..engine.sql import BATCH, ROW, connect, literal
+from ..formatting import counted
 from ..store.bronze import checksum
 from ..store.contracts import current_contract
 from ..store.database import Store
 from ..store.layers import Layers
-from ..words import counted
 
 
 @dataclass(frozen=True)
@@ -53,7 +53,7 @@ def _count_layers(store: Store, dataset: str, timezone: str) -> tuple[dict[str, 
     with connect(timezone) as con:
         layers = Layers(store, con, dataset)
         each = [f"SELECT {BATCH}, {ROW}, '{name}' AS layer FROM {layers.rows(name).relation}" for name in names]
-        (placed,) = regrouped(con, [f"FROM {united(con, each)}"], by=[BATCH, ROW])
+        (placed,) = repartition(con, [f"FROM {union(con, each)}"], by=[BATCH, ROW])
         times = ", ".join(f"count_if(layer = '{name}') AS {name}" for name in names)
         sums = [*(f"sum({name})" for name in names), "count_if(bronze <> 1 OR gold + quarantine + discarded <> 1)"]
         *counts, astray = totals(con, sums, f"(SELECT {times} FROM {placed} GROUP BY {BATCH}, {ROW})")

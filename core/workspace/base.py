@@ -5,10 +5,10 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
-from ..access import User, local_user
 from ..contract import Contract
-from ..masking import Mask, mask_for, masked_cards, without_details
-from ..model import Card, Decision
+from ..contract.access import User, local_user
+from ..model.cards import Card, Decision
+from ..queries.masking import Mask, mask_for, masked_cards, without_details
 from ..store.contracts import current_contract, dataset_zones
 from ..store.database import Store
 

@@ -8,22 +8,21 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from ..engine.sql import connect, registered, scalar
 from ..errors import NotAllowedError
-from ..findings import CAUSES, SEVERITIES
-from ..masking import masked_cards
-from ..sql import connect, scalar
+from ..model.findings import CAUSES, SEVERITIES
+from ..queries.masking import masked_cards
 from ..store.cards import get_card, list_cards
-from ..store.database import registered
 from .base import WorkspaceBase
 
 if TYPE_CHECKING:
     import pandas as pd
 
-    from ..browse.detail import CardDetail
-    from ..browse.log import Log
-    from ..browse.quality import Health, Quality
-    from ..browse.queue import CardFilter, Queue
-    from ..browse.trends import Mark, MetricName, Series
+    from ..queries.detail import CardDetail
+    from ..queries.log import Log
+    from ..queries.quality import Health, Quality
+    from ..queries.queue import CardFilter, Queue
+    from ..queries.trends import Mark, MetricName, Series
 
 TREND_BATCHES = 30
 MOST_BATCHES = 20_000
@@ -32,7 +31,7 @@ MOST_BATCHES = 20_000
 class Browsing(WorkspaceBase):
     def owners(self) -> dict[str, list[str]]:
         """Each owner that a contract names, with their datasets."""
-        from ..browse.owners import owners_by_dataset
+        from ..queries.owners import owners_by_dataset
 
         found: dict[str, list[str]] = {}
         with self._store.session() as db:
@@ -43,10 +42,10 @@ class Browsing(WorkspaceBase):
 
     def quality(self, dataset: str | None = None, now: datetime | None = None) -> list[Quality]:
         """Each dataset's status, open cards and scores over its latest batches."""
-        from ..browse.owners import owners_by_dataset
-        from ..browse.quality import Quality, read_health, with_overdue
-        from ..browse.queue import open_cards
-        from ..status import dataset_status
+        from ..pipeline.status import dataset_status
+        from ..queries.owners import owners_by_dataset
+        from ..queries.quality import Quality, read_health, with_overdue
+        from ..queries.queue import open_cards
 
         with self._store.session() as db:
             names, health, counts = self._named_or_all(dataset), read_health(db, dataset, TREND_BATCHES), open_cards(db)
@@ -64,7 +63,7 @@ class Browsing(WorkspaceBase):
 
     def health(self, dataset: str) -> list[Health]:
         """The scores of every batch, oldest first."""
-        from ..browse.quality import read_health
+        from ..queries.quality import read_health
 
         with self._store.session() as db:
             return read_health(db, dataset, MOST_BATCHES)[dataset]
@@ -73,7 +72,7 @@ class Browsing(WorkspaceBase):
         self, wanted: CardFilter | None = None, limit: int = 1, offset: int = 0, last: Sequence[int] = ()
     ) -> Queue:
         """Some of the cards that match, most urgent first. Those in `last`, as when skipped, come after the rest."""
-        from ..browse.queue import CardFilter, read_queue
+        from ..queries.queue import CardFilter, read_queue
 
         wanted = wanted or CardFilter()
         with self._store.session() as db:
@@ -83,7 +82,7 @@ class Browsing(WorkspaceBase):
 
     def card_detail(self, card: int, records: int = 5, offset: int = 0) -> CardDetail:
         """A card with a few of its records. It is quick however many the card has."""
-        from ..browse.detail import masked_detail, read_detail
+        from ..queries.detail import masked_detail, read_detail
 
         with self._store.session() as db:
             stored = get_card(db, card)
@@ -95,12 +94,12 @@ class Browsing(WorkspaceBase):
 
     def causes(self) -> list[str]:
         """Winnow's own, then those that reviewers have added."""
-        from ..browse.queue import causes_in_use
+        from ..queries.queue import causes_in_use
 
         with self._store.session() as db:
             return list(dict.fromkeys([*CAUSES, *sorted(causes_in_use(db))]))
 
-    def liveliest(self) -> str | None:
+    def most_recent_dataset(self) -> str | None:
         """The dataset with the most recent run of batches."""
         with self._store.session() as db:
             return scalar(
@@ -109,13 +108,13 @@ class Browsing(WorkspaceBase):
 
     def batch_times(self, dataset: str) -> dict[int, datetime]:
         """Newest first, without late rows and replaced batches."""
-        from ..browse.trends import batch_times
+        from ..queries.trends import batch_times
 
         with self._store.session() as db:
             return batch_times(db, dataset, self.contract(dataset).zone)
 
     def metrics(self, dataset: str) -> list[MetricName]:
-        from ..browse.trends import QUALITY_METRICS, metric_names
+        from ..queries.trends import QUALITY_METRICS, metric_names
 
         with self._store.session() as db:
             measured = metric_names(db, dataset, self._mask(dataset))
@@ -123,7 +122,7 @@ class Browsing(WorkspaceBase):
 
     def series(self, dataset: str, key: str, around: datetime | None = None) -> Series | None:
         """A metric at each batch, with its expected range. None if the dataset has no such metric for this user."""
-        from ..browse.trends import QUALITY, QUALITY_METRICS, Point, Series, metric_names, read_series
+        from ..queries.trends import QUALITY, QUALITY_METRICS, Point, Series, metric_names, read_series
 
         if metric := next((one for one in QUALITY_METRICS if one.key == key), None):
             name = key.removeprefix(QUALITY)
@@ -134,7 +133,7 @@ class Browsing(WorkspaceBase):
 
     def marks(self, dataset: str) -> list[Mark]:
         """Each card of a dataset, at each time that it covers."""
-        from ..browse.trends import read_marks
+        from ..queries.trends import read_marks
 
         with self._store.session() as db:
             marks, mask = read_marks(db, dataset, self.contract(dataset).zone), self._mask(dataset)
@@ -148,7 +147,7 @@ class Browsing(WorkspaceBase):
 
     def spread(self, dataset: str, batch: int, column: str, by: str | None = None) -> pd.DataFrame:
         """A sample of one column, from a batch and from those before it, with the batch's outliers."""
-        from ..browse.spread import read_spread
+        from ..queries.spread import read_spread
 
         if hidden := next(filter(self._mask(dataset).hides, (column, by)), None):
             raise NotAllowedError(f"{hidden} is sensitive, so only an owner of {dataset} may chart it. Choose another.")
@@ -167,7 +166,7 @@ class Browsing(WorkspaceBase):
         offset: int = 0,
     ) -> Log:
         """Who decided what, with each card's title."""
-        from ..browse.log import read_log
+        from ..queries.log import read_log
 
         with self._store.session() as db:
             found = read_log(db, dataset, who, verdict, limit, offset)
@@ -175,7 +174,7 @@ class Browsing(WorkspaceBase):
             return replace(found, decisions=self._noted(found.decisions), titles={one.id: one.title for one in cards})
 
     def reviewers(self) -> list[str]:
-        from ..browse.log import reviewers
+        from ..queries.log import reviewers
 
         with self._store.session() as db:
             return reviewers(db)

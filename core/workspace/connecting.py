@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 from ..contract import ContractLike, as_contract, parse_duration
 from ..errors import WinnowError
-from ..model import ScanResult
+from ..model.results import ScanResult
 from ..store.cards import get_card
 from .base import WorkspaceBase
 
@@ -70,8 +70,8 @@ class Connecting(WorkspaceBase):
         until_caught_up: bool = False,
     ) -> Iterator[ScanResult]:
         """Scans a Kafka topic of JSON records, and yields each batch once it is stored."""
-        from ..arrivals import checked_name
         from ..integrations.streaming import Stream
+        from ..pipeline.batching import checked_name
 
         self.user.require_admin("scan data")
         given = None if contract is None else as_contract(contract)

@@ -8,25 +8,25 @@ from typing import TYPE_CHECKING
 
 from ..contract import Contract, ContractLike, as_contract
 from ..errors import ContractError
-from ..model import Recheck
+from ..model.cards import Recheck
 from ..store.contracts import ContractVersion, contract_versions
 from .base import WorkspaceBase
 
 if TYPE_CHECKING:
-    from ..browse.drafting import Preview
+    from ..queries.drafting import Preview
 
 
 class Editing(WorkspaceBase):
     def preview(self, source: Path, contract: ContractLike | None = None, suggest: bool = True) -> Preview:
         """How a file reads under a contract's `read:` settings, its profile, and rules that it suggests."""
-        from ..browse.drafting import preview
+        from ..queries.drafting import preview
 
         self.user.require_admin("add data")
         return preview(self._store, source, as_contract({} if contract is None else contract), suggest)
 
     def draft_contract(self, dataset: str, text: str) -> Contract:
         """Typed YAML as a contract. It may reach nothing outside the workspace that the current one does not."""
-        from ..browse.drafting import confined_contract
+        from ..queries.drafting import confined_contract
 
         self.user.require_admin("write a contract")
         with self._store.session():
@@ -40,7 +40,7 @@ class Editing(WorkspaceBase):
 
     def edit_contract(self, dataset: str, text: str, preview: bool = False, version: int | None = None) -> Recheck:
         """Saves typed YAML and checks held rows again. With `version`, only if that is still the current one."""
-        from ..review.rechecking import recheck, release_orphans
+        from ..review.recheck import recheck, release_orphans
 
         with self._store.session():
             contract, latest = self.draft_contract(dataset, text), self.contract_versions(dataset)[-1]

@@ -9,13 +9,13 @@ from datetime import UTC
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from ..engine.execution import stream
+from ..engine.spark.session import Cluster, cluster_for, preferred, remembered
+from ..engine.spark.storage import is_uri, write_folder
+from ..engine.sql import BATCH, ROW, Connection, connect, free_name, ident, literal, scalar
 from ..errors import WinnowError
-from ..model import BatchSummary
-from ..passes import downloaded
+from ..model.results import BatchSummary
 from ..sources import MALFORMED
-from ..spark.session import Cluster, cluster_for, preferred, remembered
-from ..spark.storage import is_uri, write_folder
-from ..sql import BATCH, ROW, Connection, connect, free_name, ident, literal, scalar
 from .base import WorkspaceBase
 
 if TYPE_CHECKING:
@@ -92,7 +92,7 @@ class Exporting(WorkspaceBase):
 
     def profile(self, dataset: str, batch: int | None = None) -> dict[str, Any]:
         """What was measured of a batch, by default the latest, and its change from the batch before."""
-        from ..profiles import described
+        from ..queries.profiles import described
 
         zone = self.contract(dataset).zone
         with self._store.session() as db:
@@ -116,7 +116,7 @@ class Exporting(WorkspaceBase):
         self, dataset: str, layer: str, text: str = "", batch: int | None = None, limit: int = 200, offset: int = 0
     ) -> tuple[pd.DataFrame, int]:
         """Some rows in which a cell or the reason holds a text, newest first, and how many there are in all."""
-        from ..browse.searching import search
+        from ..queries.searching import search
 
         with self._layer(dataset, layer, batch, with_ids=True, here=False) as (con, query):
             return search(con, query, text, limit, offset)
@@ -135,7 +135,7 @@ class Exporting(WorkspaceBase):
 
         With `here` its rows are on this machine, in order. Without, they are wherever they are stored.
         """
-        from ..browse.searching import masked_rows
+        from ..queries.searching import masked_rows
         from ..store.layers import REASON, Layers
 
         with self._store.explained(), connect(self.contract(dataset).timezone) as con:
@@ -153,7 +153,7 @@ class Exporting(WorkspaceBase):
                 for column, name in names.items()
             )
             order = f"list_position({[one.id for one in layers.batches]}::BIGINT[], {BATCH}), {ROW}"
-            relation = f"{downloaded(con, f'FROM {rows.relation}')} ORDER BY {order}" if here else rows.relation
+            relation = f"{stream(con, f'FROM {rows.relation}')} ORDER BY {order}" if here else rows.relation
             yield con, f"SELECT {cells or 'NULL AS no_columns'} FROM {relation}"
 
     def _cluster_of(self, dataset: str) -> Cluster:

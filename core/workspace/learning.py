@@ -10,12 +10,12 @@ from ..store.database import insert, stored_time
 from .base import WorkspaceBase
 
 if TYPE_CHECKING:
+    from ..learning.alert_stats import Watch
     from ..learning.job import JobState
     from ..learning.proposals import Proposal
     from ..learning.retraining import LabelCounts, Progress, Retraining
     from ..learning.versions import Version
-    from ..learning.watchdog import Watch
-    from ..model import Recheck
+    from ..model.cards import Recheck
 
 
 class Learning(WorkspaceBase):
@@ -82,7 +82,7 @@ class Learning(WorkspaceBase):
 
     def watch(self, dataset: str | None = None, rule: str | None = None) -> Watch:
         """Alert volume, acceptance and time to resolution, by week, dataset and rule."""
-        from ..learning.watchdog import read_watch
+        from ..learning.alert_stats import read_watch
 
         with self._store.session() as db:
             self._named_or_all(dataset)
@@ -98,7 +98,7 @@ class Learning(WorkspaceBase):
     def approve(self, proposal: str) -> Recheck:
         """Saves the proposed contract, and checks the held rows again under it."""
         from ..contract import parse_contract
-        from ..review.rechecking import recheck, release_orphans
+        from ..review.recheck import recheck, release_orphans
 
         self.user.require_admin("change a contract")
         with self._store.session() as db:

@@ -3,14 +3,14 @@
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import get_args
 
-from ..batch import Verdict
 from ..contract import ContractLike, Load, as_contract
 from ..errors import StaleCardError, WinnowError
-from ..masking import masked_cards, without_values
-from ..model import Anomaly, Card, Decision, Edit, Recheck, RowId, Status
+from ..formatting import listed
+from ..model.batch import Verdict
+from ..model.cards import Anomaly, Card, Decision, Edit, Recheck, RowId, Status
+from ..queries.masking import masked_cards, without_values
 from ..store.cards import anomaly_rows, as_anomalies, get_card, list_cards
 from ..store.decisions import list_decisions
-from ..words import listed
 from .base import WorkspaceBase
 
 
@@ -58,7 +58,7 @@ class Reviewing(WorkspaceBase):
         revisions: Mapping[int, int] | None = None,
     ) -> list[Decision]:
         """Accepts, rejects or keeps cards, all or none. With `revisions`, only if they are still as they were seen."""
-        from ..review.deciding import Answer, decide, ensure_as_seen
+        from ..review.decisions import Answer, decide, ensure_as_seen
 
         if verdict not in get_args(Verdict):
             raise WinnowError(f"'{verdict}' is not a verdict. Choose accept, reject or keep.")
@@ -82,7 +82,7 @@ class Reviewing(WorkspaceBase):
         only: Collection[int] | None = None,
     ) -> list[Decision]:
         """Takes back each card's latest decision, or those on these rows of it. With `only`, if it is one of these."""
-        from ..review.deciding import undo, undoable
+        from ..review.decisions import undo, undoable
 
         chosen = self._cards_to_decide(cards, one_only=bool(rows))
         with self._store.transaction() as db:
@@ -96,8 +96,8 @@ class Reviewing(WorkspaceBase):
 
     def recheck(self, dataset: str, contract: ContractLike | None = None, preview: bool = False) -> Recheck:
         """Checks held rows again, under a new contract if one is given. A preview stores nothing."""
-        from ..integrations.databases.copies import current_values, server_references
-        from ..review.rechecking import recheck, release_orphans
+        from ..review.recheck import recheck, release_orphans
+        from ..store.reference_copies import current_values, server_references
 
         self.user.require_admin("change a contract or recheck a dataset")
         given = None if contract is None else as_contract(contract)
@@ -119,7 +119,7 @@ class Reviewing(WorkspaceBase):
         return chosen
 
     def _concluded(self, decisions: Sequence[int], cards: Sequence[Card]) -> list[Decision]:
-        from ..review.rechecking import release_orphans
+        from ..review.recheck import release_orphans
 
         with self._store.session() as db:
             for dataset in sorted({card.dataset for card in cards}):

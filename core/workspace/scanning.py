@@ -6,17 +6,17 @@ from datetime import UTC, date, datetime
 from typing import TYPE_CHECKING, Any
 
 from ..contract import ContractLike, as_contract
+from ..engine.spark.session import cluster_for
 from ..errors import WinnowError
-from ..integrations.databases import selection_of
-from ..model import CheckReport, DatasetStatus, ScanResult
-from ..spark.session import cluster_for
+from ..model.results import CheckReport, DatasetStatus, ScanResult
+from ..sources.databases import selection_of
 from .base import WorkspaceBase
 
 if TYPE_CHECKING:
     from pathlib import Path
 
-    from ..repeats import Mode
-    from ..scan import Progress
+    from ..pipeline.conflicts import Mode
+    from ..pipeline.scan import Progress
 
 
 class Scanning(WorkspaceBase):
@@ -37,14 +37,14 @@ class Scanning(WorkspaceBase):
         engine: str | None = None,
     ) -> CheckReport:
         """Runs a contract's rules on a source, and stores nothing. With `watermark`, on the rows a scan would take."""
-        from ..check import check
+        from ..pipeline.check import check
 
         self.user.require_admin("check files")
         stated, cluster = as_contract(contract), cluster_for(engine, source)
         selection = selection_of(source, table, query, watermark, overlap)
         if selection and watermark:
-            from ..integrations.databases.scanning import dataset_of
-            from ..integrations.databases.watermark import Pull
+            from ..integrations.incremental.scanning import dataset_of
+            from ..integrations.incremental.watermark import Pull
 
             source = Pull(self._store, dataset_of(selection, None, stated), selection).rows
             if not len(source):
@@ -76,8 +76,8 @@ class Scanning(WorkspaceBase):
         With `watermark`, only a database's new rows are scanned; if there are none, the list is empty.
         """
         from ..integrations.announcing import scan_and_announce
-        from ..integrations.databases.scanning import scan_database
-        from ..scan import ScanRequest
+        from ..integrations.incremental.scanning import scan_database
+        from ..pipeline.scan import ScanRequest
 
         self.user.require_admin("scan data")
         if replace and append:
@@ -105,7 +105,7 @@ class Scanning(WorkspaceBase):
 
         Of `contract`, only the `read:` settings and the time zone are used.
         """
-        from ..suggesting import suggested_contract
+        from ..pipeline.suggest import suggested_contract
 
         self.user.require_admin("have a contract suggested")
         stated = None if contract is None else as_contract(contract)
@@ -115,7 +115,7 @@ class Scanning(WorkspaceBase):
 
     def status(self, dataset: str | None = None, now: datetime | None = None) -> list[DatasetStatus]:
         """Whether each dataset's latest batch is fit to use."""
-        from ..status import dataset_status
+        from ..pipeline.status import dataset_status
 
         with self._store.session():
             return [dataset_status(self._store, name, now or datetime.now(UTC)) for name in self._named_or_all(dataset)]
@@ -126,7 +126,7 @@ class Scanning(WorkspaceBase):
         Returns the cards that are new or have grown.
         """
         from ..integrations.announcing import send_pending
-        from ..status import raise_overdue
+        from ..pipeline.status import raise_overdue
 
         self.user.require_admin("run the monitor")
         moment = now or datetime.now(UTC)

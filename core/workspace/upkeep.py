@@ -7,7 +7,7 @@ from datetime import date, datetime
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ..spark.storage import is_uri
+from ..engine.spark.storage import is_uri
 from .base import WorkspaceBase
 
 if TYPE_CHECKING:
@@ -39,7 +39,7 @@ class Upkeep(WorkspaceBase):
 
     def prune(self, dataset: str, before: datetime | date | str, confirm: Callable[[Pruning], bool]) -> Pruning:
         """Removes the rows of the batches before a time, gold rows too, if `confirm` agrees to the plan."""
-        from ..arrivals import parse_time
+        from ..pipeline.batching import parse_time
         from ..upkeep.pruning import prune
 
         self.user.require_admin("prune a dataset")

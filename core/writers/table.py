@@ -6,9 +6,9 @@ from pathlib import Path
 
 import duckdb
 
+from ..engine.sql import Connection, ident, literal, scalar
 from ..errors import WinnowError
 from ..sources.sqltypes import as_text, kind_of
-from ..sql import Connection, ident, literal, scalar
 
 _FORMULA = r"^(?:[\s\p{Z}]*[=+\-@＝＋－＠]|[\t\r])"
 _NUMBER = r"\s*[+-]?[$€£]?(?:\d[\d.,]*|[.,]\d+)(?:[eE][+-]?\d+)?(?: ?[%€])?\s*"

@@ -9,9 +9,9 @@ from typing import Any
 from xlsxwriter import Workbook
 from xlsxwriter.exceptions import FileCreateError
 
+from ..engine.sql import Connection, ident, scalar
 from ..errors import WinnowError
 from ..sources.sqltypes import DOUBLE_DIGITS, as_text, kind_of
-from ..sql import Connection, ident, scalar
 
 MAX_ROWS, MAX_COLUMNS, MAX_CELL = 1_048_575, 16_384, 32_767  # Excel's own; the header takes one more row
 _FIRST_DAY = datetime(1900, 3, 1)  # Excel's calendar is wrong before it

@@ -7,8 +7,8 @@ from itertools import groupby
 import altair as alt
 import pandas as pd
 
-from core.browse.quality import Health, mean
-from core.browse.trends import Mark
+from core.queries.quality import Health, mean
+from core.queries.trends import Mark
 
 from .charts import AMBER, GREY, RED, TEAL
 from .wording import share

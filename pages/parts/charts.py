@@ -6,7 +6,7 @@ from typing import Any
 
 import streamlit as st
 
-from core.browse.trends import Point
+from core.queries.trends import Point
 
 TEAL, AMBER, RED, BLUE, GREY = "#17a08d", "#e0952b", "#e0564a", "#6488df", "#8a9491"
 SEVERITY_COLOURS = {"critical": RED, "high": AMBER, "low": BLUE}

@@ -11,8 +11,8 @@ import plotly.graph_objects as plot
 import streamlit as st
 
 from core import Workspace
+from core.formatting import number
 from core.sources import NUMBERS, TIMES
-from core.words import number
 
 from .charts import GREY, RED, TEAL, show_plotly
 from .links import choice, go
@@ -37,8 +37,8 @@ def show_distributions(workspace: Workspace, dataset: str, batches: Mapping[int,
             if not columns or not profile["rows"]:
                 notice("This batch has nothing to chart.")
                 return
-            liveliest = max(measures or columns, key=lambda name: _variety(columns[name]))
-            column = choice("Column", "column", list(columns), default=liveliest)
+            most_recent_dataset = max(measures or columns, key=lambda name: _variety(columns[name]))
+            column = choice("Column", "column", list(columns), default=most_recent_dataset)
             groups = [
                 name
                 for name, one in columns.items()

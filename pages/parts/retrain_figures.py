@@ -5,7 +5,7 @@ import re
 import altair as alt
 import streamlit as st
 
-from core.learning.figures import CauseTrial, WorthTrial
+from core.learning.scores import CauseTrial, WorthTrial
 from core.learning.versions import Version, version_name
 
 from .charts import AMBER, GREY, TEAL, show_altair

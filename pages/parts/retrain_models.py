@@ -5,10 +5,10 @@ from functools import partial
 import streamlit as st
 
 from core import Workspace
+from core.formatting import counted
 from core.learning.job import JobState
 from core.learning.retraining import LabelCounts
 from core.learning.versions import Version, version_name
-from core.words import counted
 
 from .links import link, number_in_url, page_offset, pager, set_query, show_linked
 from .markup import Html, Tone, badge, escape, notice, show, table, tag

@@ -5,8 +5,8 @@ from functools import partial
 import streamlit as st
 
 from core import Workspace
+from core.formatting import counted
 from core.learning.proposals import FEWEST_REJECTIONS, Proposal
-from core.words import counted
 
 from .links import link, show_linked
 from .markup import empty_state, tag

@@ -7,8 +7,8 @@ import altair as alt
 import streamlit as st
 
 from core import Workspace
-from core.learning.watchdog import Tally
-from core.words import duration
+from core.formatting import duration
+from core.learning.alert_stats import Tally
 
 from .charts import AMBER, BLUE, TEAL, show_altair
 from .links import choice

@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from core.browse.quality import Quality
-from core.browse.trends import QUALITY
+from core.queries.quality import Quality
+from core.queries.trends import QUALITY
 
 from .links import link
 from .markup import Html, Tone, badge, tag

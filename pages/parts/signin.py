@@ -7,7 +7,7 @@ from urllib.parse import unquote
 import streamlit as st
 
 from core import User, Workspace
-from core.access import Roles, is_local, local_user
+from core.contract.access import Roles, is_local, local_user
 
 from .links import follow
 from .markup import empty_state, escape, run_script, show, tag

@@ -7,7 +7,7 @@ from typing import Any
 import altair as alt
 import pandas as pd
 
-from core.browse.trends import Mark, Series
+from core.queries.trends import Mark, Series
 
 from .charts import BLUE, GREY, SEVERITY_COLOURS, TEAL, band_limits
 from .wording import spoken, when

@@ -4,7 +4,8 @@ import math
 from collections.abc import Sequence
 from datetime import datetime
 
-from core.model import Card, DatasetStatus
+from core.model.cards import Card
+from core.model.results import DatasetStatus
 
 from .markup import Html, Tone, badge
 

@@ -12,8 +12,8 @@ import time
 from dataclasses import dataclass
 from pathlib import Path
 
-from core.batch import NoHistory
-from core.cells import find_wrong_cells
+from core.detectors.cells import find_wrong_cells
+from core.model.batch import NoHistory
 from tests.cells.planting import plant
 from tests.cells.tables import batch_of
 

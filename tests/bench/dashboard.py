@@ -19,10 +19,10 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from core import Workspace
-from core.dashboard import launch
+from core.cli.server import launch
 from core.store.batches import load_batches
+from core.store.card_state import refresh_cards
 from core.store.database import Store
-from core.store.refreshing import refresh_cards
 from tests.support.browser import chromium, visit, visitor
 from tests.support.programs import free_port
 

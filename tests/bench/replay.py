@@ -21,7 +21,7 @@ import pandas as pd
 
 from core import Workspace
 from core.contract import as_contract
-from core.monitors import special_days
+from core.detectors.monitors import special_days
 from tests.bench.replay_baselines import alerted_days
 from tests.bench.replay_faults import Damage, Targets
 

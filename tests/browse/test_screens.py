@@ -4,8 +4,8 @@ import pandas as pd
 import pytest
 
 from core import Edit, User, Workspace
-from core.browse.queue import CardFilter
 from core.errors import StaleCardError
+from core.queries.queue import CardFilter
 from tests.support.browser_data import OWNER, build_sales, orders, scan_orders
 
 

@@ -5,11 +5,11 @@ from datetime import UTC, date, datetime, timedelta
 
 import pandas as pd
 
-from core.batch import Batch, NoHistory
-from core.cells import find_wrong_cells
 from core.contract import parse_contract
+from core.detectors.cells import find_wrong_cells
+from core.engine.sql import ROW, connect, fresh_name, ident, scalar
+from core.model.batch import Batch, NoHistory
 from core.sources import open_source, read_columns, text_sql, typed_sql
-from core.sql import ROW, connect, fresh_name, ident, scalar
 
 FIRST = ["Amara", "Bruno", "Chloe", "Dmitri", "Elena", "Farid", "Grace", "Hiroshi", "Ingrid", "Jonas", "Keiko", "Luis"]
 LAST = ["Adeyemi", "Brandt", "Castillo", "Dubois", "Eriksen", "Fontaine", "Gupta", "Haddad", "Ivanova", "Jansen"]

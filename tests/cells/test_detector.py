@@ -7,11 +7,11 @@ from dataclasses import dataclass, field
 import pandas as pd
 import pytest
 
-from core.batch import NoHistory
-from core.cells import find_wrong_cells
-from core.cells import table as sampling
-from core.findings import CAUSES
-from core.sql import BATCH, HELD
+from core.detectors.cells import find_wrong_cells
+from core.detectors.cells import table as sampling
+from core.engine.sql import BATCH, HELD
+from core.model.batch import NoHistory
+from core.model.findings import CAUSES
 from tests.bench.cells import score
 from tests.cells.planting import plant
 from tests.cells.tables import anomalies_of, batch_of, fixes_of, orders

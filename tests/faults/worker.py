@@ -53,7 +53,7 @@ def migrate(workspace):
 
 
 if __name__ == "__main__":
-    import core.review.rechecking  # noqa: F401  (so that the time after "ready" goes to the job, not to imports)
+    import core.review.recheck  # noqa: F401  (so that the time after "ready" goes to the job, not to imports)
 
     folder, job, *arguments = sys.argv[1:]
     acknowledge("ready")

@@ -11,7 +11,7 @@ import pytest
 from deltalake import write_deltalake
 
 from core import WinnowError
-from core.integrations.databases.watermark import Pull
+from core.integrations.incremental.watermark import Pull
 
 
 def in_sqlite(path, script):

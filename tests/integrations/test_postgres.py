@@ -6,7 +6,7 @@ import pytest
 
 from core import WinnowError
 from core.contract import as_contract
-from core.integrations.databases import selection_of
+from core.sources.databases import selection_of
 from tests.support.examples import blocks, everything_stored, run_shell
 from tests.support.postgres import PASSWORD, postgres
 

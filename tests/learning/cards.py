@@ -5,13 +5,13 @@ from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 from itertools import groupby
 
-from core.findings import Finding
 from core.learning import Assessor
 from core.learning.cases import Case, Label
+from core.model.findings import Draft, Finding
 from core.store.batches import load_batches
+from core.store.card_state import refresh_cards
+from core.store.card_writer import file_drafts
 from core.store.database import Store
-from core.store.filing import Draft, file_drafts
-from core.store.refreshing import refresh_cards
 
 START = datetime(2025, 1, 1, tzinfo=UTC)
 KINDS = ("unit_change", "missing_values", "recoded_values", "default_values", "broken_relation", "truncated_values")

@@ -12,7 +12,7 @@ import pytest
 from core import User, WinnowError, Workspace
 from core.contract import parse_contract
 from core.errors import NotAllowedError
-from core.findings import anomaly_table
+from core.model.findings import anomaly_table
 from core.store.database import Store
 from tests.learning.cards import START, alert, dip, file_cards, story, tell
 from tests.support.programs import ROOT, winnow

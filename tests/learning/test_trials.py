@@ -8,8 +8,8 @@ import pytest
 from core.learning.causes import train_causes
 from core.learning.models import Models
 from core.learning.precedents import Precedents
+from core.learning.relevance import train_worth
 from core.learning.retraining import train_and_try
-from core.learning.worth import train_worth
 from tests.learning.cards import alert, case, dip, labels_of, story
 
 

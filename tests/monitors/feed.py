@@ -4,11 +4,11 @@ import json
 from dataclasses import replace
 from datetime import datetime
 
-from core.batch import Batch, Flag, NoHistory, PastBatch
 from core.contract import as_contract
-from core.monitors import HISTORY_DEPTH, missing_batches, watch
+from core.detectors.monitors import HISTORY_DEPTH, missing_batches, watch
+from core.engine.sql import ROW, connect, ident
+from core.model.batch import Batch, Flag, NoHistory, PastBatch
 from core.sources import Column
-from core.sql import ROW, connect, ident
 
 KINDS = {"VARCHAR": "text", "DOUBLE": "float", "BOOLEAN": "boolean", "DATE": "date"}
 

@@ -4,10 +4,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from core.batch import PastBatch
 from core.contract import as_contract
-from core.monitors import missing_batches, next_due
-from core.monitors.gaps import MOST_GAPS
+from core.detectors.monitors import missing_batches, next_due
+from core.detectors.monitors.gaps import MOST_GAPS
+from core.model.batch import PastBatch
 
 
 def history(times, contract):

@@ -6,10 +6,10 @@ import pytest
 from sklearn.ensemble import IsolationForest
 
 from core.contract import as_contract
+from core.detectors.monitors import still_learning
+from core.detectors.monitors.baseline import Point, fit
+from core.detectors.monitors.forest import TREES, _unbuilt_depth, grow, mean_depth
 from core.errors import ContractError
-from core.monitors import still_learning
-from core.monitors.baseline import Point, fit
-from core.monitors.forest import TREES, _unbuilt_depth, grow, mean_depth
 from tests.monitors.feed import Feed, alerts, causes
 from tests.monitors.payments import REPAIRABLE, changed, on, payments, some
 

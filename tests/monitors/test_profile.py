@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from core.monitors import sample
+from core.detectors.monitors import sample
 from tests.monitors.feed import Feed, alerts
 from tests.monitors.payments import on, payments
 

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from core.contract import as_contract
-from core.monitors import special_days
+from core.detectors.monitors import special_days
 from tests.monitors.feed import Feed, alerts, causes
 from tests.monitors.payments import changed, on, payments, some
 

@@ -6,11 +6,11 @@ from datetime import UTC, datetime, timedelta
 
 import pandas as pd
 
-from core.batch import Batch, Lesson, NoHistory, PastBatch
 from core.contract import parse_contract
-from core.outliers import find_outliers
+from core.detectors.outliers import find_outliers
+from core.engine.sql import BATCH, HELD, ROW, connect
+from core.model.batch import Batch, Lesson, NoHistory, PastBatch
 from core.sources import NUMBERS, Column
-from core.sql import BATCH, HELD, ROW, connect
 
 START = datetime(2025, 1, 6, tzinfo=UTC)
 KINDS = {"i": "integer", "f": "float", "b": "boolean", "M": "timestamp"}

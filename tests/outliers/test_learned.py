@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from core.batch import NoHistory
-from core.outliers import find_outliers, report
+from core.detectors.outliers import find_outliers, report
+from core.model.batch import NoHistory
 
 from .feed import Feed, anomalies, batch_of, first_scan
 

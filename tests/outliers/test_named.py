@@ -5,10 +5,10 @@ from scipy import stats
 from sklearn.cluster import DBSCAN
 from sklearn.preprocessing import scale
 
-from core.batch import NoHistory
 from core.contract import parse_contract
+from core.detectors.outliers import find_outliers, textbook
 from core.errors import ContractError
-from core.outliers import find_outliers, textbook
+from core.model.batch import NoHistory
 
 from .feed import Feed, batch_of, first_scan
 

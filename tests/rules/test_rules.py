@@ -5,12 +5,12 @@ import pandas as pd
 import pytest
 
 from core.contract import parse_contract
+from core.detectors.rules import compile_rules, evaluate
+from core.detectors.rules.nearest import Speller
+from core.engine.sql import connect
 from core.errors import ContractError
-from core.rows import read_rows, unstored
-from core.rules import compile_rules, evaluate
-from core.rules.nearest import Speller
+from core.model.rows import read_rows, unstored
 from core.sources import open_source, read_columns
-from core.sql import connect
 
 # A column's rules, the values that pass, and the values that fail with the rule that they fail.
 CELLS = [

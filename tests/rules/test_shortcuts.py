@@ -7,8 +7,8 @@ import unicodedata
 import pandas as pd
 import pytest
 
-from core.rules import evaluating, pattern
-from core.rules.unique import Unique
+from core.detectors.rules import evaluating, pattern
+from core.detectors.rules.unique import Unique
 
 PATTERNS = [r"[^@ ]+@[a-z]+", r"\+?\d+", r"(?i)é.*|a", r".{3}", r"[a ]+", r"a\Q.\E?", r"(?s).*"]
 PIECES = ["a", "a", "b", "1", "@", " ", "+", "é", "e\u0301", "\u00a0", "\n", "."]

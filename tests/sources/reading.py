@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 
 from core.contract import parse_contract
+from core.engine.sql import ROW, connect, literal
 from core.sources import Column, off_format_sql, open_source, read_columns, repair_sql, text_sql, typed_sql
-from core.sql import ROW, connect, literal
 
 _shared = connect()
 

@@ -3,8 +3,8 @@ from dataclasses import asdict
 
 import pytest
 
+from core.engine.sql import connect, ident, literal, scalar
 from core.sources import Column, common_type, plain_sql, typed_sql
-from core.sql import connect, ident, literal, scalar
 from tests.sources.reading import read_cells, read_query
 
 

@@ -8,9 +8,9 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
+from core.engine.sql import connect
 from core.errors import SourceError
 from core.sources import ABSENT, parquet_relation
-from core.sql import connect
 from tests.sources.reading import opened
 
 

@@ -9,8 +9,8 @@ from fractions import Fraction
 
 import pytest
 
+from core.engine.sql import connect, literals
 from core.sources import plain_sql
-from core.sql import connect, literals
 from tests.sources.reading import opened, read_cells, typed_rows
 
 DAYS = ["%Y-%m-%d", "%Y/%m/%d", "%d/%m/%Y", "%m/%d/%Y", "%d.%m.%Y", "%d-%b-%Y", "%B %d, %Y", "%Y%m%d"]

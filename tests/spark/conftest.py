@@ -1,7 +1,7 @@
 import pytest
 
-from core.spark import executor
-from core.spark.session import cluster_for
+from core.engine.spark import executor
+from core.engine.spark.session import cluster_for
 from tests.spark.twins import Twins
 from tests.support.programs import require
 

@@ -15,10 +15,10 @@ import pyspark
 import pytest
 
 from core import WinnowError
-from core.passes import count_rows, leading, totals
-from core.spark.catalog import cells_read, remote_relation
-from core.spark.session import Cluster
-from core.sql import ROW, connect
+from core.engine.execution import count_rows, head, totals
+from core.engine.spark.catalog import cells_read, remote_relation
+from core.engine.spark.session import Cluster
+from core.engine.sql import ROW, connect
 from tests.support.programs import free_port, require, winnow
 from tests.test_docs import blocks
 
@@ -132,9 +132,9 @@ def test_the_first_rows_are_found_without_reading_the_rest_unless_they_come_late
     with connect() as con:
         frame = spark.range(1, 101, numPartitions=3).selectExpr("id", "if(id > 50, raise_error('read'), id)::long")
         rows = remote_relation(con, Cluster("local[2]", spark), {ROW: "BIGINT", "a": "BIGINT"}, lambda: frame, 100)
-        assert con.execute(leading(con, "a", rows, 3)).fetchall() == [(1,), (2,), (3,)]
+        assert con.execute(head(con, "a", rows, 3)).fetchall() == [(1,), (2,), (3,)]
         rare = f"(FROM {rows} WHERE {ROW} % 10 = 0)"
-        assert con.execute(leading(con, ROW, rare, 3)).fetchall() == [(10,), (20,), (30,)]
+        assert con.execute(head(con, ROW, rare, 3)).fetchall() == [(10,), (20,), (30,)]
 
 
 def test_the_manuals_example_runs(spark, tmp_path, monkeypatch):

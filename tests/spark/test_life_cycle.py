@@ -7,8 +7,8 @@ import pytest
 
 from core import Edit, WinnowError
 from core.contract import as_contract
-from core.spark import jobs
-from core.spark.session import Cluster
+from core.engine.spark import jobs
+from core.engine.spark.session import Cluster
 from core.store import cluster_bronze
 from tests.upkeep.test_released import opens_whole_and_goes_on
 

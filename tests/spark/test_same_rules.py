@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from core.contract import parse_contract
-from core.rules import Rule
+from core.detectors.rules import Rule
 
 CONTRACT = r"""
 timezone: Europe/Paris

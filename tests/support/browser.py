@@ -5,7 +5,7 @@ from urllib.parse import urlsplit
 
 from playwright.sync_api import expect, sync_playwright
 
-from core.dashboard import launch
+from core.cli.server import launch
 from tests.support.programs import free_port, require
 
 PATIENCE = 90_000  # milliseconds; the machine may be busy

@@ -1,7 +1,7 @@
 from datetime import UTC, datetime
 
-from core.batch import Lesson
-from core.findings import Finding, anomaly_table
+from core.model.batch import Lesson
+from core.model.findings import Finding, anomaly_table
 from core.triage import group, sift
 
 TIME = datetime(2025, 3, 4, tzinfo=UTC)

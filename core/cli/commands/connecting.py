@@ -56,7 +56,7 @@ def report(workspace: Workspace, to: str, file_format: str, as_json: bool) -> No
 @click.option("--table", metavar="NAME", help="The model or table to take, when FILE has several.")
 def import_rules(file: str, table: str | None) -> None:
     """Print the contract for a Great Expectations suite, a dbt schema.yml or an ODCS file."""
-    from ...contract.importers import import_contract
+    from ...integrations.importers import import_contract
 
     imported = import_contract(file, table)
     click.echo(imported.text, nl=False)

@@ -6,12 +6,12 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from ...words import counted, listed, number, percent
+from ...formatting import counted, listed, number, percent
 from ..common import json_option, winnow, with_workspace
 from ..output import print_json, print_table, progress_bar, say, shown
 
 if TYPE_CHECKING:
-    from ...model import DatasetStatus
+    from ...model.results import DatasetStatus
     from ...workspace import Workspace
 
 
@@ -57,7 +57,7 @@ def batches(workspace: Workspace, dataset: str, as_json: bool) -> None:
         (str(one.batch), one.batch_time, one.rows, one.gold, one.quarantined, one.discarded, one.standing, one.source)
         for one in found
     )
-    print_table(("Batch", "Time", "Bronze", "Gold", "Quarantine", "Discarded", "Standing", "Source"), rows)
+    print_table(("Batch", "Time", "Bronze", "Gold", "Quarantine", "Discarded", "BatchStatus", "Source"), rows)
 
 
 @winnow.command()

@@ -19,9 +19,9 @@ LONGEST_WAIT = 25  # seconds of loading before the dashboard opens, and shows th
 @click.option("--no-ui", is_flag=True, help="Build the workspace, and stop there.")
 def demo(folder: Path | None, port: int | None, no_browser: bool, no_ui: bool) -> None:
     """Build the demo workspace through the real pipeline, and open the dashboard."""
-    from ...dashboard import launch
     from ...demo import NOTICE, build_demo, demo_folder
     from ...workspace import Workspace
+    from ..server import launch
 
     workspace, started = Workspace(named_folder(folder) or demo_folder()), time.monotonic()
     servers: list[Popen[bytes]] = []

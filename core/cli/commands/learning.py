@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from ...words import counted
+from ...formatting import counted
 from ..common import dataset_option, json_option, winnow, with_workspace
 from ..output import print_json, print_table, progress_bar, say
 

@@ -11,12 +11,12 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from ...errors import WinnowError
-from ...words import counted, listed
+from ...formatting import counted, listed
 from ..common import json_option, winnow, with_workspace
 from ..output import print_json, say
 
 if TYPE_CHECKING:
-    from ...model import ScanResult
+    from ...model.results import ScanResult
     from ...workspace import Workspace
 
 

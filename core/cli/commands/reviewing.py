@@ -8,12 +8,12 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from ...words import counted, listed
+from ...formatting import counted, listed
 from ..common import dataset_option, json_option, winnow, with_workspace
 from ..output import print_json, print_table, progress_bar, say, shown
 
 if TYPE_CHECKING:
-    from ...model import Anomaly, Card, Decision, RowId
+    from ...model.cards import Anomaly, Card, Decision, RowId
     from ...workspace import Workspace
 
 TABLE_ROWS = 1000  # anomalies are printed in tables of this many, so that a million start at once
@@ -111,7 +111,7 @@ def review(
     keep    unusual, but real: the rows move on unchanged, and nothing is learned
     undo    take the latest decision back
     """
-    from ...model import Edit
+    from ...model.cards import Edit
 
     if column is not None and value is None:
         raise click.UsageError("--column needs --value.")

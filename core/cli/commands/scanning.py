@@ -9,12 +9,12 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from ...errors import WinnowError
-from ...words import counted, listed
+from ...formatting import counted, listed
 from ..common import at_option, engine_option, json_option, winnow, with_workspace
 from ..output import message_for, print_json, print_table, progress_bar, say, shown
 
 if TYPE_CHECKING:
-    from ...model import ScanResult
+    from ...model.results import ScanResult
     from ...workspace import Workspace
 
 MOST_BATCHES_SHOWN = 15

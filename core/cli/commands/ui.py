@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 @with_workspace
 def ui(workspace: Workspace, port: int | None, address: str, no_browser: bool) -> None:
     """Open the dashboard."""
-    from ...dashboard import launch
+    from ..server import launch
 
     with launch(workspace.folder, port, address, open_browser=not no_browser) as server:
         try:

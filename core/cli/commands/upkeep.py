@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 import click
 
 from ...errors import WinnowError
-from ...words import counted, number
+from ...formatting import counted, number
 from ..common import json_option, winnow, with_workspace
 from ..output import print_json, progress_bar, say
 

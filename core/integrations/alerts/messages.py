@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from datetime import datetime, time
 from typing import Any, NamedTuple
 
-from ...model import Card
-from ...words import counted, listed
+from ...formatting import counted, listed
+from ...model.cards import Card
 
 MOST_LISTED = 20
 LONGEST_NAME = 60

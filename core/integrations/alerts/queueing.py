@@ -2,7 +2,7 @@
 
 from collections.abc import Collection
 
-from ...sql import Connection
+from ...engine.sql import Connection
 from ...store.database import Store, among
 
 _UNTOLD = "SELECT id FROM cards WHERE status = 'open' AND severity <> 'low' AND id NOT IN (SELECT card FROM alerts)"

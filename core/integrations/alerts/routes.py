@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from urllib.parse import quote
 
 from ...contract import Contract
-from ..outside import OutageError, optional
+from ...errors import OutageError, optional
 from .messages import Message
 
 DEFAULT = "WINNOW_ALERT_URL"

@@ -5,15 +5,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
-from ...errors import WinnowError
-from ...model import Card
-from ...sql import connect, literal, scalar
+from ...engine.sql import connect, literal, scalar
+from ...errors import WinnowError, log
+from ...formatting import counted
+from ...model.cards import Card
 from ...store.cards import list_cards
 from ...store.contracts import current_contract, dataset_zones
 from ...store.database import Store, among, insert, next_id, stored_time
 from ...store.layers import Layers
-from ...words import counted
-from ..outside import log
 from .messages import Held, Message, alert, digest
 from .routes import DEFAULT, TOPIC, Route, has_addresses, routes_to_people, routes_to_topic
 

@@ -4,7 +4,7 @@ from collections import defaultdict
 from urllib.parse import quote
 
 from ...contract.model import AtlasEntity
-from ..outside import OutageError
+from ...errors import OutageError
 from ..web import NotFoundError, Service
 from .model import Downstream, distances
 

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from typing import TypeVar
 
 from ...contract import Contract
-from ..outside import OutageError
+from ...errors import OutageError
 from .atlas import lineage
 from .model import Downstream, Impact, distances
 from .ranger import access_to

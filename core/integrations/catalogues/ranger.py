@@ -10,7 +10,7 @@ from typing import Any
 from urllib.parse import quote
 
 from ...contract.model import RangerResource
-from ..outside import OutageError
+from ...errors import OutageError
 from ..web import Service
 from .model import Access, Effect
 

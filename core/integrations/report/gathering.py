@@ -4,9 +4,9 @@ import json
 
 import pyarrow as pa
 
-from ...sql import Connection, connect, literal
+from ...engine.sql import Connection, connect, literal, registered
 from ...store.contracts import current_contract, dataset_zones
-from ...store.database import Store, insert, registered, revision
+from ...store.database import Store, insert, revision
 from ...store.layers import Layers
 from ...store.state import state_sql
 

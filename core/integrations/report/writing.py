@@ -3,8 +3,8 @@
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
+from ...engine.sql import connect
 from ...errors import WinnowError
-from ...sql import connect
 from ...store.database import Store
 from ...writers import write_table
 from .gathering import gather

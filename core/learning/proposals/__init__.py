@@ -9,13 +9,13 @@ from typing import Any
 
 from ...contract import name_key
 from ...contract.columns import BOUNDS
+from ...engine.sql import Connection, connect, ident, literal, registered, scalar
+from ...formatting import listed
 from ...sources import typed_sql
-from ...sql import Connection, connect, ident, literal, scalar
 from ...store.batches import load_batches
 from ...store.contracts import ContractVersion, contract_versions
-from ...store.database import records, registered
+from ...store.database import records
 from ...store.state import state_sql
-from ...words import listed
 from .editing import changed
 from .relaxing import Answers, locate, relax
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from ...contract import Contract, name_key
 from ...contract.columns import BOUNDS, parse_bound
-from ...words import duration, listed
+from ...formatting import duration, listed
 from .editing import Change, Path
 
 MOST_ADDED = 20  # more values than this are no list to extend

@@ -6,8 +6,8 @@ from typing import Any
 import streamlit as st
 
 from core import Workspace
-from core.model import BatchSummary
-from core.words import counted, number
+from core.formatting import counted, number
+from core.model.results import BatchSummary
 
 from ..links import choice, link, page_offset, pager, show_linked
 from ..markup import Html, badge, notice, show, table, tag

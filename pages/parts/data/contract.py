@@ -6,9 +6,9 @@ from datetime import UTC
 import streamlit as st
 
 from core import WinnowError, Workspace
-from core.model import Recheck
+from core.formatting import counted
+from core.model.cards import Recheck
 from core.store.contracts import ContractVersion
-from core.words import counted
 
 from ..links import choice
 from ..markup import notice, show, tag

@@ -9,10 +9,10 @@ import pandas as pd
 import streamlit as st
 
 from core import WinnowError
-from core.browse.drafting import Preview
-from core.model import CheckReport
+from core.formatting import counted
+from core.model.results import CheckReport
+from core.queries.drafting import Preview
 from core.suggest import Suggestion
-from core.words import counted
 
 from ..markup import grid_look, notice, show, table, tag
 from ..wording import spoken

@@ -7,10 +7,10 @@ from typing import Any
 import streamlit as st
 
 from core import Workspace
-from core.browse.drafting import Preview
 from core.errors import BatchConflictError
-from core.model import ScanResult
-from core.words import counted
+from core.formatting import counted
+from core.model.results import ScanResult
+from core.queries.drafting import Preview
 
 from ..links import go
 from ..markup import empty_state, notice

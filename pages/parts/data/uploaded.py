@@ -10,9 +10,9 @@ import streamlit as st
 from streamlit.runtime.uploaded_file_manager import UploadedFile
 
 from core import Workspace
-from core.browse.drafting import Preview
 from core.contract import ContractLike, as_contract
-from core.words import counted
+from core.formatting import counted
+from core.queries.drafting import Preview
 
 from ..markup import grid_look, show, tag
 from .batches import profile_table

@@ -7,10 +7,10 @@ from typing import Any
 import streamlit as st
 
 from core import Edit, Workspace
-from core.batch import Verdict
-from core.browse.detail import CardDetail
-from core.model import Card
-from core.words import counted
+from core.formatting import counted
+from core.model.batch import Verdict
+from core.model.cards import Card
+from core.queries.detail import CardDetail
 
 from ..markup import escape, notice, show, tag
 from ..wording import spoken

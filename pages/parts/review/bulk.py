@@ -6,8 +6,8 @@ import pandas as pd
 import streamlit as st
 
 from core import Workspace
-from core.browse.queue import Queue
-from core.words import counted
+from core.formatting import counted
+from core.queries.queue import Queue
 
 from ..links import pager, set_query
 from ..markup import grid_look, notice, show, tag

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from typing import Any
 
-from core.browse.detail import CardDetail, Flaw, Record
-from core.model import Card
-from core.words import counted, listed, percent
+from core.formatting import counted, listed, percent
+from core.model.cards import Card
+from core.queries.detail import CardDetail, Flaw, Record
 
 from ..markup import Html, badge, icon, joined, table, tag
 from ..wording import found_by, period, severity_badge, spoken

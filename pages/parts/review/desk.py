@@ -7,10 +7,10 @@ from typing import Any
 import streamlit as st
 
 from core import WinnowError, Workspace
-from core.batch import Verdict
 from core.errors import StaleCardError
-from core.model import Card, Decision
-from core.words import counted
+from core.formatting import counted
+from core.model.batch import Verdict
+from core.model.cards import Card, Decision
 
 from ..links import set_query
 from ..markup import Tone

@@ -9,8 +9,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from core import WinnowError, Workspace
-from core.browse.detail import CardDetail
-from core.words import number
+from core.formatting import number
+from core.queries.detail import CardDetail
 
 from ..markup import Html, tag
 from .sketch import sketch

@@ -6,9 +6,9 @@ import pandas as pd
 import streamlit as st
 
 from core import Edit, Workspace
-from core.browse.detail import CardDetail
-from core.model import RowId
-from core.words import counted
+from core.formatting import counted
+from core.model.cards import RowId
+from core.queries.detail import CardDetail
 
 from ..links import pager, set_query
 from ..markup import grid_look, show, tag

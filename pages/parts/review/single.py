@@ -5,9 +5,9 @@ from urllib.parse import urlencode
 import streamlit as st
 
 from core import Workspace
-from core.browse.detail import CardDetail
-from core.model import Decision
-from core.words import counted
+from core.formatting import counted
+from core.model.cards import Decision
+from core.queries.detail import CardDetail
 
 from ..links import go, set_query, show_linked
 from ..markup import notice, show, table, tag

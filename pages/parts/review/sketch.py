@@ -4,8 +4,8 @@ import math
 from collections.abc import Sequence
 from datetime import datetime
 
-from core.browse.trends import Series
-from core.words import day, number, percent
+from core.formatting import day, number, percent
+from core.queries.trends import Series
 
 from ..charts import band_limits
 from ..markup import Html, tag

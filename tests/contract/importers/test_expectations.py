@@ -10,7 +10,7 @@ import pandas as pd
 import pytest
 
 from core.contract import parse_contract
-from core.contract.importers import import_contract
+from core.integrations.importers import import_contract
 from tests.support.programs import require
 
 GREAT_EXPECTATIONS = "great-expectations==1.25.0"

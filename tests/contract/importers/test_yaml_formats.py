@@ -1,8 +1,8 @@
 import pytest
 
 from core import WinnowError
-from core.contract.importers import import_contract
 from core.contract.loading import read_yaml
+from core.integrations.importers import import_contract
 from tests.support.examples import blocks, run_shell
 from tests.support.programs import winnow
 

@@ -1,0 +1,91 @@
+"""Verdicts on cells to findings: one for each column and fault, with and without a fix."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from ...formatting import listed
+from ...model.findings import Finding, anomaly_table
+from .verdicts import Fault, Marks, Verdict
+
+MOST_FINDINGS = 32  # leaves room for the other tiers' cards
+NO_FIX = "Type the right value for each row; accepting discards the rows that are left without one"
+
+
+@dataclass(frozen=True)
+class Cells:
+    """Cells of one column that belong on one card."""
+
+    column: str
+    rows: np.ndarray
+    values: Sequence[str | None]
+    verdicts: Sequence[Verdict]
+
+
+def wrong_cells(marks: Marks, rows: np.ndarray, start: int = 0) -> Iterator[Cells]:
+    """The marked cells from position `start` on."""
+    wrong = marks.wrong
+    wrong = wrong[wrong >= start]
+    if not len(wrong):
+        return
+    cards: dict[tuple[Fault, str | None], int] = {}
+    card_of = np.array([cards.setdefault((one.fault, one.action), len(cards)) for one in marks.verdicts])
+    values, verdicts = np.array([*marks.field.values, None], object), np.array(marks.verdicts, object)
+    for card in range(len(cards)):
+        if len(chosen := wrong[card_of[marks.cells[wrong]] == card]):
+            yield Cells(
+                marks.field.name,
+                rows[chosen],
+                values[marks.field.codes[chosen]].tolist(),
+                verdicts[marks.cells[chosen]].tolist(),
+            )
+
+
+def findings_of(found: Sequence[Cells], batch_rows: int) -> list[Finding]:
+    cards: dict[tuple[Fault, str | None, str | None], list[Cells]] = defaultdict(list)
+    for cells in found:
+        cards[cells.verdicts[0].fault, cells.verdicts[0].action, cells.column].append(cells)
+    # Past the limit, the smallest share a card with others of their fault.
+    for fault, action, column in sorted(cards, key=lambda key: sum(len(cells.rows) for cells in cards[key])):
+        if len(cards) > MOST_FINDINGS:
+            cards[fault, action, None] += cards.pop((fault, action, column))
+    return [_finding(fault, action, parts, batch_rows) for (fault, action, _), parts in cards.items()]
+
+
+def _finding(fault: Fault, action: str | None, parts: list[Cells], batch_rows: int) -> Finding:
+    columns = tuple(dict.fromkeys(part.column for part in parts))
+    verdicts = [verdict for part in parts for verdict in part.verdicts]
+    values = [value for part in parts for value in part.values]
+    confidences = [verdict.confidence for verdict in verdicts]
+    anomalies = anomaly_table(
+        np.concatenate([part.rows for part in parts]),
+        column=[part.column for part in parts for _ in part.values],
+        value=values,
+        action=action,
+        fix=[verdict.fix for verdict in verdicts],
+        detail=[verdict.detail for verdict in verdicts],
+        segment=[verdict.segment for verdict in verdicts],
+        confidence=confidences,
+    )
+    mentions = sorted({name for names in {verdict.mentions for verdict in verdicts} for name in names} - set(columns))
+    return Finding(
+        tier=1,
+        type="record",
+        rule=fault.name,
+        columns=columns,
+        cause=fault.cause,
+        title=fault.title.format(columns[0] if len(columns) == 1 else f"Each of {listed(columns, 3)}"),
+        reason="This cell looks wrong: {detail}" if None in values else "{value} looks wrong: {detail}",
+        fix=fault.remedy if action else NO_FIX,
+        anomalies=anomalies.sort_by("row"),
+        variant="" if action else "no fix",
+        evidence={"mentions": mentions} if mentions else {},
+        features={
+            "share_of_rows": len(values) / len(columns) / batch_rows,
+            "distinct_share": len(set(values)) / len(values),
+            "has_fix": float(action is not None),
+            "confidence": sum(filter(None, confidences)) / len(values),
+        },
+    )

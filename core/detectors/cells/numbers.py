@@ -1,0 +1,202 @@
+"""Numbers with a unit, symbol or separator that the rest of their column lacks."""
+
+import re
+from collections import Counter
+from dataclasses import dataclass
+from decimal import Decimal
+
+from rapidfuzz.distance import OSA
+
+from ...sources import NUMBERS
+from .placeholders import is_placeholder
+from .shapes import LONGEST, PLAIN_NUMBER, form_of
+from .table import Field
+from .units import Unit, duration_in, unit_of, units_named
+from .verdicts import Fault, Verdict, certainty, corrected
+
+_AMOUNT = re.compile(r"([-−]?)([^\d\s.,+(−-]{1,3} ?|)([-−]?)(\d+(?:[.,' \xa0\u202f]\d+)*|\.\d+)(\D*)", re.ASCII)
+_STARTS_AS_NUMBER = re.compile(r"[^9]{0,5}9[9.,' \xa0\u202f]*[^9]*")
+BARE = ("", "")
+CONVENTION = 0.6  # the share of a column that makes one way of writing the usual one
+FEWEST_VALUES = 8
+
+Dress = tuple[str, str]  # what stands before and after the digits
+
+
+@dataclass(frozen=True)
+class Amount:
+    dress: Dress
+    digits: str  # as written, with the sign
+    number: Decimal
+
+    @property
+    def unit(self) -> Unit | None:
+        before, after = map(unit_of, self.dress)
+        if not self.dress[0]:
+            return after
+        return before if before and before.dimension == "money" and (after == before or not self.dress[1]) else None
+
+    @property
+    def plain(self) -> str:
+        """Without the noise that binary floats leave: 0.055999999999999994 is 0.056."""
+        short = Decimal(f"{self.number:.12g}").normalize()
+        noisy = len(self.number.as_tuple().digits) >= 16 and len(short.as_tuple().digits) <= 8 and "." in self.digits
+        return f"{short if noisy else self.number:f}"
+
+
+def stray_numbers(field: Field) -> dict[str, Verdict]:
+    forms = field.form_tally
+    if field.column.kind not in ("text", *NUMBERS) or forms.keys() <= {PLAIN_NUMBER}:
+        return {}
+    numeric = sum(count for form, count in forms.items() if _STARTS_AS_NUMBER.fullmatch(form))
+    if numeric < max(FEWEST_VALUES, 0.5 * field.filled):
+        return {}
+    mark = _decimal_mark(field)
+    odd = [value for value, shape in zip(field.values, field.shapes, strict=True) if form_of(shape) != PLAIN_NUMBER]
+    if not any(_may_be_a_measure(_read(value, mark)) for value in odd[:: 1 + len(odd) // 100]):
+        return {}  # codes, such as TX0042
+    amounts = {value: amount for value in field.tally if (amount := _read(value, mark))}
+    dresses: Counter[Dress] = Counter()
+    for value, amount in amounts.items():
+        dresses[amount.dress] += field.tally[value]
+    others = sum(count for value, count in field.tally.items() if value not in amounts and not is_placeholder(value))
+    if dresses.total() < max(FEWEST_VALUES, 4 * others):
+        return {}
+    usual, count = dresses.most_common(1)[0]
+    if usual != BARE and count >= CONVENTION * dresses.total():
+        return _unlike_the_convention(field, amounts, dresses) | _durations(field, usual, count)
+    return _separators(field, amounts, mark) | _units_among_numbers(field, amounts, dresses)
+
+
+def _may_be_a_measure(amount: Amount | None) -> bool:
+    if amount is None:
+        return False
+    return amount.dress == BARE or bool(amount.unit) or (not amount.dress[0] and amount.dress[1].startswith(" "))
+
+
+def _decimal_mark(field: Field) -> str:
+    if field.column.kind != "text":
+        return str(field.column.convention.get("decimal", "."))
+
+    def rows_with(mark: str) -> int:
+        decides = re.compile(rf"9\{mark}(9{{1,2}}|9{{4,}})([^9.,]|$)")
+        return sum(count for shape, count in field.shape_tally.items() if decides.search(shape))
+
+    return "," if rows_with(",") > max(rows_with("."), 0.3 * field.filled) else "."
+
+
+def _read(value: str, mark: str) -> Amount | None:
+    if len(value) > LONGEST or not (match := _AMOUNT.fullmatch(value)):
+        return None
+    digits, sign = match[4], "-" if match[1] or match[3] else ""
+    for point in (mark, "," if mark == "." else "."):
+        grouped = rf"[1-9]\d{{0,2}}(?:[^\d{point}]\d{{3}})+"
+        if parts := re.fullmatch(rf"({grouped}|\d*)(?:\{point}(\d+))?", digits):
+            whole = re.sub(r"\D", "", parts[1]) or "0"
+            return Amount((match[2], match[5]), sign + digits, Decimal(f"{sign}{whole}.{parts[2] or ''}"))
+    return None
+
+
+def _separators(field: Field, amounts: dict[str, Amount], mark: str) -> dict[str, Verdict]:
+    """A decimal comma among decimal points, or thousands grouped where they mostly are not."""
+    bare = {value: amount for value, amount in amounts.items() if amount.dress == BARE}
+    odd = {value: amount for value, amount in bare.items() if re.search(r"[^\d.-]", amount.digits)}
+    grouped = {value for value, amount in odd.items() if re.match(r"-?[1-9]\d{0,2}[^\d.]\d{3}(\D|$)", amount.digits)}
+    large = sum(field.tally[value] for value, amount in bare.items() if abs(amount.number) >= 1000)
+    if 2 * sum(field.tally[value] for value in grouped) >= large:
+        odd = {value: amount for value, amount in odd.items() if value not in grouped}
+    plain = field.form_tally[PLAIN_NUMBER]
+    if mark != "." or plain < CONVENTION * field.filled:
+        return {}
+    # Among whole numbers, 1,2 may as well be a list.
+    has_points = any(shape.endswith("9") and "." in shape and "," not in shape for shape in field.shape_tally)
+    detail = f"{plain:,} of {field.filled:,} values are plain numbers"
+    return {
+        value: corrected(Fault.stray_format, amount.plain, detail, certainty(plain, field.filled))
+        for value, amount in odd.items()
+        if has_points or value in grouped
+    }
+
+
+def _units_among_numbers(field: Field, amounts: dict[str, Amount], dresses: Counter[Dress]) -> dict[str, Verdict]:
+    dressed = {value: amount for value, amount in amounts.items() if amount.dress != BARE}
+    measured = {value: amount for value, amount in dressed.items() if amount.unit or _has_noun(amount, dresses)}
+    if not measured or 2 * sum(field.tally[value] for value in measured) < sum(map(field.tally.__getitem__, dressed)):
+        return {}  # the letters are part of a code, as in 85123A
+    units = {amount.unit for amount in measured.values() if amount.unit}
+    bare = [amount.number for amount in amounts.values() if amount.dress == BARE]
+    if dresses[BARE] >= 0.2 * dresses.total():
+        detail = f"{dresses[BARE]:,} of {dresses.total():,} values are plain numbers"
+    elif len(units) == 1 and len({_singular(amount.dress) for amount in measured.values()}) > 1:
+        detail, bare = "the column writes one unit in several ways, so it cannot be read as numbers", []
+    else:
+        return {}
+    rivals = Counter(unit.dimension for unit in units | units_named(field.name))
+    span = (min(bare), max(bare)) if bare else None
+    found = {}
+    for value, amount in measured.items():
+        fix = None if amount.unit and rivals[amount.unit.dimension] > 1 else _undressed(amount, span)
+        found[value] = corrected(Fault.stray_unit, fix, detail, 0.95) if fix else Verdict(Fault.stray_unit, detail)
+    return found
+
+
+def _has_noun(amount: Amount, dresses: Counter[Dress]) -> bool:
+    """`12 boxes`, among numbers that are mostly plain."""
+    noun = re.fullmatch(r" (?!thousand|million|billion|dozen|bis|ter)[a-z]{3,}\.?", amount.dress[1])
+    return bool(noun) and not amount.dress[0] and dresses[BARE] >= CONVENTION * dresses.total()
+
+
+def _singular(dress: Dress) -> Dress:
+    return dress[0], dress[1].removesuffix("s")
+
+
+def _undressed(amount: Amount, span: tuple[Decimal, Decimal] | None) -> str | None:
+    """The number alone, if that is on the scale of the plain ones. A percentage among fractions becomes one."""
+    if span is None:
+        return amount.plain
+    low, high = span
+    if amount.unit and amount.unit.dimension == "share" and high <= 1 < amount.number <= 100:
+        return f"{Decimal(amount.plain) / 100:f}"
+    room = 2 * max(high - low, abs(high))
+    return amount.plain if low - room <= amount.number <= high + room else None
+
+
+def _unlike_the_convention(field: Field, amounts: dict[str, Amount], dresses: Counter[Dress]) -> dict[str, Verdict]:
+    """Most values are like `45%` or `37 patients`, and a few spell that otherwise."""
+    usual, count = dresses.most_common(1)[0]
+    model = next(amount for amount in amounts.values() if amount.dress == usual)
+    if not model.unit and (usual[0] or not re.fullmatch(r" [a-z]{3,}", usual[1])):
+        return {}
+    detail, found = f"{count:,} of {dresses.total():,} values are written like {usual[0]}12{usual[1]}", {}
+    for value, amount in amounts.items():
+        if _singular(amount.dress) == _singular(usual) and (amount.dress == usual or abs(amount.number) <= 1):
+            continue
+        rare = dresses[amount.dress] <= 0.02 * count
+        if amount.dress == BARE:
+            same = not (usual[1].endswith("%") and 0 < abs(amount.number) < 1)
+        elif amount.unit:
+            same = amount.unit == model.unit and len(amount.dress[1].split()) <= 1
+        else:
+            same = rare and OSA.distance("".join(amount.dress), "".join(usual)) <= max(1, len(usual[1]) // 3)
+            # A stray sign next to the digits may have been one of them, or may mean thousands.
+            same &= amount.dress[0] == usual[0] and amount.dress[1] not in ("k", "K", "M")
+            same &= amount.dress[1][:1] == usual[1][:1] or len(amount.dress[1]) == len(usual[1])
+        if same and (amount.number or amount.dress != BARE):  # a plain 0 needs no unit
+            found[value] = f"{usual[0]}{amount.digits}{usual[1]}"
+    fixes = zip(found, field.read(list(found.values())), strict=True)
+    sure = certainty(count, dresses.total())
+    return {value: corrected(Fault.stray_format, fix, detail, sure) for value, fix in fixes if fix}
+
+
+def _durations(field: Field, usual: Dress, count: int) -> dict[str, Verdict]:
+    """`1 hr 30 min`, where the others say `90 min`."""
+    unit = unit_of(usual[1])
+    if usual[0] or not unit or field.column.kind != "text":
+        return {}
+    detail = f"{count:,} of {field.filled:,} values are written like 12{usual[1]}"
+    lengths = {value: duration_in(unit, value) for value in field.values if len(value) <= LONGEST}
+    return {
+        value: corrected(Fault.stray_format, f"{length}{usual[1]}", detail, 0.95)
+        for value, length in lengths.items()
+        if length is not None
+    }

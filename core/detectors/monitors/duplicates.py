@@ -1,0 +1,130 @@
+"""Rows that came twice: in an earlier batch, or within this one."""
+
+from __future__ import annotations
+
+from datetime import datetime
+
+import numpy as np
+
+from ...engine.sql import ROW, ident
+from ...formatting import counted, day, percent
+from ...model.findings import Repair
+from .context import MonitorContext
+from .gauges import Gauge
+from .readings import Reading
+from .sample import row_hash
+
+MOST_TO_SEARCH = 500_000  # rows, on suspicion alone
+MOST_TRACED = 25_000_000  # rows; telling the copies from the originals takes about 100 bytes for each
+FEWEST_TO_MATCH = 10  # distinct rows, below which two batches may be the same by chance
+
+
+def stale(case: MonitorContext) -> None:
+    profile, load = case.profile, case.batch.contract.load
+    if (reading := case.read(Gauge("overlap"))) is None:
+        return
+    earlier = day(datetime.fromisoformat(profile["overlaps"]))
+    severity = case.grade("stale", reading, +1)
+    if profile["identical"] and len(profile["sketch"]) >= FEWEST_TO_MATCH and _always_changed(case):
+        # A table may well stand still for a day, unless it usually changes a good deal.
+        severity = "high" if load != "snapshot" or reading.expected < 0.9 else None
+    elif load in ("snapshot", "upsert"):
+        return
+    if severity is None:
+        return
+    if reading.value >= 0.97:
+        case.report(
+            "stale", "stale_data", severity, [reading], whole_batch=True, withdraws=profile["identical"],
+            title="Looks like old data sent again: the rows are those of an earlier batch",
+            reason=f"Apart from their dates and times, the rows are those of {earlier}.",
+            fix=f"{'Withdraw this batch, and ask' if profile['identical'] else 'Ask'} for {day(case.batch.time)} again",
+        )  # fmt: skip
+    else:
+        case.report(
+            "stale", "duplicate_load", severity, [reading], whole_batch=True, variant="earlier",
+            title="Looks like an overlapping load: many rows were in an earlier batch too",
+            reason=f"About {percent(reading.value)} of the rows came on {earlier} too; "
+            f"{percent(reading.expected)} is usual.",
+            fix=f"Ask for {day(case.batch.time)} again, without the rows of {earlier}",
+            count=round(reading.change * case.batch.rows),
+        )  # fmt: skip
+
+
+def _always_changed(case: MonitorContext) -> bool:
+    return not any(one.profile.get("identical") and "overlap" not in one.tainted for one in case.past.profiled)
+
+
+def duplicates(case: MonitorContext) -> None:
+    reading = case.read(Gauge("repeated"))
+    if reading is None or reading.shift <= 0:
+        return
+    severity = case.grade("duplicates", reading, +1)
+    # Where rows often repeat by chance, a long run that repeats in order still tells.
+    may_hide = reading.z >= 1 and reading.expected >= 0.05 and case.batch.rows <= MOST_TO_SEARCH
+    if severity is None and (not may_hide or case.is_tuned("duplicates", reading.gauge)):
+        return
+    repair, count, in_order = _surplus(case, reading)
+    if in_order and count >= max(30, 0.05 * case.batch.rows) and not any(p.rejected for p in reading.points):
+        severity = severity or "high"
+    if severity is None or (not repair and _columns_collapsed(case)):
+        return
+    count = count or round(reading.change / max(0.01, 1 - reading.expected) * case.batch.rows)
+    again = f"Ask for {day(case.batch.time)} again: the copies cannot be told from rows that repeat by right"
+    case.report(
+        "duplicates", "duplicate_load", severity, [reading], whole_batch=True, repair=repair, count=count,
+        title="Looks like a duplicate load: rows appear twice in the batch",
+        fix=f"Drop the {counted(count, 'repeated row')}" if repair else again,
+    )  # fmt: skip
+
+
+def _columns_collapsed(case: MonitorContext) -> bool:
+    """Rows also come to look alike when the column that set them apart is blanked, defaulted or cut."""
+    gauges = [Gauge(name, column) for column in case.sample for name in ("missing", "placeholder", "commonest")]
+    readings = [reading for gauge in gauges if (reading := case.read(gauge))]
+    return any(r.z >= 5 and r.change >= 0.05 for r in readings)
+
+
+def _surplus(case: MonitorContext, reading: Reading) -> tuple[Repair | None, int, bool]:
+    """The repair that drops just the copies, how many those are, and whether they came as one run."""
+    batch = case.batch
+    names = [column.name for column in batch.columns]
+    if batch.rows > MOST_TRACED:
+        return None, 0, False
+    found = batch.gather(f"SELECT {ROW}, {row_hash(names)} AS print FROM {batch.arrived}", order=ROW)
+    rows, hashes = found[ROW].to_numpy(), found["print"].to_numpy()
+    counts = np.unique(hashes, return_counts=True)[1]
+    start, end = _repeated_run(hashes)
+    left = np.concatenate([hashes[:start], hashes[end:]])
+    remaining = 1 - len(np.unique(left)) / len(left)
+    never_repeats = max(reading.past_values) == 0
+    usual_again = remaining == 0 if never_repeats else remaining <= reading.limits(4, 0.01)[1]
+    in_order = len(np.unique(hashes[start:end])) >= min(FEWEST_TO_MATCH, len(counts))
+    if end > start and in_order and usual_again:
+        return Repair(f"{ROW} BETWEEN {rows[start]} AND {rows[end - 1]}"), end - start, True
+    same = f"PARTITION BY {', '.join(map(ident, names))}"
+    copy = f"row_number() OVER ({same} ORDER BY {ROW})"
+    if never_repeats and not _columns_collapsed(case):
+        return Repair(f"{copy} > 1", among=names), len(hashes) - len(counts), False
+    if (times := int(np.gcd.reduce(counts))) > 1 and len(counts) >= FEWEST_TO_MATCH:
+        surplus = f"{copy} * {times} > count(*) OVER ({same})"
+        return Repair(surplus, among=names), len(hashes) - len(hashes) // times, False
+    return None, 0, False
+
+
+def _repeated_run(hashes: np.ndarray) -> tuple[int, int]:
+    """The longest stretch of rows that repeats, in order, the rows a fixed distance before it."""
+    order = np.argsort(hashes, kind="stable")
+    ranked = hashes[order]
+    lags = np.concatenate([(order[n:] - order[:-n])[ranked[n:] == ranked[:-n]] for n in (1, 2, 3)])
+    distinct, votes = np.unique(lags[lags > 1], return_counts=True)
+    # Where most rows repeat by chance the votes are lost, so returns of the opening rows are tried too.
+    opening = np.ones(max(0, len(hashes) - 12), bool)
+    for offset in range(12 if len(opening) else 0):
+        opening &= hashes[offset : offset + len(opening)] == hashes[offset]
+    best = (0, 0)
+    for lag in [*distinct[np.argsort(-votes, kind="stable")[:5]], *np.flatnonzero(opening)[1:4]]:
+        edges = np.flatnonzero(np.diff(np.concatenate([[False], hashes[lag:] == hashes[:-lag], [False]])))
+        longest = int(np.argmax(edges[1::2] - edges[::2]))
+        run = (int(edges[2 * longest] + lag), int(edges[2 * longest + 1] + lag))
+        best = max(best, run, key=lambda one: one[1] - one[0])
+    return best

@@ -1,0 +1,67 @@
+"""Batches that were due and did not come."""
+
+from collections.abc import Sequence
+from datetime import datetime
+from itertools import islice
+from statistics import median
+
+from ...contract import Contract
+from ...contract.monitors import tuning
+from ...formatting import counted, day
+from ...model.batch import PastBatch
+from ...model.findings import Due, Finding
+from .cadence import DAY, Cadence, learn_cadence, wall_clock
+
+MOST_GAPS = 100  # reported after one batch; a longer silence is the same news
+
+
+def next_due(contract: Contract, past: Sequence[PastBatch]) -> datetime | None:
+    """When the batch after the latest one is due; None without a regular cadence."""
+    cadence = learn_cadence(contract, past)
+    if cadence is None or (slot := next(cadence.coming(), None)) is None:
+        return None
+    return cadence.grid.due(slot).replace(tzinfo=contract.zone)
+
+
+def missing_batches(contract: Contract, past: Sequence[PastBatch], until: datetime, arriving: bool) -> list[Finding]:
+    """A finding for each due time since the latest batch. `until` is the time of an arriving batch, or else now."""
+    if tuning(contract.monitors, "missing_batch").mute or (cadence := learn_cadence(contract, past)) is None:
+        return []
+    now, grid = wall_clock(contract, until), cadence.grid
+    if arriving:
+        skipped = cadence.coming(before=grid.slot(now))
+    else:
+        started = cadence.coming(before=grid.slot(now) + 1)
+        skipped = (slot for slot in started if grid.due(slot) + cadence.grace <= now)
+    return [_missing(cadence, slot, past) for slot in islice(skipped, MOST_GAPS)]
+
+
+def _missing(cadence: Cadence, slot: int, past: Sequence[PastBatch]) -> Finding:
+    contract, grid = cadence.contract, cadence.grid
+    due = grid.due(slot).replace(tzinfo=contract.zone)
+    when = day(due) if grid.step >= DAY else f"{day(due)} at {due:%H:%M}"
+    rows = _usual_rows(past, due, by_hour=grid.step < DAY)
+    source = "The contract expects a batch" if contract.expect_every else "A batch usually comes"
+    return Finding(
+        tier=3,
+        type="batch",
+        rule="missing_batch",
+        columns=(),
+        cause="missing_batch",
+        title=f"No batch came for {when}",
+        reason=f"{source} then, and the last one before it was for {day(max(batch.time for batch in past))}.",
+        severity=tuning(contract.monitors, "missing_batch").severity or "high",
+        fix=f"Ask for {when} again: about {counted(rows, 'row')} {'is' if rows == 1 else 'are'} missing",
+        count=rows,
+        due=Due(due, due - grid.lead, grid.due(slot + 1).replace(tzinfo=contract.zone) - grid.lead),
+        written=contract.expect_every is not None,
+        evidence={"metric": "rows"},
+        features={"signature_missing_batch": 1.0, "history": min(1.0, len(past) / 56)},
+    )
+
+
+def _usual_rows(past: Sequence[PastBatch], due: datetime, by_hour: bool) -> int:
+    """To two significant digits, from the latest batches at the same point of the week."""
+    recent = [batch for batch in past[-200:] if not batch.late] or list(past)
+    alike = [b for b in recent if (b.time.hour == due.hour if by_hour else b.time.weekday() == due.weekday())]
+    return int(float(f"{median(batch.rows for batch in (alike or recent)[-5:]):.2g}"))

@@ -1,0 +1,220 @@
+"""The learned checks. Each is plain data that yields SQL for a whole batch, and can judge one row to explain it."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass, fields
+from functools import cached_property
+from typing import Any, NamedTuple
+
+from ...engine.sql import literal
+
+_SETTLED = 5  # rows that must agree on a value before it is proposed
+Row = dict[str, Any]
+# Joins a lookup table to the batch, and gives its alias. It takes the values to match by column, and those to fetch.
+Join = Callable[[dict[str, list[Any]], dict[str, list[Any]]], str]
+
+
+class Band(NamedTuple):
+    """A segment's usual values, from `low` to `high`, inside the limits `least` and `most`."""
+
+    least: float
+    low: float
+    usual: float
+    high: float
+    most: float
+
+
+@dataclass
+class Formula:
+    """A measure from others: a weighted sum or, if `product`, a product of powers."""
+
+    inputs: list[str]
+    weights: list[float]
+    constant: float
+    product: bool
+
+    def sql(self, cells: dict[str, str]) -> str:
+        terms = [cells[name] for name in self.inputs]
+        if self.product:
+            terms = [f"ln(CASE WHEN {term} > 0 THEN {term} END)" for term in terms]
+        total = " + ".join([_double(self.constant), *map("{} * {}".format, map(_double, self.weights), terms)])
+        return f"exp(CASE WHEN abs({total}) < 700 THEN {total} END)" if self.product else f"({total})"
+
+    def value(self, row: Row) -> float | None:
+        terms = [row[name] for name in self.inputs]
+        if any(term is None or (self.product and term <= 0) for term in terms):
+            return None
+        terms = list(map(math.log, terms)) if self.product else terms
+        total = self.constant + sum(weight * term for weight, term in zip(self.weights, terms, strict=True))
+        if not self.product:
+            return total if math.isfinite(total) else None
+        return math.exp(total) if abs(total) < 700 else None
+
+
+@dataclass
+class Check:
+    """What `target` may be in each segment of `keys`. With no keys, the whole column is one segment."""
+
+    target: str
+    keys: list[str]
+    segments: list[list[Any]]  # for each key, its value in each segment
+    counts: list[int]  # the rows that each segment was learned from
+    alarms: float  # the share of ordinary rows that it flagged when tried
+    exact: bool  # nearly every row has its segment's one usual value
+
+    @property
+    def inputs(self) -> list[str]:
+        return self.keys
+
+    @cached_property
+    def columns(self) -> list[str]:
+        return [self.target, *self.inputs]
+
+    @cached_property
+    def _places(self) -> dict[tuple[Any, ...], int]:
+        return {key: place for place, key in enumerate(zip(*self.segments, strict=True))} if self.keys else {(): 0}
+
+    def place(self, row: Row) -> int | None:
+        return self._places.get(tuple([row[key] for key in self.keys]))
+
+    def sql(self, cells: dict[str, str], join: Join) -> str:
+        """True where a row breaks it; NULL or false where it does not."""
+        raise NotImplementedError
+
+    def misfit(self, row: Row) -> int | None:
+        """0 for a usual value, 1 for one that is tolerated and 2 for a broken one; None for no opinion."""
+        raise NotImplementedError
+
+    def implied(self, row: Row) -> Any:
+        """The one value that the rest of the row calls for, if there is one."""
+        raise NotImplementedError
+
+    def to_json(self) -> dict[str, Any]:
+        values = {field.name: getattr(self, field.name) for field in fields(self)}
+        return {name: vars(value) if isinstance(value, Formula) else value for name, value in values.items()}
+
+
+@dataclass
+class Range(Check):
+    """Limits for a measure: on the value itself or, given a formula, on its ratio to or distance from the result."""
+
+    bands: list[list[float]]  # for each field of Band, its value in each segment
+    ratios: bool  # sizes are compared as ratios, not differences
+    zero: bool  # zero is ordinary, whatever the limits
+    signed: bool  # a negative value is ordinary, and is judged by its size
+    step: float  # the last decimal place in use
+    formula: Formula | None = None
+
+    @property
+    def inputs(self) -> list[str]:
+        return self.formula.inputs if self.formula else self.keys
+
+    def sql(self, cells: dict[str, str], join: Join) -> str:
+        value = f"nullif({cells[self.target]}, 0)" if self.zero else cells[self.target]
+        value = f"abs({value})" if self.signed else value
+        if self.formula:
+            result = self.formula.sql(cells)
+            value = (
+                f"CASE WHEN {result} > 0 AND {value} > 0 THEN {value} / {result} END"
+                if self.ratios
+                else f"{value} - {result}"
+            )
+        least, *_, most = self.bands
+        if not self.keys:
+            return f"({value} NOT BETWEEN {_double(least[0])} AND {_double(most[0])})"
+        limits = join(dict(zip(self.keys, self.segments, strict=True)), {"least": least, "most": most})
+        return f"({value} NOT BETWEEN {limits}.least AND {limits}.most)"
+
+    def band(self, row: Row) -> Band | None:
+        """In the target's own units and sign."""
+        place, value = self.place(row), row[self.target]
+        if place is None or value is None or (self.zero and value == 0):
+            return None
+        ends = [column[place] for column in self.bands]
+        if self.formula:
+            result = self.formula.value(row)
+            if result is None or (self.ratios and min(result, abs(value) if self.signed else value) <= 0):
+                return None
+            ends = [end * result if self.ratios else end + result for end in ends]
+        return Band(*(-end for end in reversed(ends))) if self.signed and value < 0 else Band(*ends)
+
+    def misfit(self, row: Row) -> int | None:
+        if (band := self.band(row)) is None:
+            return None
+        value, slack = row[self.target], self.step / 2 + abs(band.usual) * 1e-5
+        return 0 if band.low - slack <= value <= band.high + slack else 1 if band.least <= value <= band.most else 2
+
+    def implied(self, row: Row) -> float | None:
+        band = self.band(row)
+        if band is None or not self.inputs:
+            return None
+        if not self.formula:
+            return (
+                band.usual
+                if self.exact and band.low == band.high and self.counts[self.place(row) or 0] >= _SETTLED
+                else None
+            )
+        exact = self.step and band.high - band.low < self.step
+        return round(band.usual, round(-math.log10(self.step))) if exact else None
+
+
+@dataclass
+class Pairing(Check):
+    """The values that go with each key. It objects only to a value that is the usual one of some other key."""
+
+    usual: list[Any]
+    others: list[list[Any]]  # [segment, value] for each further value that was seen
+    strays: list[Any]  # the usual values of keys that are too rare to be judged
+
+    @cached_property
+    def _others(self) -> dict[int, list[Any]]:
+        others: dict[int, list[Any]] = {}
+        for place, value in self.others:
+            others.setdefault(place, []).append(value)
+        return others
+
+    @cached_property
+    def _settled(self) -> set[Any]:
+        return {value for value, count in zip(self.usual, self.counts, strict=True) if count >= _SETTLED}
+
+    @cached_property
+    def _known(self) -> set[Any]:
+        return {*self.usual, *self.strays}
+
+    def sql(self, cells: dict[str, str], join: Join) -> str:
+        keys = dict(zip(self.keys, self.segments, strict=True))
+        tests = [f"{cells[self.target]} <> {join(keys, {'usual': self.usual})}.usual"]
+        tests.append(f"{join({self.target: list(self._known)}, {})}.found")
+        if self.others:
+            pairs = {key: [values[place] for place, _ in self.others] for key, values in keys.items()}
+            tests.append(f"{join(pairs | {self.target: [value for _, value in self.others]}, {})}.found IS NULL")
+        return f"({' AND '.join(tests)})"
+
+    def misfit(self, row: Row) -> int | None:
+        place, value = self.place(row), row[self.target]
+        if place is None or value is None:
+            return None
+        if value == self.usual[place]:
+            return 0
+        return 1 if value in self._others.get(place, ()) else 2 if value in self._known else None
+
+    def implied(self, row: Row) -> Any:
+        """Only for a value that plainly belongs elsewhere; a rare one may be a remark."""
+        place = self.place(row)
+        if place is None or self.counts[place] < _SETTLED or row[self.target] not in self._settled:
+            return None
+        return None if place in self._others else self.usual[place]
+
+
+def check_from_json(stored: dict[str, Any]) -> Check:
+    if "bands" not in stored:
+        return Pairing(**stored)
+    check = Range(**stored)
+    check.formula = Formula(**stored["formula"]) if stored["formula"] else None
+    return check
+
+
+def _double(value: float) -> str:
+    return f"CAST({literal(repr(value))} AS DOUBLE)"

@@ -1,0 +1,62 @@
+"""Scores every row against every check, in one pass of plain SQL."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from ...engine.sql import ROW, fresh_name, ident
+from ...model.batch import Batch
+from .cells import comparable
+from .checks import Check, Range
+
+
+@dataclass
+class Suspects:
+    cells: pa.Table  # with ROW
+    broken: np.ndarray  # a row for each suspect, and a column for each check
+
+
+def find_suspects(batch: Batch, checks: list[Check], extra: set[str]) -> Suspects:
+    """The rows that break a check, with the checks' columns and the `extra` ones."""
+    wanted = extra.union(*(check.columns for check in checks))
+    cells = {column.name: comparable(column, "scored") for column in batch.columns if column.name in wanted}
+    lookups: dict[str, pa.Table] = {}
+    joins = []
+
+    def join(matched: dict[str, list[Any]], fetched: dict[str, list[Any]]) -> str:
+        name, keys = fresh_name("lookup"), {f"key{place}": values for place, values in enumerate(matched.values())}
+        lookups[name] = pa.table(keys | (fetched or {"found": [True] * len(keys["key0"])}))
+        same = " AND ".join(f"{cells[column]} = {name}.{key}" for column, key in zip(matched, keys, strict=True))
+        joins.append(f"LEFT JOIN {name} ON {same}")
+        return name
+
+    tests = _deferring(checks, [check.sql(cells, join) for check in checks])
+    flags = [f"{ROW}_{place}" for place in range(len(checks))]
+    shown = [f"{cell} AS {ident(name)}" for name, cell in cells.items()]
+    shown += [f"coalesce({test}, false) AS {flag}" for test, flag in zip(tests, flags, strict=True)]
+    for name, lookup in lookups.items():
+        batch.con.register(name, lookup)
+    found = batch.gather(
+        f"SELECT * FROM (SELECT scored.{ROW}, {', '.join(shown)} FROM {batch.passing} AS scored {' '.join(joins)}) "
+        f"WHERE greatest({', '.join(flags)})",
+        order=ROW,
+    )
+    for name in lookups:
+        batch.con.unregister(name)
+    return Suspects(found.drop_columns(flags), np.column_stack([found[flag].to_numpy() for flag in flags]))
+
+
+def _deferring(checks: list[Check], tests: list[str]) -> list[str]:
+    """A value that is ordinary for its segment is ordinary, so an overall range speaks only where no segment does."""
+    segmented: dict[str, list[str]] = {}
+    for check, test in zip(checks, tests, strict=True):
+        if isinstance(check, Range) and check.keys:
+            segmented.setdefault(check.target, []).append(f"{test} IS NULL")
+    return [
+        test if check.inputs else " AND ".join([test, *segmented.get(check.target, [])])
+        for check, test in zip(checks, tests, strict=True)
+    ]

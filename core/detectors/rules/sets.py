@@ -1,0 +1,147 @@
+"""Rules that look a cell up in a set of values."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cache
+from typing import TYPE_CHECKING
+
+from ...contract import Reference
+from ...engine.execution import collect, is_remote, repartition
+from ...engine.sql import literal, literals
+from ...formatting import listed
+from ...model.rows import Rows, is_plain_text, key_of, raw_of, text_of, unreadable, value_of
+from ...sources import plain_sql
+from .base import ColumnRule, Rule
+from .nearest import with_nearest
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+# Gives a relation of a reference's values, in a column `key` with no NULL.
+Parents = Callable[[Reference], str]
+
+
+@dataclass(frozen=True)
+class Allowed(ColumnRule):
+    name = "allowed"
+    screened_alone = True
+
+    identifier: bool = False  # a near spelling of an identifier is another identifier
+
+    @property
+    def values(self) -> Sequence[str]:
+        assert self.stated and self.stated.allowed
+        return self.stated.allowed
+
+    @property
+    def synonyms(self) -> Mapping[str, str]:
+        return {}
+
+    def failing(self) -> str:
+        column = self.column
+        unlisted = f"{text_of(column)} NOT IN ({literals(self.values)})"
+        if column.kind == "text":
+            return unlisted
+        typed = ", ".join(plain_sql(column.kind, column.sql_type, literal(value)) for value in self.values)
+        return f"{unlisted} AND ({value_of(column)} IN ({typed})) IS NOT TRUE AND NOT {unreadable(column)}"
+
+    def suspect(self) -> str:
+        return (
+            f"{raw_of(self.column)} NOT IN ({literals(self.values)})" if is_plain_text(self.column) else self.failing()
+        )
+
+    def with_fixes(self, anomalies: pa.Table) -> pa.Table:
+        return with_nearest(anomalies, self.values, self.synonyms, spelling=not self.identifier)
+
+    def title(self) -> str:
+        return f"{self.column.name} has values that are not allowed"
+
+    def reason(self) -> str:
+        return f"{self.column.name} is {{value}}, which is not {listed(self.values, 8, 'or')}"
+
+
+class Standard(Allowed):
+    name = "standard"
+
+    @property
+    def values(self) -> Sequence[str]:
+        return _standard(self.setting)[0]
+
+    @property
+    def synonyms(self) -> Mapping[str, str]:
+        return _standard(self.setting)[1]
+
+    @property
+    def _noun(self) -> str:
+        return "ISO 4217 currency code" if self.setting == "iso4217" else "ISO 3166 country code"
+
+    def title(self) -> str:
+        return f"{self.column.name} is not always an {self._noun}"
+
+    def reason(self) -> str:
+        return f"{self.column.name} is {{value}}, which is not an {self._noun}"
+
+
+@cache
+def _standard(name: str) -> tuple[list[str], dict[str, str]]:
+    """A standard's codes, and the names that stand for one."""
+    import pycountry
+
+    if name == "iso4217":
+        return [one.alpha_3 for one in pycountry.currencies], {one.name: one.alpha_3 for one in pycountry.currencies}
+    codes = [code for one in pycountry.countries for code in (one.alpha_2, one.alpha_3)]
+    return codes, {one.name: one.alpha_2 for one in pycountry.countries}
+
+
+@dataclass(frozen=True)
+class References(ColumnRule):
+    name = "references"
+    cause = "broken_relation"
+
+    load: Parents | None = None
+    orphans: str | None = None  # a table of the spellings that no parent has
+
+    @property
+    def parents(self) -> str:
+        """Loaded on first use, so that a decision on another column does not need them."""
+        assert self.load and self.stated and self.stated.references
+        return self.load(self.stated.references)
+
+    @property
+    def _spellings(self) -> list[str]:
+        return list(dict.fromkeys((key_of(self.column), text_of(self.column))))
+
+    def prepared(self, rows: Rows) -> Rule:
+        """On a cluster either side may be too large to send to every task, so the two meet in a shuffle."""
+        con = rows.con
+        if not rows.is_remote and not is_remote(con, self.parents):
+            return self
+        used = f"SELECT DISTINCT unnest([{', '.join(self._spellings)}]) AS key FROM {rows.relation}"
+        ours, theirs = repartition(con, [used, f"FROM {self.parents}"], by=["key"])
+        lacking = f"SELECT DISTINCT key FROM {ours} ANTI JOIN {theirs} USING (key) WHERE key NOTNULL"
+        return replace(self, orphans=collect(con, lacking))
+
+    def failing(self) -> str:
+        unlisted = f"IN (FROM {self.orphans})" if self.orphans else f"NOT IN (SELECT key FROM {self.parents})"
+        return " AND ".join([f"{value_of(self.column)} IS NOT NULL", *(f"{one} {unlisted}" for one in self._spellings)])
+
+    def suspect(self) -> str:
+        if self.orphans:
+            return self.failing()
+        cell = raw_of(self.column) if is_plain_text(self.column) else key_of(self.column)
+        return f"{cell} NOT IN (SELECT key FROM {self.parents})"
+
+    @property
+    def _parent(self) -> str:
+        assert self.stated and self.stated.references
+        reference = self.stated.references
+        # A database address may hold a user's name; its table says enough.
+        return reference.dataset or reference.table or str(reference.source)
+
+    def title(self) -> str:
+        return f"{self.column.name} has values that {self._parent} does not list"
+
+    def reason(self) -> str:
+        return f"{self.column.name} is {{value}}, which {self._parent} does not list"

@@ -1,0 +1,1 @@
+"""SQL, and passes over rows: here in DuckDB, or on a Spark cluster."""

@@ -1,0 +1,1 @@
+"""Rows on a Spark cluster. `core/engine/execution.py` is the way in; importing this package does not import PySpark."""

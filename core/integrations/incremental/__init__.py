@@ -1,0 +1,1 @@
+"""Scanning a database, whole or by its watermark."""

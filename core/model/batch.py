@@ -1,0 +1,158 @@
+"""What a detector is given: one batch's rows, and the dataset's history before it."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import TYPE_CHECKING, Any, Literal, Protocol
+
+from ..contract import Contract
+from ..engine.execution import collect
+from ..engine.sql import ROW, Connection, ident, sampled
+from ..sources import Column
+
+if TYPE_CHECKING:
+    import pandas as pd
+    import pyarrow as pa
+
+Verdict = Literal["accept", "reject", "keep"]
+
+
+@dataclass(frozen=True)
+class Batch:
+    """One batch, as relations in `con`. Each has `sql.ROW` and the dataset's columns, and no malformed row.
+
+    They may be on a cluster, so read them through `gather`, `frame` or `core/engine/execution.py`.
+    """
+
+    con: Connection
+    contract: Contract
+    time: datetime  # in the contract's zone
+    rows: int
+    columns: tuple[Column, ...]
+    arrived: str  # every row, typed; a cell that is missing, or that its type cannot hold, is NULL
+    text: str  # every row, each cell as text without surrounding spaces; a missing cell is NULL
+    passing: str  # the rows of `arrived` that the tiers so far have let through
+    clock: str | None = None  # the column that the source was split into days by
+    late: bool = False  # more rows for a time that already has a batch: its size says nothing
+
+    def column(self, name: str) -> Column | None:
+        return next((column for column in self.columns if column.name == name), None)
+
+    def gather(self, query: str, order: str = "") -> pa.Table:
+        """The result of a query that goes row by row. It should be findings or a bounded sample."""
+        return self.con.sql(f"FROM {collect(self.con, query)} {order and f'ORDER BY {order}'}").to_arrow_table()
+
+    def frame(self, relation: str, limit: int, columns: Sequence[Column] | None = None) -> pd.DataFrame:
+        """A relation's rows in source order: all of them, or about `limit` chosen the same way each time."""
+        chosen = self.columns if columns is None else columns
+        return sample_frame(self.con, relation, chosen, limit / max(1, self.rows), as_text=relation == self.text)
+
+
+def sample_frame(
+    con: Connection,
+    relation: str,
+    columns: Sequence[Column],
+    share: float,
+    as_text: bool = False,
+    also: Sequence[str] = (),
+) -> pd.DataFrame:
+    """A share of a relation's rows, with ROW. Numbers come as floats, and times as the contract's wall clock."""
+    casts = {} if as_text else {"integer": "DOUBLE", "decimal": "DOUBLE", "float": "DOUBLE", "timestamp": "TIMESTAMP"}
+    cells = [
+        f"{ident(column.name)}{'::' + casts[column.kind] if column.kind in casts else ''} AS {ident(column.name)}"
+        for column in columns
+    ]
+    sample = collect(con, f"SELECT {', '.join([ROW, *cells, *also])} FROM {relation} WHERE {sampled(share)}")
+    return con.execute(f"FROM {sample} ORDER BY {ROW}").df()
+
+
+@dataclass(frozen=True)
+class Flag:
+    """A Tier 3 finding on an earlier batch, and what became of it."""
+
+    rule: str
+    cause: str
+    columns: tuple[str, ...]
+    variant: str
+    severity: str
+    metrics: tuple[str, ...]
+    verdict: Verdict | None  # None while its card is open
+
+
+@dataclass(frozen=True)
+class PastBatch:
+    id: int
+    time: datetime  # in the contract's zone
+    rows: int
+    late: bool
+    blocked: bool
+    profile: dict[str, Any] | None  # as the monitors stored it; None for all but the most recent batches
+    flags: tuple[Flag, ...] = ()
+
+
+@dataclass(frozen=True)
+class Lesson:
+    """One distinct row-level decision. A reject says that the value is normal; an accept, that its fix is right."""
+
+    verdict: Verdict
+    rule: str
+    column: str | None
+    value: str | None
+    segment: str | None
+    fix: str | None
+
+
+@dataclass(frozen=True)
+class Metric:
+    """One measurement of a batch, with the range that the monitors expected; None while they are still learning."""
+
+    key: str
+    label: str
+    value: float
+    column: str | None = None
+    segment: str | None = None  # such as "channel=atm"
+    expected: float | None = None
+    low: float | None = None
+    high: float | None = None
+
+
+class History(Protocol):
+    """A dataset before the batch in hand. Nothing in it is later than that batch."""
+
+    @property
+    def batches(self) -> Sequence[PastBatch]:
+        """Oldest first, without those that were replaced."""
+
+    @property
+    def lessons(self) -> Sequence[Lesson]: ...
+
+    @property
+    def fitted(self) -> dict[str, Any]:
+        """Fitted state by detector, as plain JSON. Assign a new value to have it stored with the batch.
+
+        It is a cache: any entry may be gone, as after a retrain. Refit on a schedule set by `len(batches)`.
+        """
+
+    def rows(self, limit: int) -> pd.DataFrame:
+        """About `limit` recent rows to learn from, as `sample_frame` gives them, with `sql.BATCH` and `sql.HELD`.
+
+        Fixes are applied. Left out: batches on an alert that was not rejected, and rows that fail a written rule,
+        were discarded by a decision, or were kept as unusual. HELD marks rows that wait on a learned check's card.
+        This reads files, so call it when refitting and not for every batch.
+        """
+
+
+@dataclass
+class NoHistory:
+    """The history of a table that is seen for the first time."""
+
+    batches: Sequence[PastBatch] = ()
+    lessons: Sequence[Lesson] = ()
+    fitted: dict[str, Any] = field(default_factory=dict)
+
+    def rows(self, limit: int) -> pd.DataFrame:
+        import pandas as pd
+
+        return pd.DataFrame()

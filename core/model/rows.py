@@ -1,0 +1,181 @@
+"""Raw rows as rules see them: each cell typed and as text, with any accepted fixes in place."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
+
+from ..contract import name_key
+from ..engine.execution import collect, is_remote
+from ..engine.sql import BATCH, RESERVED_PREFIX, ROW, Connection, fresh_name, ident, literal
+from ..sources import MALFORMED, Column, off_format_sql, plain_sql, text_sql, typed_sql
+
+FEW_ROWS = 50_000
+SCREEN = f"{RESERVED_PREFIX}screen"
+
+
+def _beside(column: Column, aspect: str) -> str:
+    return ident(f"{RESERVED_PREFIX}{aspect}_{column.name}")
+
+
+def value_of(column: Column) -> str:
+    return ident(column.name)
+
+
+def text_of(column: Column) -> str:
+    return _beside(column, "text")
+
+
+def raw_of(column: Column) -> str:
+    return _beside(column, "raw")
+
+
+def raw_text_of(column: Column) -> str:
+    """The text of a cell that has no fix. Unlike `text_of`, it is worked out only for the rows that get this far."""
+    return text_sql(replace(column, source=f"{RESERVED_PREFIX}raw_{column.name}"))
+
+
+def is_plain_text(column: Column) -> bool:
+    """Its raw cell is its value, but for surrounding spaces and Unicode composition."""
+    return column.kind == "text" and column.source_type == "VARCHAR" and not column.convention.get("missing")
+
+
+def is_parsed(column: Column) -> bool:
+    return column.source_type == "VARCHAR" and column.kind != "text"
+
+
+def off_format(column: Column) -> str:
+    return _beside(column, "off")
+
+
+def unreadable(column: Column) -> str:
+    """True where a cell has a value that the column's type cannot hold."""
+    if column.kind == "text":
+        return "false"
+    return f"({text_of(column)} IS NOT NULL AND {value_of(column)} IS NULL)"
+
+
+def without_trailing_zeros(number_text: str) -> str:
+    return rf"regexp_replace({number_text}, '\.0*$|(\.\d*[1-9])0+$', '\1')"
+
+
+def key_of(column: Column) -> str:
+    """A value as text that is the same whatever type its batch gave it: 7, 7.0 and 7.00 are one key."""
+    value = value_of(column)
+    if column.kind == "text":
+        return text_of(column)
+    if column.kind in ("decimal", "float"):
+        return without_trailing_zeros(f"{value}::VARCHAR")
+    if column.kind == "timestamp":
+        finer = f" || coalesce('+' || nullif(epoch_ns({value}) % 1000, 0), '')" * column.sql_type.endswith("_NS")
+        return f"(epoch_us({value}::TIMESTAMPTZ)::VARCHAR{finer})"
+    return f"{value}::VARCHAR"
+
+
+def joined(texts: Sequence[str]) -> str:
+    """Several texts as one, in which missing equals missing and no two different lists collide."""
+    return "concat(" + ", ".join(f"coalesce(strlen({text}) || ':' || {text}, '-')" for text in texts) + ")"
+
+
+def whole_row(columns: Sequence[Column]) -> str:
+    """One text that two rows share only when all their cells are equal."""
+    ordered = sorted(columns, key=lambda column: name_key(column.name))
+    return joined([f"coalesce({key_of(column)}, {text_of(column)})" for column in ordered])
+
+
+@dataclass(frozen=True)
+class Rows:
+    """A view with BATCH, ROW, the source's extras, and for each column the aspects named above."""
+
+    con: Connection
+    relation: str
+    columns: tuple[Column, ...]
+    extras: tuple[str, ...] = ()
+    unread: bool = False  # a view straight on the raw rows, with no fixes: each query casts them anew
+    size: int = 0  # how many rows there are, where that is known
+
+    @property
+    def is_remote(self) -> bool:
+        return is_remote(self.con, self.relation)
+
+    @property
+    def names(self) -> list[str]:
+        return [column.name for column in self.columns]
+
+    def named(self, names: Sequence[str]) -> tuple[Column, ...]:
+        """The columns of these names, or none at all if one is not there."""
+        by_key = {name_key(column.name): column for column in self.columns}
+        found = tuple(by_key[key] for key in map(name_key, names) if key in by_key)
+        return found if len(found) == len(names) else ()
+
+    @property
+    def well_formed(self) -> str:
+        """The relation without its malformed rows, on which no other rule runs."""
+        if MALFORMED not in self.extras:
+            return self.relation
+        return f"(FROM {self.relation} WHERE {MALFORMED} IS NULL)"
+
+    def loaded(self) -> "Rows":
+        """As a table. For a few rows, planning the view's casts again for each query costs more than running them."""
+        table = fresh_name("loaded")
+        unneeded = ", ".join(map(raw_of, self.columns))
+        query = f"SELECT *{f' EXCLUDE ({unneeded})' if unneeded else ''} FROM {self.relation}"
+        self.con.execute(f"CREATE TEMP TABLE {table} AS FROM {collect(self.con, query)}")
+        return replace(self, relation=table, unread=False)
+
+    def screened(self, screens: Sequence[tuple[str, Collection[Column]]]) -> "Rows":
+        """The rows that meet each cheap condition, with just its columns and its number in SCREEN."""
+        table, columns = fresh_name("suspects"), {one.name: one for _, some in screens for one in some}.values()
+        selects = []
+        for number, (suspect, some) in enumerate(screens):
+            cells = [BATCH, ROW, *self.extras, *(f"{raw_of(one)} AS {ident(one.source)}" for one in some)]
+            selects.append(f"SELECT {', '.join(cells)}, {number} AS {SCREEN} FROM {self.relation} WHERE {suspect}")
+        # Pushed down, a condition runs once for each value of a Parquet dictionary. But it would parse a text once
+        # for each rule that names it.
+        disabled = "filter_pushdown" if any(map(is_parsed, columns)) else ""
+        self.con.execute(f"""SET disabled_optimizers = '{disabled}'; SET preserve_insertion_order = false;
+            CREATE TEMP TABLE {table} AS {" UNION ALL BY NAME ".join(selects)};
+            RESET disabled_optimizers; RESET preserve_insertion_order""")
+        return read_rows(self.con, table, list(columns), (*self.extras, SCREEN))
+
+    def without(self, listed: str) -> "Rows":
+        """`listed` is a relation with BATCH and ROW."""
+        return replace(self, relation=f"(FROM {self.relation} ANTI JOIN {listed} USING ({BATCH}, {ROW}))")
+
+
+def read_rows(
+    con: Connection,
+    raw: str,
+    columns: Sequence[Column],
+    extras: Sequence[str] = (),
+    edits: str = "",
+    edited: Collection[str] = (),
+    size: int = 0,
+) -> Rows:
+    """`raw` has BATCH, ROW and the source's columns. `edits` has BATCH, ROW, name and value, for the `edited` names."""
+    cells, joins = [BATCH, ROW, *extras], []
+    for column in columns:
+        aspects = {
+            value_of(column): typed_sql(column),
+            text_of(column): text_sql(column),
+            off_format(column): off_format_sql(column),
+        }
+        if column.name in edited:
+            new, changed = _beside(column, "new"), _beside(column, "changed")
+            joins.append(
+                f"LEFT JOIN (SELECT {BATCH}, {ROW}, value AS {new}, true AS {changed} FROM {edits} "
+                f"WHERE name = {literal(column.name)}) USING ({BATCH}, {ROW})"
+            )
+            fixed = (plain_sql(column.kind, column.sql_type, new), new, "false")
+            aspects = {
+                alias: f"CASE WHEN {changed} THEN {after} ELSE {before} END"
+                for (alias, before), after in zip(aspects.items(), fixed, strict=True)
+            }
+        aspects[raw_of(column)] = ident(column.source)
+        cells += [f"{expression} AS {alias}" for alias, expression in aspects.items()]
+    view = fresh_name("rows")
+    con.execute(f"CREATE TEMP VIEW {view} AS SELECT {', '.join(cells)} FROM {raw} {' '.join(joins)}")
+    return Rows(con, view, tuple(columns), tuple(extras), unread=not edited, size=size)
+
+
+def unstored(relation: str) -> str:
+    """A source's rows before they have a batch's id."""
+    return f"(SELECT 0::BIGINT AS {BATCH}, * FROM {relation})"

@@ -1,0 +1,143 @@
+"""Tier 1 alone, storing nothing."""
+
+import re
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from datetime import date, datetime
+from importlib import import_module
+from typing import Any
+
+from ..contract import Contract, name_key
+from ..detectors.rules import (
+    Failures,
+    Required,
+    Rulebook,
+    Unique,
+    Unreadable,
+    batch_findings,
+    candidate_table,
+    column_findings,
+    compile_rules,
+    evaluate,
+    repeats_sql,
+    sharing,
+    shuffled_clashes,
+    stated_keys,
+    validate_rules,
+)
+from ..engine.execution import count_rows, is_remote, materialize
+from ..engine.spark.session import Cluster, preferred
+from ..engine.sql import ROW, Connection, confine, connect, ident, number_table
+from ..model.findings import Finding
+from ..model.results import CheckReport, Failure
+from ..model.rows import Rows, read_rows, unstored
+from ..sources import MALFORMED, Column, Source, damage_reported, describe_columns, read_columns, rows_at
+from ..sources.cluster import open_on
+from ..store.database import Store
+from .batching import batch_time
+from .foreign_keys import ParentKeys
+
+ROWS_LISTED = 100
+
+
+def check(
+    store: Store, given: Any, contract: Contract, at: datetime | date | str | None, cluster: Cluster | None
+) -> CheckReport:
+    time = batch_time(given, at, contract.zone) or datetime.now(contract.zone)
+    with preferred(cluster), connect(contract.timezone) as con, con.cursor() as second:
+        validate_rules(con, contract)
+        con.execute("SET parquet_metadata_cache = true")
+        parents = ParentKeys(store, second, contract, contract.dataset)
+        if cluster:
+            parents.load_all()  # in the thread that knows the cluster
+        with ThreadPoolExecutor(1) as aside:  # Python has nothing else to do while DuckDB loads a file
+            loading = aside.submit(parents.load_all)
+            if stated_keys(contract):
+                aside.submit(import_module, "numpy")
+            source = open_on(cluster, con, given, contract.read, list(contract.named_columns))
+        loading.result()
+        with damage_reported(con, source):
+            return _report(con, source, contract, parents, time)
+
+
+def _report(con: Connection, source: Source, contract: Contract, parents: ParentKeys, time: datetime) -> CheckReport:
+    expressions = [rule for rule in contract.rules if rule.sql]
+    source = _confined(con, source) if expressions else source
+    relation = source.relation
+    count = count_rows(con, relation)
+    # The other columns need not be understood, unless an error is to list them.
+    only = None if expressions else set(map(name_key, contract.named_columns))
+
+    def checked(columns: Sequence[Column]) -> tuple[Rows, Rulebook, list[Failures]]:
+        rows = read_rows(con, unstored(relation), columns, source.extras, size=count)
+        rulebook = compile_rules(contract, rows, parents)
+        return rows, rulebook, _failures(source, rows, rulebook, only is not None)
+
+    # The rules' own pass shows whether the first rows spoke for the rest, which saves a pass when they did.
+    trusting = only is not None and MALFORMED not in source.extras
+    columns = read_columns(con, relation, source.columns, contract, only=only, trusting=trusting)
+    rows, rulebook, failed = checked(columns)
+    if trusting and any(isinstance(one.rule, Unreadable) for one in failed):
+        first, columns = columns, read_columns(con, relation, source.columns, contract, only=only)
+        rows, rulebook, failed = (rows, rulebook, failed) if columns == first else checked(columns)
+    whole = column_findings(contract, list(source.columns), count, rulebook.missing)
+    failures = [_of_batch(finding) for finding in whole + batch_findings(contract, rows, count, time)]
+    failures += [_of_rows(one) for one in failed if one.count and one.rule.written]
+    return CheckReport(count, not failures, failures, [*source.notes, *describe_columns(columns)])
+
+
+def _failures(source: Source, rows: Rows, rulebook: Rulebook, inferred_types: bool) -> list[Failures]:
+    rules = [rule for rule in rulebook.row_rules if rule.written or inferred_types]
+    if rows.is_remote:
+        return evaluate(rows, rules) + [_remote_repeats(rows, rule) for rule in rulebook.unique_rules]
+    # The pass that hashes a key also shows where it is missing, which saves reading its column again for that.
+    required = {rule.names: rule for rule in rules if type(rule) is Required}
+    keys = [(rule, required.get(rule.names)) for rule in rulebook.unique_rules]
+    with ThreadPoolExecutor(1) as sorter:  # a sort keeps only one core busy
+        alike = [sorter.submit(sharing, *rule.row_hashes(rows, with_missing=bool(rider))) for rule, rider in keys]
+        failed = evaluate(rows, [rule for rule in rules if all(rule is not rider for _, rider in keys)])
+    repeats = []
+    for (rule, rider), positions in zip(keys, alike, strict=True):
+        candidates = _candidates(source, rows.con, rule, positions.result())
+        failed += evaluate(replace(candidates, unread=False), [rider] if rider else [])
+        repeats.append(Failures.of(rows.con, rule, repeats_sql(rule.keyed(candidates, compare=False))))
+    order = [(rule.name, rule.names, rule.variant) for rule in rules]
+    return sorted(failed, key=lambda one: order.index((one.rule.name, one.rule.names, one.rule.variant))) + repeats
+
+
+def _confined(con: Connection, source: Source) -> Source:
+    if not source.parquet and not is_remote(con, source.relation):
+        source = replace(source, relation=materialize(con, f"FROM {source.relation}"))
+    confine(con, files=[source.parquet] if source.parquet else [])
+    return source
+
+
+def _candidates(source: Source, con: Connection, rule: Unique, positions: Any) -> Rows:
+    """The key's columns in the rows at these positions. Their values tell which of them do repeat."""
+    cells = ", ".join([ROW, *source.extras, *(ident(column.source) for column in rule.columns)])
+    table = materialize(con, f"SELECT {cells} FROM {rows_at(source, number_table(con, positions, 'BIGINT'))}")
+    return read_rows(con, unstored(table), rule.columns, source.extras)
+
+
+def _remote_repeats(rows: Rows, rule: Unique) -> Failures:
+    twice, _ = shuffled_clashes(rule.names, [rows], [])
+    return Failures.of(rows.con, rule, repeats_sql(rule.keyed(rows, candidate_table(rows.con, twice), compare=False)))
+
+
+def _of_batch(finding: Finding) -> Failure:
+    column = finding.columns[0] if finding.columns else None
+    hint = f". {finding.title}" if finding.renames else ""
+    return Failure(finding.rule, column, finding.type, finding.count, [], finding.reason + hint, blocking=True)
+
+
+def _of_rows(failed: Failures) -> Failure:
+    query = f"SELECT row, value, detail FROM ({failed.query}) ORDER BY row LIMIT {ROWS_LISTED}"
+    first = failed.con.execute(query).fetchall()
+    cells = {"value": first[0][1] or "missing", "detail": first[0][2] or ""}
+    rule = failed.rule
+    reason = re.sub(r"\{(value|detail)\}", lambda slot: cells[slot[1]], rule.reason())
+    why = f" ({rule.why})" if rule.why else ""
+    return Failure(
+        rule.name, rule.cell, rule.type, failed.count, [row[0] for row in first], reason + why, rule.blocking
+    )

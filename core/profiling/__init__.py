@@ -1,0 +1,1 @@
+"""What a batch is like, worked out once for every detector."""

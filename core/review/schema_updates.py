@@ -1,0 +1,158 @@
+"""Decisions that change how a batch is read: a renamed column, a type that was wrongly inferred, the load mode."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+import yaml
+
+from ..contract import Contract, Load, as_contract, name_key, parse_contract
+from ..contract.loading import read_yaml
+from ..detectors.rules import batch_findings, column_findings, compile_rules
+from ..detectors.rules.values import KIND_WORDS
+from ..engine.execution import head
+from ..engine.sql import ROW, ident, scalar
+from ..errors import ContractError, WinnowError
+from ..model.rows import Rows, read_rows, text_of, unreadable
+from ..sources import Column, read_columns
+from ..store.batches import BatchSchema, StoredBatch, remembered_columns
+from ..store.bronze import bronze_relation
+from ..store.contracts import current_contract, save_contract
+from ..store.database import among
+from ..store.stored_rows import StoredRows
+from ..triage import group
+from .revalidate import Scope
+from .transaction import DecisionTransaction
+
+
+def columns_under(
+    transaction: DecisionTransaction, batch: StoredBatch, contract: Contract, names: Mapping[str, str]
+) -> list[Column]:
+    """A batch's columns, read afresh. `names` gives each raw column's name in the dataset."""
+    old = batch.reading.columns
+    cells = ", ".join(f"{ident(one.source)} AS {ident(names[one.source])}" for one in old)
+    bronze = bronze_relation(transaction.con, transaction.store.folder, [batch])
+    relation = f"(SELECT {', '.join([ROW, *batch.reading.extras, cells])} FROM {bronze})"
+    remembered = {one.name: one for one in [*remembered_columns(transaction.before), *old]}
+    raw = {names[one.source]: one.source_type for one in old}
+    read = read_columns(transaction.con, relation, raw, contract, list(remembered.values()))
+    return [replace(new, source=one.source) for one, new in zip(old, read, strict=True)]
+
+
+def rename_columns(transaction: DecisionTransaction, renames: Mapping[int, Mapping[str, str]]) -> None:
+    """`renames` has, for each batch, a missing column's name and the name of the column that took its place."""
+    readings = {}
+    for batch in (one for one in transaction.batches() if one.id in renames):
+        restored = {successor: name for name, successor in renames[batch.id].items()}
+        names = {one.source: restored.get(one.name, one.name) for one in batch.reading.columns}
+        columns = columns_under(transaction, batch, transaction.contract_of(batch), names)
+        readings[batch.id] = replace(batch.reading, columns=tuple(columns))
+    transaction.reread(readings)
+    check_batches(transaction, [one for one in transaction.batches() if one.id in renames])
+
+
+def check_batches(transaction: DecisionTransaction, batches: list[StoredBatch]) -> None:
+    """The written rules about a whole batch, again: closes what no longer applies, and raises what now does."""
+    state = transaction.state("tier = 1 AND written AND NOT has_rows", [one.id for one in batches])
+    listing = "SELECT id, batch, rule, columns, id IN (SELECT id FROM open_findings) FROM live_findings"
+    standing = transaction.db.execute(f"{state} {listing}").fetchall()
+    known = [column.name for column in remembered_columns(transaction.before)]
+    stored = StoredRows(transaction.store, transaction.con, transaction.dataset, batches)
+    for batch in batches:
+        ((_, rows),) = stored.groups([batch])
+        contract = transaction.contract_of(batch)
+        missing = compile_rules(contract, rows, lambda reference: "", known).missing
+        found = column_findings(contract, rows.names, batch.rows, missing)
+        found += batch_findings(contract, rows, batch.rows, batch.time) if batch.whole else []
+        now = {(one.rule, one.columns): one for one in found}
+        earlier = {(rule, (*columns,)): (id, open) for id, of, rule, columns, open in standing if of == batch.id}
+        ended = [id for key, (id, open) in earlier.items() if open and key not in now]
+        transaction.append(f"SELECT id AS finding, batch, 'clear' AS effect FROM findings WHERE {among('id', ended)}")
+        new = group([one for key, one in now.items() if key not in earlier], batch.rows, batch.time)
+        transaction.file([replace(one, batch=batch.id) for one in new])
+
+
+def let_pass_unchanged(transaction: DecisionTransaction, card: int, chosen: str) -> None:
+    """A value that its type cannot hold would reach gold as a blank. A type that was only inferred gives way."""
+    joined = f"{chosen} a JOIN findings f ON f.id = a.finding"
+    if scalar(transaction.db, f"SELECT count(*) FROM {joined} WHERE f.rule = 'malformed_row'"):
+        raise WinnowError(
+            f"The rows of card {card} do not fit the table's columns, so they cannot move on unchanged. "
+            "Accept the card to discard them, or correct the file and scan it with --replace."
+        )
+    doubtful = f"""SELECT a.batch, a.row, a."column" FROM {joined} WHERE f.rule IN ('type', 'format')"""
+    names = [name for (name,) in transaction.db.execute(f'SELECT DISTINCT "column" FROM ({doubtful})').fetchall()]
+    if not names:
+        return
+    scope = Scope(transaction, doubtful)
+    readings: dict[int, BatchSchema] = {}
+    for batches, rows in scope.groups(scope.batches, without="dropped"):
+        lossy = [(one, value) for one in rows.columns if one.name in names if (value := _lost_value(rows, one))]
+        for column, value in lossy:
+            if column.declared:
+                raise WinnowError(
+                    f"{column.name} is '{value}' on card {card}, which is not {KIND_WORDS[column.kind]}, so it cannot "
+                    "move on unchanged. Accept the card to fix or discard such rows, type a value for them, "
+                    "or change the contract and run `winnow recheck`."
+                )
+        if lossy:
+            readings |= {one.id: _as_text(transaction, one, [column.name for column, _ in lossy]) for one in batches}
+    transaction.reread(readings)
+
+
+def _lost_value(rows: Rows, column: Column) -> str | None:
+    return scalar(rows.con, head(rows.con, text_of(column), f"(FROM {rows.relation} WHERE {unreadable(column)})", 1))
+
+
+def _as_text(transaction: DecisionTransaction, batch: StoredBatch, names: list[str]) -> BatchSchema:
+    texts = as_contract({"columns": {name: {"type": "text"} for name in names}})
+    texts = texts.model_copy(update={"read": transaction.contract_of(batch).read})
+    read = columns_under(transaction, batch, texts, {one.source: one.name for one in batch.reading.columns})
+    columns = [
+        replace(new, declared=False) if old.name in names else old
+        for old, new in zip(batch.reading.columns, read, strict=True)
+    ]
+    return replace(batch.reading, columns=tuple(columns))
+
+
+def adopt_contract(
+    transaction: DecisionTransaction, batches: list[StoredBatch], contract: Contract, version: int
+) -> None:
+    """Reads batches under another contract, except for a column in which a row that has passed would lose a value."""
+    stored = StoredRows(transaction.store, transaction.con, transaction.dataset, batches)
+    listed = set(map(name_key, contract.named_columns))
+    readings = {}
+    for batch in batches:
+        old = batch.reading.columns
+        # A column that the contract now knows by the source's own name needs no mapping.
+        names = {one.source: one.source if name_key(one.source) in listed else one.name for one in old}
+        columns = columns_under(transaction, batch, contract, names)
+        if batch.standing == "live" and tuple(columns) != old:
+            raw = bronze_relation(transaction.con, transaction.store.folder, [batch])
+            rows = read_rows(transaction.con, raw, columns, batch.reading.extras, stored.edits, stored.edited)
+            passed = rows.without(stored.marked("dropped OR held_by_tier IS NOT NULL"))
+            columns = [
+                was if new != was and _lost_value(passed, new) else new for was, new in zip(old, columns, strict=True)
+            ]
+        readings[batch.id] = replace(batch.reading, contract_version=version, columns=tuple(columns))
+    transaction.reread(readings)
+
+
+def answer_load(transaction: DecisionTransaction, load: Load, key: list[str], who: str) -> None:
+    """Writes the answer to the dataset's contract, and applies it to the batches that came without one."""
+    contract = current_contract(transaction.db, transaction.dataset)
+    if contract.load not in (None, load):
+        raise WinnowError(f"The contract now says load: {contract.load}. Give that answer, or change the contract.")
+    if contract.load is None:
+        contract = _with_settings(contract, {"load": load} | ({} if contract.key else {"key": key}))
+        save_contract(transaction.db, transaction.dataset, contract, who, given=False, decision=transaction.id)
+    unstated = [one for one in transaction.batches() if one.reading.load == "append" and not one.discarded]
+    transaction.reread({one.id: replace(one.reading, load=load, key=contract.key) for one in unstated})
+
+
+def _with_settings(contract: Contract, settings: dict[str, object]) -> Contract:
+    lines = yaml.safe_dump(settings, default_flow_style=False, sort_keys=False, allow_unicode=True)
+    try:  # appending keeps the author's comments
+        return parse_contract(f"{contract.text.rstrip()}\n{lines}", contract.folder)
+    except ContractError:
+        whole = yaml.safe_dump(read_yaml(contract.text) | settings, sort_keys=False, allow_unicode=True)
+        return parse_contract(whole, contract.folder)
