@@ -1,15 +1,17 @@
 """A dataset's YAML contract."""
 
 from .base import clean_text, name_key, parse_duration
-from .columns import ColumnRules, Reference, TableRule
+from .columns import ColumnRole, ColumnRules, Reference, TableRule
 from .loading import ContractLike, as_contract, parse_contract
-from .model import Contract, Load
+from .model import Contract, Hold, Load
 from .reading import ReadSettings
 
 __all__ = [
+    "ColumnRole",
     "ColumnRules",
     "Contract",
     "ContractLike",
+    "Hold",
     "Load",
     "ReadSettings",
     "Reference",

@@ -12,6 +12,7 @@ from pydantic import field_validator, model_validator
 from .base import OneOrMany, Section, clean_text
 
 ColumnType = Literal["text", "integer", "decimal", "float", "boolean", "date", "timestamp"]
+ColumnRole = Literal["identifier", "category", "measure", "counter", "time_of_day", "time", "text"]
 _PASSES = {"min": operator.ge, "greater_than": operator.gt, "max": operator.le, "less_than": operator.lt}
 BOUNDS = tuple(_PASSES)
 _NUMBERS = ("integer", "decimal", "float")
@@ -51,6 +52,7 @@ class Reference(Section):
 
 class ColumnRules(Section):
     type: ColumnType | None = None
+    role: ColumnRole | None = None
     format: str | None = None
     required: bool = False
     unique: bool = False

@@ -11,8 +11,10 @@ from .columns import ColumnRules, ColumnType, TableRule
 from .monitors import CalendarSettings, MonitorSetting
 from .outliers import OutlierRule
 from .reading import ReadSettings
+from .sources import PublishSettings, Schedule, SourceSettings
 
 Load = Literal["append", "snapshot", "upsert"]
+Hold = Literal["all", "sure", "written", "none"]
 
 
 class Freshness(Section):
@@ -41,6 +43,10 @@ class Contract(Section):
     owner: OneOrMany[str] = ()
     load: Load | None = None
     key: OneOrMany[str] = ()
+    hold: Hold = "sure"
+    source: SourceSettings | None = None
+    schedule: Schedule | None = None
+    publish: PublishSettings | None = None
     calendar: CalendarSettings | None = None
     timezone: str = "UTC"
     expect_every: Duration | None = None

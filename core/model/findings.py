@@ -56,8 +56,10 @@ class Finding:
     severity: Severity = "low"
     # What accepting does ("Replace usd with USD") or, where nothing can be repaired, what to do.
     fix: str | None = None
-    # Made by `anomaly_table`. The rows are held until they are decided.
+    # Made by `anomaly_table`.
     anomalies: pa.Table | None = None
+    # Set by triage: it is shown on its card, but keeps no row and no batch out of gold.
+    flows: bool = False
     # The rows concerned, where there are no anomalies to count.
     count: int = 0
     repair: Repair | None = None
@@ -88,12 +90,14 @@ def anomaly_table(row: Any, **fields: Any) -> pa.Table:
     fix         the value to set, as plain text (ISO dates, a decimal point); None sets the cell to missing
     detail      a short text for the reason's {detail}: the evidence for this row
     segment     the rows it was compared with, such as "account_type=youth", which scopes what a reject teaches
-    confidence  in the fix, from 0 to 1
+    confidence  the measured share of such fixes that are right; None where that was not measured
+    probability that the value is wrong, for a learned finding: it orders the card, and decides what is held
     """
     import pyarrow as pa
 
     texts = ("column", "value", "action", "fix", "detail", "segment")
-    types = {"row": pa.int64()} | dict.fromkeys(texts, pa.string()) | {"confidence": pa.float64()}
+    numbers = ("confidence", "probability")
+    types = {"row": pa.int64()} | dict.fromkeys(texts, pa.string()) | dict.fromkeys(numbers, pa.float64())
     if unknown := fields.keys() - types.keys():
         raise TypeError(f"anomalies have no field {sorted(unknown)}")
 

@@ -11,6 +11,8 @@ from .database import insert, next_id, revision, stored_time
 
 
 def holds(finding: Finding) -> str:
+    if finding.flows:
+        return "nothing"
     if finding.severity == "critical" or finding.withdraws:
         return "batch"
     if finding.anomalies is None or (finding.tier == 3 and finding.severity == "low"):

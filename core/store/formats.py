@@ -8,8 +8,14 @@ from ..engine.sql import Connection, scalar
 from ..errors import StoreError
 from .engine import attached
 
-# MIGRATIONS[n] is the SQL that turns format n + 1 into format n + 2. `schema/` always describes the newest.
-MIGRATIONS = ["ALTER TABLE batches ADD COLUMN storage VARCHAR; ALTER TABLE batches ADD COLUMN engine VARCHAR"]
+
+def _scripts(folder: Path) -> str:
+    return "\n".join(script.read_text(encoding="utf-8") for script in sorted(folder.glob("*.sql")))
+
+
+# `migrations/N/` turns the format before N into N. `schema/` always describes the newest.
+_STEPS = sorted(Path(__file__).with_name("migrations").glob("[0-9]*"), key=lambda folder: int(folder.name))
+MIGRATIONS = [_scripts(folder) for folder in _STEPS]
 
 
 def current_format() -> int:
@@ -17,8 +23,7 @@ def current_format() -> int:
 
 
 def create_tables(db: Connection) -> None:
-    scripts = sorted(Path(__file__).with_name("schema").glob("*.sql"))
-    tables = "\n".join(script.read_text(encoding="utf-8") for script in scripts)
+    tables = _scripts(Path(__file__).with_name("schema"))
     db.execute(f"BEGIN;\n{tables}\nINSERT INTO meta VALUES ({current_format()}, 0); COMMIT")
 
 

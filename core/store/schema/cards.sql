@@ -64,7 +64,8 @@ CREATE TABLE anomalies (
     fix VARCHAR,
     detail VARCHAR,
     segment VARCHAR,
-    confidence DOUBLE
+    confidence DOUBLE,  -- that the fix is right
+    probability DOUBLE  -- that the value is wrong
 );
 
 -- Decisions and outcomes only append.

@@ -1,0 +1,2 @@
+ALTER TABLE batches ADD COLUMN storage VARCHAR;
+ALTER TABLE batches ADD COLUMN engine VARCHAR;
