@@ -7,11 +7,11 @@ from decimal import Decimal
 
 from rapidfuzz.distance import OSA
 
+from ...profiling.scale import Unit, duration_in, unit_of, units_named
 from ...sources import NUMBERS
 from .placeholders import is_placeholder
 from .shapes import LONGEST, PLAIN_NUMBER, form_of
 from .table import Field
-from .units import Unit, duration_in, unit_of, units_named
 from .verdicts import Fault, Verdict, certainty, corrected
 
 _AMOUNT = re.compile(r"([-−]?)([^\d\s.,+(−-]{1,3} ?|)([-−]?)(\d+(?:[.,' \xa0\u202f]\d+)*|\.\d+)(\D*)", re.ASCII)

@@ -1,7 +1,35 @@
-"""The units and symbols that people type beside a number."""
+"""Numbers on the wrong scale: slipped decimal points, the factors between units, and the units' names."""
 
+import math
 import re
 from typing import NamedTuple
+
+SLIPPED_DECIMAL = "slipped_decimal"  # the one rule name for a value that is a power of ten out, whoever finds it
+MOST_PLACES = 6  # that a decimal point is taken to slip
+POWERS_OF_TEN = tuple(10.0**power for power in range(1, 10))
+# Time, storage, length, weight and speed.
+CONVERSIONS = (
+    *(12.0, 24.0, 60.0, 1440.0, 3600.0, 86400.0, 1024.0, 1024.0**2),
+    *(1.609344, 1.852, 2.54, 1 / 0.3048, 1 / 0.45359237, 3.6),
+)
+FACTORS = POWERS_OF_TEN + CONVERSIONS
+
+
+def places_slipped(value: float, usual: float, exactly: bool = False) -> int:
+    """How many places to the left the decimal point must move to bring `value` nearest to `usual`.
+
+    It is 0 where moving the point does not help or, with `exactly`, does not give `usual` itself.
+    """
+    if not usual or not 0 < value / usual < math.inf:
+        return 0
+    places = round(math.log10(value / usual))
+    fits = not exactly or math.isclose(value / usual, 10.0**places)
+    return places if fits and abs(places) <= MOST_PLACES else 0
+
+
+def moved_left(value: float, places: int) -> float:
+    """The value with its decimal point moved, without the noise that dividing binary floats leaves."""
+    return float(f"{value / 10**places:.14g}")
 
 
 class Unit(NamedTuple):
