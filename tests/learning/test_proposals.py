@@ -5,8 +5,6 @@ import json
 import pytest
 
 from core import User, WinnowError, Workspace
-from core.contract import parse_contract
-from core.learning.proposals.editing import Change, changed
 from tests.support.datasets import Dataset
 from tests.support.programs import winnow
 
@@ -84,36 +82,3 @@ def test_a_viewer_sees_no_proposal_that_could_quote_a_sensitive_value(workspace)
     dataset = Dataset(workspace, "columns: {a: {allowed: [x], sensitive: true}}")
     assert reject_thrice(dataset, "allowed", [f"a\nsecret{day}\n" for day in range(3)])
     assert Workspace(workspace.folder, User("someone@example.com", "viewer")).proposals() == []
-
-
-ALLOWED = Change(("columns", "a", "allowed"), added=["y"])
-REQUIRED = Change(("columns", "a", "required"))
-THRESHOLD = Change(("outliers", 0, "threshold"), "4.5")
-
-
-@pytest.mark.parametrize(
-    ("before", "change", "after"),
-    [
-        (
-            "columns:\n a:\n  allowed:\n   - x # one\n\n # b\n b:",
-            ALLOWED,
-            "columns:\n a:\n  allowed:\n   - x # one\n   - y\n\n # b\n b:",
-        ),
-        ("columns:\r\n a:\r\n  allowed:\r\n  - é\r\n", ALLOWED, "columns:\r\n a:\r\n  allowed:\r\n  - é\r\n  - y\r\n"),
-        ("columns: {a: {allowed: x}}", ALLOWED, "columns: {a: {allowed: [x, y]}}"),
-        ("columns: {a: {allowed: [x, ]}}", ALLOWED, "columns: {a: {allowed: [x, y, ]}}"),
-        ("columns:\n a:\n  required: true\n # b\n b:\n", REQUIRED, "columns:\n a:\n # b\n b:\n"),
-        ("columns: {a: {min: 1, required: true}}", REQUIRED, "columns: {a: {min: 1}}"),
-        ("rules:\n  - name: n\n    sql: >\n      a > 1\n\n# end\n", Change(("rules", 0)), "rules:\n\n# end\n"),
-        (
-            "outliers:\n- column: a\n  method: mad # m\n",
-            THRESHOLD,
-            "outliers:\n- column: a\n  method: mad # m\n  threshold: 4.5\n",
-        ),
-        ("outliers: [{column: a, method: mad}]", THRESHOLD, "outliers: [{column: a, method: mad, threshold: 4.5}]"),
-        ("columns: {a: &same {allowed: [x]}, b: *same}", ALLOWED, None),
-    ],
-)
-def test_an_edit_keeps_the_layout_and_changes_nothing_else(before, change, after):
-    edited = changed(parse_contract(before), change)
-    assert (edited and edited.text) == after

@@ -9,14 +9,15 @@ from typing import Any
 
 from ...contract import name_key
 from ...contract.columns import BOUNDS
+from ...contract.editing import edited
 from ...engine.sql import Connection, connect, ident, literal, registered, scalar
+from ...errors import ContractError
 from ...formatting import listed
 from ...sources import typed_sql
 from ...store.batches import load_batches
 from ...store.contracts import ContractVersion, contract_versions
 from ...store.database import records
 from ...store.state import state_sql
-from .editing import changed
 from .relaxing import Answers, locate, relax
 
 FEWEST_REJECTIONS = 3
@@ -61,8 +62,11 @@ def _proposal(
     if (count := len({one["decision"] for one in rejections})) < FEWEST_REJECTIONS:
         return None
     answers = Answers(*(_values(db, dataset, rule, columns, some, contract.timezone) for some in (rejections, upheld)))
-    relaxed = relax(rule, *stated, answers)
-    if relaxed is None or (new := changed(contract, relaxed[0])) is None:
+    if (relaxed := relax(rule, *stated, answers)) is None:
+        return None
+    try:
+        new = edited(contract, relaxed[0])
+    except ContractError:  # it would contradict another rule, or change one that shares its anchor
         return None
     lines = difflib.unified_diff(contract.text.splitlines(), new.text.splitlines(), "now", "proposed", lineterm="")
     digest = hashlib.sha256(json.dumps([dataset, contract.text, new.text]).encode()).hexdigest()[:8]

@@ -7,8 +7,9 @@ from typing import Any
 
 from ...contract import Contract, name_key
 from ...contract.columns import BOUNDS, parse_bound
+from ...contract.editing import Append, Change, Remove, Set
+from ...contract.splicing import KeyPath
 from ...formatting import duration, listed
-from .editing import Change, Path
 
 MOST_ADDED = 20  # more values than this are no list to extend
 WIDER = 1.5
@@ -27,14 +28,14 @@ class Answers:
 Relaxed = tuple[Change, str]  # and what it does, in words
 
 
-def locate(contract: Contract, rule: str, columns: Sequence[str], variant: str) -> tuple[Path, Any] | None:
+def locate(contract: Contract, rule: str, columns: Sequence[str], variant: str) -> tuple[KeyPath, Any] | None:
     """Where the contract states a finding's rule, and what it says there."""
     keys = sorted(map(name_key, columns))
 
     def same(names: Sequence[str]) -> bool:
         return sorted(map(name_key, names)) == keys
 
-    found: list[tuple[Path, Any]] = []
+    found: list[tuple[KeyPath, Any]] = []
     for name, rules in contract.columns.items():
         if same([name]) and rule in _OF_COLUMN and getattr(rules, rule) not in (None, False):
             found.append((("columns", name, rule), getattr(rules, rule)))
@@ -46,7 +47,7 @@ def locate(contract: Contract, rule: str, columns: Sequence[str], variant: str) 
     for position, method in enumerate(contract.outliers):
         if method.method == rule and same(method.measures):
             found.append((("outliers", position), method))
-    batch_rules: dict[str, tuple[Path, Any]] = {
+    batch_rules: dict[str, tuple[KeyPath, Any]] = {
         "min_rows": (("min_rows",), contract.min_rows),
         "freshness": (("freshness", "max_age"), contract.freshness and contract.freshness.max_age),
         "missing_batch": (("expect_every",), contract.expect_every),
@@ -55,7 +56,7 @@ def locate(contract: Contract, rule: str, columns: Sequence[str], variant: str) 
     return found[0] if len(found) == 1 else None
 
 
-def relax(rule: str, path: Path, setting: Any, answers: Answers) -> Relaxed | None:
+def relax(rule: str, path: KeyPath, setting: Any, answers: Answers) -> Relaxed | None:
     """None where the change would also let pass something that a reviewer called a real problem."""
     if rule == "allowed":
         return _more_allowed(path, setting, answers)
@@ -66,24 +67,24 @@ def relax(rule: str, path: Path, setting: Any, answers: Answers) -> Relaxed | No
     if rule == "freshness":
         hours = setting.total_seconds() * 2 / 3600
         age = f"{hours / 24:g}d" if hours % 24 == 0 else f"{hours:g}h" if hours % 1 == 0 else f"{hours * 3600:.0f}s"
-        return Change(path, age), f"Let the data be up to {duration(2 * setting)} old"
+        return Set(path, age), f"Let the data be up to {duration(2 * setting)} old"
     if rule in _WIDENED:
         threshold = f"{setting.limit * WIDER:g}"
-        return Change((*path, "threshold"), threshold), f"Raise the threshold from {setting.limit:g} to {threshold}"
+        return Set((*path, "threshold"), threshold), f"Raise the threshold from {setting.limit:g} to {threshold}"
     removals = {
         "required": "Let the value be missing",
         "missing_column": "Stop listing the column",
         "missing_batch": "Let Winnow learn when batches are due",
     }
-    return Change(path), removals.get(rule, "Remove the rule")
+    return Remove(path), removals.get(rule, "Remove the rule")
 
 
-def _more_allowed(path: Path, allowed: Sequence[str], answers: Answers) -> Relaxed | None:
+def _more_allowed(path: KeyPath, allowed: Sequence[str], answers: Answers) -> Relaxed | None:
     added = sorted(set(answers.rejected) - {*answers.upheld, *allowed})
-    return (Change(path, added=added), f"Allow {listed(added)}") if 0 < len(added) <= MOST_ADDED else None
+    return (Append(path, added), f"Allow {listed(added)}") if 0 < len(added) <= MOST_ADDED else None
 
 
-def _moved_bound(rule: str, path: Path, answers: Answers) -> Relaxed | None:
+def _moved_bound(rule: str, path: KeyPath, answers: Answers) -> Relaxed | None:
     """As far as the rejected values go, but short of the nearest that was a real problem."""
     lower = rule in ("min", "greater_than", "min_rows")
     # From the bound outwards. Of equal values, the real problem comes first.
@@ -93,6 +94,6 @@ def _moved_bound(rule: str, path: Path, answers: Answers) -> Relaxed | None:
         return None
     limit = harmless[-1][0]
     if rule == "min_rows":
-        return Change(path, limit), f"Let a batch have as few as {limit} rows"
-    change = Change(path, limit, key="min" if lower else "max")
+        return Set(path, limit), f"Let a batch have as few as {limit} rows"
+    change = Set(path, limit, key="min" if lower else "max")
     return change, f"Allow values {'down' if lower else 'up'} to {limit}"
