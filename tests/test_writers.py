@@ -12,8 +12,9 @@ from core.errors import WinnowError
 from core.writers import write_table
 
 SUFFIXES = [".parquet", ".csv", ".xlsx"]
-FORMULAS = ["=1+1", "+A1", "-2+3", "@SUM(A1)", "\tx", " =1"]
+FORMULAS = ["=1+1", "+A1", "-2+3", "@SUM(A1)", "\t=1", " =1", "+1-555-0100", "-1 + 2", "+1 2+cmd|x!A0"]
 HARMLESS = ["-5", "-1,250.50", "+1e5", "a=b", "<r><t>x</t></r>", "007", "https://example.com"]
+HARMLESS += ["-", "--", "=", "\tx", "+44 20 7946 0958", "+1 (555) 010-0100"]
 TEXTS = f'SELECT unnest([{literals(FORMULAS + HARMLESS)}]) AS "=name", -5 AS n'
 
 
@@ -33,7 +34,8 @@ def read_back(con, path):
 
 
 def test_csv_guards_formulas_and_leaves_numbers(con, tmp_path):
-    assert write_table(con, TEXTS, tmp_path / "out.csv") == len(FORMULAS + HARMLESS)
+    written = write_table(con, TEXTS, tmp_path / "out.csv")
+    assert (written, written.guarded) == (len(FORMULAS + HARMLESS), len(FORMULAS) + 1)
     guarded = ["'" + text for text in FORMULAS] + HARMLESS
     assert read_back(con, tmp_path / "out.csv") == [["'=name", "n"], *([text, "-5"] for text in guarded)]
 

@@ -4,21 +4,26 @@ from .cells import off_format_sql, repair_sql, text_sql, typed_sql
 from .columns import NUMBERS, TIMES, Column, Kind
 from .damage import damage_reported
 from .describing import describe_columns
+from .doubts import Doubt, DoubtError, column_doubts
 from .inference import read_columns
 from .opening import open_source
 from .parquet import parquet_relation, rows_at
 from .plain import plain_sql
-from .source import ABSENT, MALFORMED, Source
+from .source import ABSENT, MALFORMED, SET_ASIDE, Source
 from .sqltypes import common_type
 
 __all__ = [
     "ABSENT",
     "MALFORMED",
     "NUMBERS",
+    "SET_ASIDE",
     "TIMES",
     "Column",
+    "Doubt",
+    "DoubtError",
     "Kind",
     "Source",
+    "column_doubts",
     "common_type",
     "damage_reported",
     "describe_columns",

@@ -28,13 +28,18 @@ _TABLE_LOGS = {"_delta_log": "Delta", ".hoodie": "Hudi"}
 
 
 def open_on(
-    cluster: Cluster | None, con: Connection, given: Any, read: ReadSettings, expected: Sequence[str]
+    cluster: Cluster | None,
+    con: Connection,
+    given: Any,
+    read: ReadSettings,
+    expected: Sequence[str],
+    set_aside: bool = False,
 ) -> Source:
     """Spark reads a DataFrame and Parquet itself. Any other source is read here, as ever, and sent to it."""
     if cluster is None:
         if is_uri(given):
             raise SourceError(f"Only Spark reads from {given.partition(':')[0]}. Add --engine spark, or give a path.")
-        return open_source(con, given, read, expected)
+        return open_source(con, given, read, expected, set_aside)
     from ..engine.spark.jobs import on_cluster
 
     if is_spark_frame(given):
@@ -44,7 +49,7 @@ def open_on(
         name = given.rstrip("/").rpartition("/")[2]
         with explained(f"Spark could not read {name} as Parquet", "For another format, scan a Spark DataFrame of it."):
             return _of_parquet(con, cluster, name, given)
-    source = open_source(con, given, read, expected)
+    source = open_source(con, given, read, expected, set_aside)
     with explained():
         if cluster.is_local and (direct := _read_alike(con, cluster, source)):
             return direct

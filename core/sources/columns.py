@@ -6,6 +6,14 @@ from typing import Literal
 Kind = Literal["text", "integer", "decimal", "float", "boolean", "date", "timestamp"]
 NUMBERS = ("integer", "decimal", "float")
 TIMES = ("date", "timestamp")
+# What a source itself says of a column that it hands over as VARCHAR.
+Trait = Literal[
+    "text",  # strings, in a format that has numbers and times of its own
+    "text_or_time",  # strings, in a format that writes its times as strings
+    "number",  # numbers, which no type of DuckDB's may hold
+    "duration",
+    "since_1904",  # cells of a workbook that counts its days from 1904
+]
 Convention = dict[str, str | bool | list[str]]
 
 

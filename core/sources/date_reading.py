@@ -5,7 +5,7 @@ import re
 from .columns import Convention, Kind
 from .date_formats import parse_format
 from .dates import COUNTS, STYLES, ZONE, clock_pattern, sure_styles
-from .evidence import Doubt, Hints, Reading, Values, commonest, few, tally
+from .evidence import Ambiguity, Hints, Reading, Values, commonest, few, tally
 from .patterns import compiled
 from .sqltypes import ZONED
 
@@ -65,7 +65,7 @@ def _kind(fitting: list[tuple[str, float]], hints: Hints, total: float) -> Kind:
     return "timestamp" if timed and not (hints.kind and few(sum(timed), total)) else "date"
 
 
-def _order(values: Values, hints: Hints) -> tuple[bool | None, Doubt | None]:
+def _order(values: Values, hints: Hints) -> tuple[bool | None, Ambiguity | None]:
     """Whether the day comes first; None while nothing has shown it."""
     if "day_first" in hints.stated:
         return bool(hints.stated["day_first"]), None
@@ -88,13 +88,13 @@ def _order(values: Values, hints: Hints) -> tuple[bool | None, Doubt | None]:
     if unsure[2] == "." and not votes[False]:
         return True, None  # no country puts the month first in a dotted date
     settings = "Set read: {day_first: true} or read: {day_first: false}"
-    return None, Doubt(unsure.string, f"could have its day or its month first. {settings}")
+    return None, Ambiguity(unsure.string, "day_first", f"could have its day or its month first. {settings}")
 
 
-def _year_doubt(dates: list[re.Match[str]]) -> Doubt | None:
+def _year_doubt(dates: list[re.Match[str]]) -> Ambiguity | None:
     """In 25/04/03, 25/04/04 and 25/04/05, the part that stays the same is likely the year."""
     firsts, lasts = {match[1] for match in dates}, {match[4] for match in dates}
     if len(firsts) < len(lasts) and all(len(last) == 2 and 1 <= int(last) <= 31 for last in lasts):
         settings = "Set read: {day_first: true}, or give the column a format such as YY/MM/DD"
-        return Doubt(dates[0].string, f"could have its day or its year first. {settings}")
+        return Ambiguity(dates[0].string, "day_first", f"could have its day or its year first. {settings}")
     return None

@@ -25,10 +25,11 @@ class Hints:
 
 
 @dataclass(frozen=True)
-class Doubt:
+class Ambiguity:
     """A value with two readings, between which its column does not choose."""
 
     value: str
+    setting: str  # the key of `read:` that settles it
     question: str
 
 
@@ -38,7 +39,7 @@ class Reading:
     sql_type: str
     convention: Convention = field(default_factory=dict)
     share: float = 1.0  # of the values, those that it reads
-    doubt: Doubt | None = None
+    doubt: Ambiguity | None = None
 
 
 def by_shape(values: Values) -> Values:

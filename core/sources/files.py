@@ -11,6 +11,7 @@ from typing import Literal, TextIO
 
 from ..engine.sql import literal
 from ..errors import SourceError
+from .doubts import DoubtError, encoding_doubt
 from .limits import MAX_LINE
 
 Format = Literal["delimited", "json", "parquet", "workbook"]
@@ -64,7 +65,10 @@ def format_of(path: Path, encoding: str | None) -> Format:
         return "workbook"
     what = next((what for signature, what in _NO_TABLES.items() if re.match(signature, start)), None)
     if what is None and not encoding and start.count(b"\0") * 200 > len(start) + 200:
-        what = "binary data or UTF-16 text (for that, set read: {encoding: utf-16} in the contract)"
+        raise DoubtError(
+            f"{path.name} is binary data, or UTF-16 text. For that, set read: {{encoding: utf-16}} in the contract.",
+            encoding_doubt(),
+        )
     if what:
         raise SourceError(f"{path.name} is not a table: it is {what}. Give a CSV, JSON, Parquet or Excel file.")
     if named == "parquet":
@@ -104,9 +108,10 @@ def open_text(path: Path, encoding: str | None) -> Iterator[TextIO]:
 
 
 def _undecodable(path: Path, encoding: str | None, line: int) -> SourceError:
-    return SourceError(
+    return DoubtError(
         f"{path.name} is not {encoding or 'UTF-8'} text: line {line:,} does not decode. "
-        "Save it as UTF-8, or name its encoding in the contract, as in read: {encoding: cp1252}."
+        "Save it as UTF-8, or name its encoding in the contract, as in read: {encoding: cp1252}.",
+        encoding_doubt(),
     )
 
 

@@ -4,17 +4,17 @@ The first rows suggest a reading. One pass then counts the values that it cannot
 """
 
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from ..contract import Contract, clean_text, name_key
 from ..engine.execution import collect
 from ..engine.sql import ROW, Connection, ident, literal, scalar
-from ..errors import SourceError
 from .cells import NO_VALUE, TRUTHS, text_sql
-from .columns import NUMBERS, TIMES, Column, Convention, Kind
+from .columns import NUMBERS, TIMES, Column, Convention, Kind, Trait
 from .date_formats import parse_format
 from .date_reading import read_dates
+from .doubts import DoubtError, value_doubt
 from .evidence import ODD_SHARE, Hints, Reading, Values, by_shape, few
 from .number_reading import read_numbers
 from .sampling import count_unread, first_values, reweighed, shapes_of
@@ -40,12 +40,9 @@ class _Question:
     @property
     def answer(self) -> Column:
         kind, sql_type, convention = self.reading.kind, self.reading.sql_type, self.reading.convention
-        if self.reading.doubt:
-            kind, sql_type, convention = (
-                "text",
-                "VARCHAR",
-                _UNSETTLED.convention | {"doubt": self.reading.doubt.question},
-            )
+        if doubt := self.reading.doubt:
+            kind, sql_type = "text", "VARCHAR"
+            convention = _UNSETTLED.convention | {"doubt": doubt.question, "asks": doubt.setting}
         elif kind != "text" and self.earlier and self.earlier.kind == kind:
             convention = {key: self.hints.usual[key] for key in _SHARED if key in self.earlier.convention} | convention
             sql_type = self.earlier.sql_type if self.earlier.sql_type == ZONED and not self.values else sql_type
@@ -67,6 +64,7 @@ def read_columns(
     remembered: Sequence[Column] = (),
     only: Collection[str] | None = None,
     trusting: bool = False,
+    traits: Mapping[str, Trait] | None = None,
 ) -> tuple[Column, ...]:
     """One Column for each raw column, in source order; or, given `name_key`s, for `only` those.
 
@@ -149,7 +147,8 @@ def _settle(con: Connection, relation: str, questions: list[_Question], verify: 
             first = f"SELECT min({ROW}) FROM {relation} WHERE {text_sql(question.column)} = {literal(doubt.value)}"
             first = f"SELECT min(COLUMNS(*)) FROM {collect(con, first)}"
             place = f"row {scalar(con, first)} of column {question.column.name}"
-            raise SourceError(f"'{doubt.value}' in {place} {doubt.question} in the contract.")
+            message = f"'{doubt.value}' in {place} {doubt.question} in the contract."
+            raise DoubtError(message, value_doubt(doubt.setting, [question.column.name]))
 
 
 def _revised(con: Connection, relation: str, question: _Question) -> bool:

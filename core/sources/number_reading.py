@@ -3,7 +3,7 @@
 import re
 
 from .columns import Convention, Kind
-from .evidence import ODD_SHARE, Doubt, Hints, Reading, Values, commonest, few, tally
+from .evidence import ODD_SHARE, Ambiguity, Hints, Reading, Values, commonest, few, tally
 from .numbers import SYMBOL, Written, parse_number
 from .sqltypes import DOUBLE_DIGITS, FAST_DIGITS, MAX_DIGITS, decimal_type
 
@@ -38,7 +38,7 @@ def read_numbers(shapes: Values, hints: Hints) -> Reading | None:
     return Reading(kind, sql_type, convention, share, doubt)
 
 
-def _decimal_mark(numbers: Numbers, hints: Hints, total: float) -> tuple[str, Doubt | None]:
+def _decimal_mark(numbers: Numbers, hints: Hints, total: float) -> tuple[str, Ambiguity | None]:
     """The mark, which is empty while nothing has shown it."""
     if "decimal" in hints.stated:
         return str(hints.stated["decimal"]), None
@@ -55,7 +55,7 @@ def _decimal_mark(numbers: Numbers, hints: Hints, total: float) -> tuple[str, Do
     return _mark_without_votes(numbers, unsure, hints, total)
 
 
-def _mark_without_votes(numbers: Numbers, unsure: Numbers, hints: Hints, total: float) -> tuple[str, Doubt | None]:
+def _mark_without_votes(numbers: Numbers, unsure: Numbers, hints: Hints, total: float) -> tuple[str, Ambiguity | None]:
     """Every mark in the column stands before exactly three digits."""
     example, doubtful = max(unsure, key=lambda pair: pair[1])[0], sum(weight for _, weight in unsure)
     if "," in example.body:
@@ -70,7 +70,7 @@ def _mark_without_votes(numbers: Numbers, unsure: Numbers, hints: Hints, total: 
         if not example.currency and not (beside_whole and keeps_zeros):
             return "", None
     question = "could have a decimal mark or a thousands separator"
-    return "", Doubt(example.text, f'{question}. Set read: {{decimal: "."}} or read: {{decimal: ","}}')
+    return "", Ambiguity(example.text, "decimal", f'{question}. Set read: {{decimal: "."}} or read: {{decimal: ","}}')
 
 
 def _habits(numbers: Numbers, mark: str, hints: Hints) -> Convention:

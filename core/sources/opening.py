@@ -16,8 +16,18 @@ from .parquet import read_parquet
 from .source import Source
 
 
-def open_source(con: Connection, source: Any, read: ReadSettings, expected: Sequence[str] = ()) -> Source:
-    """A file, folder, glob, DataFrame or Arrow table as one relation. `expected` names help to find the header."""
+def open_source(
+    con: Connection, source: Any, read: ReadSettings, expected: Sequence[str] = (), set_aside: bool = False
+) -> Source:
+    """A file, folder, glob, DataFrame or Arrow table as one relation. `expected` names help to find the header.
+
+    With `set_aside`, totals, rows of units and footers are among its rows, each with its reason in SET_ASIDE.
+    """
+    opened = _open(con, source, read, expected)
+    return opened if set_aside else opened.data_only()
+
+
+def _open(con: Connection, source: Any, read: ReadSettings, expected: Sequence[str]) -> Source:
     if not isinstance(source, str | os.PathLike):
         from .frames import read_frame
 

@@ -17,6 +17,10 @@ class Record(NamedTuple):
     text: str = ""  # as written
     broken: bool = False  # a quote is left open
 
+    @property
+    def summary(self) -> str:
+        return " ".join(" ".join(self.cells).split())[:80]
+
 
 def split_records(lines: Iterable[str], delimiter: str | None, name: str) -> Iterator[Record]:
     """With no delimiter, each record is one cell."""

@@ -2,15 +2,18 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from ..contract import name_key
 from ..engine.sql import RESERVED_PREFIX, ROW, Connection, fresh_name
 from ..formatting import listed
+from .columns import Trait
+from .doubts import Doubt
 
 MALFORMED = f"{RESERVED_PREFIX}malformed"  # the whole line of a row that does not split into the header's fields
 ABSENT = f"{RESERVED_PREFIX}absent"  # the raw columns whose key a JSON row lacks
+SET_ASIDE = f"{RESERVED_PREFIX}set_aside"  # why a row is no data, such as "A totals row"; NULL for data
 
 
 @dataclass(frozen=True)
@@ -20,7 +23,16 @@ class Source:
     columns: dict[str, str]  # each raw column's DuckDB type
     notes: tuple[str, ...] = ()  # how it was read
     parquet: Path | None = None  # the one file that holds exactly the raw columns
-    extras: tuple[str, ...] = ()  # which of MALFORMED and ABSENT the relation has
+    extras: tuple[str, ...] = ()  # which of MALFORMED, ABSENT and SET_ASIDE the relation has
+    traits: dict[str, Trait] = field(default_factory=dict)  # by raw column; pass them to `read_columns`
+    doubts: tuple[Doubt, ...] = ()  # the choices that were made in reading it, which a setting can change
+
+    def data_only(self) -> "Source":
+        """Without the rows that are set aside. The others keep their ROW."""
+        if SET_ASIDE not in self.extras:
+            return self
+        relation = f"(SELECT * EXCLUDE ({SET_ASIDE}) FROM {self.relation} WHERE {SET_ASIDE} IS NULL)"
+        return replace(self, relation=relation, extras=tuple(one for one in self.extras if one != SET_ASIDE))
 
 
 def unique_names(given: Iterable[str]) -> list[str]:

@@ -21,6 +21,8 @@ from .base import WorkspaceBase
 if TYPE_CHECKING:
     import pandas as pd
 
+    from ..writers import RowCount
+
 
 class Exporting(WorkspaceBase):
     def export(
@@ -33,13 +35,13 @@ class Exporting(WorkspaceBase):
         raw: bool = False,
         engine: str | None = None,
         revision: int | None = None,
-    ) -> int:
+    ) -> RowCount:
         """Writes a layer as .parquet, .csv or .xlsx, and returns its number of rows.
 
         To a URI, Spark writes it as a folder of Parquet. `engine` is for a cluster other than the dataset's last.
         With `revision`, the layer is as it stood then.
         """
-        from ..writers import write_table
+        from ..writers import RowCount, write_table
 
         cluster = cluster_for(engine)
         if Path(str(to).removeprefix("file:")).resolve().is_relative_to(self.folder / "bronze"):
@@ -50,7 +52,7 @@ class Exporting(WorkspaceBase):
             cluster = cluster or self._cluster_of(dataset)
         with preferred(cluster), self._layer(dataset, layer, batch, with_ids, not is_uri(to), revision) as (con, query):
             if cluster and is_uri(to):
-                return write_folder(con, cluster, query, to)
+                return RowCount(write_folder(con, cluster, query, to))
             return write_table(con, query, Path(to), raw)
 
     def rows(self, dataset: str, layer: str = "gold", batch: int | None = None, with_ids: bool = False) -> pd.DataFrame:

@@ -1,5 +1,5 @@
 """Exports."""
 
-from .table import write_table
+from .table import RowCount, write_table
 
-__all__ = ["write_table"]
+__all__ = ["RowCount", "write_table"]
