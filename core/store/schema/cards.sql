@@ -65,7 +65,8 @@ CREATE TABLE anomalies (
     detail VARCHAR,
     segment VARCHAR,
     confidence DOUBLE,  -- that the fix is right
-    probability DOUBLE  -- that the value is wrong
+    probability DOUBLE,  -- that the value is wrong
+    scope VARCHAR  -- the segment as JSON, column to value; `segment` is its label
 );
 
 -- Decisions and outcomes only append.
