@@ -38,6 +38,6 @@ def duration(length: timedelta) -> str:
 
 def listed(items: Sequence[str], most: int = 5, word: str = "and") -> str:
     """`a, b and c`, or `a, b and 7 more`."""
-    if len(items) > most:
+    if len(items) > most + 1:  # "and 1 more" would take as long to say
         return f"{', '.join(items[:most])} {word} {len(items) - most:,} more"
     return f"{', '.join(items[:-1])} {word} {items[-1]}" if len(items) > 1 else "".join(items)

@@ -5,10 +5,13 @@ import pytest
 from core import Workspace
 
 # A developer's own workspace, alert routes and catalogues must not hear from the tests.
+OWN_SETTINGS = ("WINNOW_", "OPENLINEAGE_", "PG", "PREFECT_API", "AWS_", "MYSQL_", "FSSPEC_")
 for name in list(os.environ):
-    if name.startswith(("WINNOW_", "OPENLINEAGE_", "PG", "PREFECT_API")) and not name.startswith("WINNOW_TEST_"):
+    if name.startswith(OWN_SETTINGS) and not name.startswith("WINNOW_TEST_"):
         del os.environ[name]
 os.environ |= {"DO_NOT_TRACK": "1", "PREFECT_SERVER_ANALYTICS_ENABLED": "false", "GX_ANALYTICS_ENABLED": "false"}
+os.environ["AWS_EC2_METADATA_DISABLED"] = "true"
+os.environ["WINNOW_STRICT"] = "1"  # a detector that fails must fail its test
 os.environ["no_proxy"] = ",".join(filter(None, [os.environ.get("no_proxy"), "127.0.0.1"]))
 
 

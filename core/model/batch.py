@@ -11,6 +11,7 @@ from ..contract import Contract
 from ..engine.execution import collect
 from ..engine.sql import ROW, Connection, ident, sampled
 from ..sources import Column
+from .segments import Segment
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -36,6 +37,7 @@ class Batch:
     passing: str  # the rows of `arrived` that the tiers so far have let through
     clock: str | None = None  # the column that the source was split into days by
     late: bool = False  # more rows for a time that already has a batch: its size says nothing
+    metrics: dict[str, Any] = field(default_factory=dict)  # the contract's, as `pipeline/metrics.py` measures them
 
     def column(self, name: str) -> Column | None:
         return next((column for column in self.columns if column.name == name), None)
@@ -97,11 +99,10 @@ class Lesson:
     """One distinct row-level decision. A reject says that the value is normal; an accept, that its fix is right."""
 
     verdict: Verdict
-    rule: str
     column: str | None
     value: str | None
-    segment: str | None
-    fix: str | None
+    segment: Segment = field(default_factory=Segment)
+    fix: str | None = None
 
 
 @dataclass(frozen=True)
@@ -129,17 +130,21 @@ class History(Protocol):
     def lessons(self) -> Sequence[Lesson]: ...
 
     @property
-    def fitted(self) -> dict[str, Any]:
-        """Fitted state by detector, as plain JSON. Assign a new value to have it stored with the batch.
+    def taught(self) -> dict[str, Any] | None:
+        """The dataset's own model of wrong cells, as plain JSON, if reviewers have taught it one."""
 
-        It is a cache: any entry may be gone, as after a retrain. Refit on a schedule set by `len(batches)`.
-        """
+    @property
+    def fitted(self) -> dict[str, Any]:
+        """The detectors' state, which the runner keeps. It is a cache: any entry may be gone, as after a retrain."""
+
+    def recent(self, count: int, columns: Sequence[str]) -> pd.DataFrame:
+        """Some columns of all the rows of the latest batches. Otherwise it is like `rows`."""
 
     def rows(self, limit: int) -> pd.DataFrame:
         """About `limit` recent rows to learn from, as `sample_frame` gives them, with `sql.BATCH` and `sql.HELD`.
 
         Fixes are applied. Left out: batches on an alert that was not rejected, and rows that fail a written rule,
-        were discarded by a decision, or were kept as unusual. HELD marks rows that wait on a learned check's card.
+        were discarded by a decision, or were kept as unusual. HELD marks rows on a learned check's open card.
         This reads files, so call it when refitting and not for every batch.
         """
 
@@ -151,6 +156,10 @@ class NoHistory:
     batches: Sequence[PastBatch] = ()
     lessons: Sequence[Lesson] = ()
     fitted: dict[str, Any] = field(default_factory=dict)
+    taught: dict[str, Any] | None = None
+
+    def recent(self, count: int, columns: Sequence[str]) -> pd.DataFrame:
+        return self.rows(0)
 
     def rows(self, limit: int) -> pd.DataFrame:
         import pandas as pd

@@ -6,7 +6,9 @@ import json
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any, Literal, get_args
+
+from .segments import Segment
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -15,11 +17,12 @@ Severity = Literal["critical", "high", "low"]
 AnomalyType = Literal["record", "shape", "batch"]
 
 SEVERITIES: tuple[Severity, ...] = ("critical", "high", "low")
-CAUSES = (
+Cause = Literal[
     "partial_load", "duplicate_load", "missing_batch", "missing_segment", "stale_data", "volume_spike",
     "missing_values", "default_values", "unit_change", "recoded_values", "swapped_columns", "broken_relation",
     "truncated_values", "drift", "volatility", "schema_change", "invalid_value", "outlier", "other",
-)  # fmt: skip
+]  # fmt: skip
+CAUSES: tuple[Cause, ...] = get_args(Cause)
 
 
 @dataclass(frozen=True)
@@ -48,7 +51,7 @@ class Finding:
     type: AnomalyType
     rule: str
     columns: tuple[str, ...]
-    cause: str
+    cause: Cause
     # One sentence with no count of rows in it, since the card may grow.
     title: str
     # Why it fired. For each anomaly, {value}, {fix} and {detail} stand for that row's own.
@@ -89,13 +92,13 @@ def anomaly_table(row: Any, **fields: Any) -> pa.Table:
     action      "set", "drop", or None for no fix
     fix         the value to set, as plain text (ISO dates, a decimal point); None sets the cell to missing
     detail      a short text for the reason's {detail}: the evidence for this row
-    segment     the rows it was compared with, such as "account_type=youth", which scopes what a reject teaches
+    segment     the `Segment` that it was compared with, to which a reject applies; or just a label for one
     confidence  the measured share of such fixes that are right; None where that was not measured
     probability that the value is wrong, for a learned finding: it orders the card, and decides what is held
     """
     import pyarrow as pa
 
-    texts = ("column", "value", "action", "fix", "detail", "segment")
+    texts = ("column", "value", "action", "fix", "detail", "segment", "scope")
     numbers = ("confidence", "probability")
     types = {"row": pa.int64()} | dict.fromkeys(texts, pa.string()) | dict.fromkeys(numbers, pa.float64())
     if unknown := fields.keys() - types.keys():
@@ -108,8 +111,18 @@ def anomaly_table(row: Any, **fields: Any) -> pa.Table:
             values = pa.array(values, from_pandas=True)
         return values.cast(kind)
 
-    given = fields | {"row": row}
+    given = fields | {"row": row} | _segment_fields(fields.get("segment"))
     return pa.table({name: filled(given.get(name), kind) for name, kind in types.items()})
+
+
+def _segment_fields(segments: Any) -> dict[str, Any]:
+    """A segment is stored twice: as a label to show, and as JSON in `scope`."""
+    if isinstance(segments, Segment):
+        return {"segment": segments.label, "scope": segments.to_json()}
+    if not isinstance(segments, list) or not any(isinstance(one, Segment) for one in segments):
+        return {}
+    stored = {one: (one.label, one.to_json()) if one else (None, None) for one in set(segments)}
+    return {name: [stored[one][place] for one in segments] for place, name in enumerate(("segment", "scope"))}
 
 
 @dataclass

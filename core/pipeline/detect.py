@@ -3,13 +3,16 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+import numpy as np
 import pyarrow as pa
 
 from ..contract import Contract, name_key
-from ..detectors.cells import find_wrong_cells
-from ..detectors.monitors import Watch, watch
-from ..detectors.outliers import find_outliers
+from ..detectors.monitors import still_learning
+from ..detectors.outliers.named import named_findings
+from ..detectors.protocol import Measurements
+from ..detectors.registry import of_tier
 from ..detectors.rules import Failures, Parents, batch_findings, column_findings, compile_rules, evaluate, repeats_sql
+from ..detectors.runner import Runner
 from ..engine.execution import collect
 from ..engine.sql import ROW, fresh_name, ident, registered
 from ..formatting import listed
@@ -21,7 +24,7 @@ from ..store.batches import StoredBatch, remembered_columns
 from ..store.history import StoredHistory
 from ..store.key_index import KeyIndex
 from ..store.keys import Contenders, contest, rivals
-from ..triage import expand_repair, group, rows_of, sift
+from ..triage import Feedback, deduplicate, expand_repair, group, held_rows, with_hold
 from .batching import Arrival
 
 
@@ -37,9 +40,9 @@ def as_batch(rows: Rows, contract: Contract, arrival: Arrival, clock: str | None
     return Batch(con, contract, arrival.time, arrival.rows, rows.columns, arrived, text, arrived, clock, late)
 
 
-def passing(batch: Batch, findings: Sequence[Finding]) -> Batch:
-    """The batch, with the rows that these findings hold left out of `passing`."""
-    held, view = rows_of(findings), fresh_name("passing")
+def passing(batch: Batch, held: np.ndarray) -> Batch:
+    """The batch, with these rows left out of `passing`."""
+    view = fresh_name("passing")
     if not len(held):
         return batch
     with registered(batch.con, pa.table({ROW: held})) as given:
@@ -63,29 +66,39 @@ class Examination:
         known = [column.name for column in remembered_columns(self._earlier)]
         rulebook = compile_rules(self.contract, self.rows, parents, known)
         batch = as_batch(self.rows, self.contract, self.arrival, self.clock.name if self.clock else None)
-        lessons = self.history.lessons
+        runner, hold = Runner(batch, self.history), self.contract.hold
+        self.profile, self.measured, self.failures = runner.context.profile, runner.context.measured, runner.failures
+        self.roles, self.shape = self.profile.roles, self.profile.shape
+        feedback = Feedback(self.profile, self.history.lessons)
 
         # Tier 1, bronze to silver: the written rules, then what the data itself shows to be wrong.
-        found = sift([], [failed.finding() for failed in evaluate(self.rows, rulebook.row_rules)], lessons)
+        found = deduplicate([], feedback.apply([one.finding() for one in evaluate(self.rows, rulebook.row_rules)]))
         self.contenders = [Contenders(rule, [self.rows]) for rule in rulebook.unique_rules]
         self.check_keys(self.history.stored)
         if self.arrival.role == "undated":
-            self.watch, self.findings = Watch({}, [], []), [*found, self._no_day()]
+            self.findings = [*found, self._no_day()]
             return
         found += column_findings(
             self.contract, self.rows.names, batch.rows, rulebook.missing, known, self._usual_columns()
         )
         if not batch.late:
             found += batch_findings(self.contract, self.rows, batch.rows, batch.time)
-        found = sift(found, find_wrong_cells(batch, self.history), lessons)
+        found = deduplicate(found, feedback.apply(runner.run(of_tier(1), batch, found)))
 
         # Tier 2, silver to gold.
-        found = sift(found, find_outliers(passing(batch, found + self.repeats), self.history), lessons)
+        silver = passing(batch, held_rows(found + self.repeats, hold))
+        found = deduplicate(found, feedback.apply(named_findings(silver, self.history)))
+        found = deduplicate(found, feedback.apply(runner.run(of_tier(2), silver, found)))
 
         # Tier 3, the batch against its history.
-        self.watch = watch(passing(batch, found + self.repeats), self.history)
-        incidents = [self._resent()] if self.arrival.resent else self.watch.findings
+        gold = passing(batch, held_rows(found + self.repeats, hold))
+        incidents = feedback.apply(runner.run(of_tier(3), gold, found))
+        incidents = [self._resent()] if self.arrival.resent else incidents
         self.findings = found + [expand_repair(incident, batch) for incident in incidents]
+
+    @property
+    def watch(self) -> Measurements:
+        return self.measured
 
     def check_keys(self, stored: Sequence[StoredBatch]) -> None:
         """Call it again if decisions have moved rows since."""
@@ -95,9 +108,12 @@ class Examination:
         self.repeats = list(filter(None, (self._repeats(contenders, others) for contenders in self.contenders)))
 
     def drafts(self) -> list[Draft]:
+        return [with_hold(draft, self.contract.hold) for draft in self._grouped()]
+
+    def _grouped(self) -> list[Draft]:
         findings = self.findings + self.repeats
         if self.arrival.role != "undated":
-            return group(findings, self.arrival.rows, self.arrival.time)
+            return group(findings, self.arrival.rows, self.arrival.time, not still_learning(self.history.batches))
         same = [one for one in findings if self.clock and one.columns == (self.clock.name,) and one.rule != "unique"]
         others = [one for one in findings if not any(one is other for other in same)]
         no_day = Draft(same[-1], same, self.arrival.time)
@@ -168,5 +184,5 @@ class Examination:
             fix="Withdraw this batch, and ask for the new one",
             count=self.arrival.rows,
             withdraws=True,
-            metrics=tuple(metric.key for metric in self.watch.metrics),
+            metrics=tuple(metric.key for metric in self.measured.metrics),
         )

@@ -12,10 +12,11 @@ from typing import TYPE_CHECKING, Any
 from ..contract import Contract
 from ..engine.sql import BATCH, HELD, ROW, Connection, connect, literal, scalar
 from ..model.batch import Flag, Lesson, PastBatch, Verdict, sample_frame
+from ..model.segments import Segment
 from .batches import StoredBatch, load_batches
 from .database import Store, among, insert
 from .state import state_sql
-from .stored_rows import StoredRows
+from .stored_rows import StoredRows, pull
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -23,6 +24,7 @@ if TYPE_CHECKING:
 MOST_LESSONS = 20_000
 FEWEST_BATCHES = 7  # a week, so that rows to learn from cover every weekday
 MOST_BATCHES = 120
+LOOKED_BACK = 400  # batches, to find so many sound ones
 _VERDICTS: dict[str, Verdict] = {"accepted": "accept", "rejected": "reject", "kept": "keep"}
 
 
@@ -38,43 +40,61 @@ class StoredHistory:
     lessons: Sequence[Lesson]
     fitted: dict[str, Any]
     decided: int  # the dataset's latest decision
+    taught: dict[str, Any] | None = None
+    whole: dict[tuple[int, tuple[str, ...]], pd.DataFrame] = field(default_factory=dict)  # kept through a backfill
     _frames: dict[int, pd.DataFrame] = field(default_factory=dict)
 
     def rows(self, limit: int) -> pd.DataFrame:
         if limit not in self._frames:
-            with connect(self.contract.timezone) as con:
-                self._frames[limit] = self._read(con, limit)
+            chosen: list[StoredBatch] = []
+            for batch in self._sound()[:MOST_BATCHES]:
+                chosen.insert(0, batch)
+                if len(chosen) >= FEWEST_BATCHES and sum(one.rows for one in chosen) >= limit:
+                    break
+            self._frames[limit] = self._read(chosen, limit / max(1, sum(one.rows for one in chosen)))
         return self._frames[limit].copy(deep=False)
 
-    def _read(self, con: Connection, limit: int) -> pd.DataFrame:
+    def recent(self, count: int, columns: Sequence[str]) -> pd.DataFrame:
         import pandas as pd
 
-        chosen = self._recent(limit)
+        wanted = {(batch.id, (*columns,)): batch for batch in reversed(self._sound()[:count])}
+        if unread := [batch for key, batch in wanted.items() if key not in self.whole]:
+            frame = self._read(unread, 1, columns)
+            self.whole |= {(batch.id, (*columns,)): frame[frame[BATCH] == batch.id] for batch in unread}
+        for key in self.whole.keys() - wanted.keys():
+            del self.whole[key]
+        return pd.concat([self.whole[key] for key in wanted], ignore_index=True) if wanted else pd.DataFrame()
+
+    def _sound(self) -> list[StoredBatch]:
+        """The batches to learn from, newest first."""
+        stored = {batch.id: batch for batch in self.stored}
+        return [
+            stored[past.id].excerpt
+            for past in reversed(self.batches[-LOOKED_BACK:])
+            if past.rows and not past.blocked and not stored[past.id].pruned
+            if not any(flag.severity != "low" and flag.verdict != "reject" for flag in past.flags)
+        ]
+
+    def _read(self, chosen: Sequence[StoredBatch], share: float, names: Sequence[str] | None = None) -> pd.DataFrame:
+        import pandas as pd
+
         if not chosen:
             return pd.DataFrame()
-        stored = StoredRows(self.store, con, self.dataset, chosen)
-        share = limit / sum(batch.rows for batch in chosen)
+        state = state_sql(self.dataset, "tier < 3", [batch.id for batch in chosen])
         frames = []
-        for _, rows in stored.groups():
-            usable = rows.without(stored.marked("dropped OR kept OR breaks_rule")).well_formed
-            held = f"(SELECT {BATCH}, {ROW}, true AS {HELD} FROM {stored.marks} WHERE held_by_tier IS NOT NULL)"
-            relation = f"(FROM {usable} LEFT JOIN {held} USING ({BATCH}, {ROW}))"
-            frames.append(sample_frame(con, relation, rows.columns, share, also=(BATCH, f"{HELD} NOTNULL AS {HELD}")))
+        with connect(self.contract.timezone) as con:
+            with self.store.session() as db:
+                stored = StoredRows(self.store, con, self.dataset, chosen)
+                cells = f"batch AS {BATCH}, row AS {ROW}, true AS {HELD}"
+                flagged = pull(db, con, f"{state} SELECT DISTINCT {cells} FROM open_anomalies")
+            for _, rows in stored.groups():
+                usable = rows.without(stored.marked("dropped OR kept OR breaks_rule")).well_formed
+                relation = f"(FROM {usable} LEFT JOIN {flagged} USING ({BATCH}, {ROW}))"
+                columns = [column for column in rows.columns if names is None or column.name in names]
+                frames.append(sample_frame(con, relation, columns, share, also=(BATCH, f"{HELD} NOTNULL AS {HELD}")))
         age = {batch.id: position for position, batch in enumerate(chosen)}
         frame = pd.concat(frames, ignore_index=True)
         return frame.sort_values(BATCH, key=lambda ids: ids.map(age), kind="stable", ignore_index=True)
-
-    def _recent(self, limit: int) -> list[StoredBatch]:
-        stored = {batch.id: batch for batch in self.stored}
-        chosen: list[StoredBatch] = []
-        for past in reversed(self.batches):
-            alerted = any(flag.severity != "low" and flag.verdict != "reject" for flag in past.flags)
-            if past.rows and not past.blocked and not alerted and not stored[past.id].pruned:
-                chosen.append(stored[past.id].excerpt)
-            enough = len(chosen) >= FEWEST_BATCHES and sum(batch.rows for batch in chosen) >= limit
-            if enough or len(chosen) == MOST_BATCHES:
-                break
-        return chosen[::-1]
 
 
 class HistoryReader:
@@ -88,6 +108,8 @@ class HistoryReader:
         self._decided = -1
         self._lessons: list[Lesson] = []
         self._fitted: dict[str, Any] = {}
+        self._whole: dict[tuple[int, tuple[str, ...]], pd.DataFrame] = {}
+        self.taught: dict[str, Any] | None = None
 
     def read(self, db: Connection, stored: Sequence[StoredBatch] | None = None) -> None:
         """Catches up with the store. Each commit does so for the next batch, which saves opening the store again."""
@@ -95,6 +117,7 @@ class HistoryReader:
         self._timeline = timeline(db, self._dataset, self._contract, self.stored)
         if (decided := latest_decision(db, self._dataset)) != self._decided:
             self._decided, self._lessons, self._fitted = decided, self._read_lessons(db), self._read_fitted(db)
+            self._whole.clear()
 
     def before(self, time: datetime, replacing: bool = False) -> StoredHistory:
         """The batches up to `time`; a replacement does not learn from what it replaces."""
@@ -104,7 +127,16 @@ class HistoryReader:
         # State fitted for a later batch has seen that batch.
         fitted = dict(self._fitted) if all(one.time <= time for one in self.stored) else {}
         return StoredHistory(
-            self._store, self._dataset, self._contract, self.stored, past, self._lessons, fitted, self._decided
+            self._store,
+            self._dataset,
+            self._contract,
+            self.stored,
+            past,
+            self._lessons,
+            fitted,
+            self._decided,
+            self.taught,
+            self._whole,
         )
 
     def save_profile(self, db: Connection, batch: int, profile: dict[str, Any]) -> None:
@@ -128,16 +160,19 @@ class HistoryReader:
             with self._store.session() as db:
                 found = db.execute(f"SELECT batch, profile FROM profiles WHERE {among('batch', unseen)}").fetchall()
             self._profiles |= {batch: json.loads(profile) for batch, profile in found}
-        return [replace(one, profile=self._profiles[one.id]) if one.id in recent else one for one in past]
+        return [replace(one, profile=self._profiles.get(one.id)) if one.id in recent else one for one in past]
 
     def _read_lessons(self, db: Connection) -> list[Lesson]:
         query = f"""{state_sql(self._dataset, "tier < 3")}
-            SELECT o.verdict, f.rule, a."column", a.value, a.segment, o.value
+            SELECT o.verdict, a."column", a.value, a.scope, o.value
             FROM live_outcomes o JOIN live_anomalies a USING (finding, row) JOIN live_findings f ON f.id = a.finding
             WHERE (o.effect = 'release' AND o.verdict <> 'accept' AND NOT f.written)
                 OR (o.effect = 'set' AND o."column" = a."column")
             GROUP BY ALL ORDER BY max(o.decision) DESC, count(*) DESC, a.value LIMIT {MOST_LESSONS}"""
-        return [Lesson(*row) for row in db.execute(query).fetchall()]
+        found = db.execute(query).fetchall()
+        return [
+            Lesson(verdict, name, value, Segment.from_json(scope), fix) for verdict, name, value, scope, fix in found
+        ]
 
     def _read_fitted(self, db: Connection) -> dict[str, Any]:
         found = db.execute(f"SELECT detector, state FROM fitted WHERE dataset = {literal(self._dataset)}").fetchall()

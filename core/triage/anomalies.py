@@ -56,6 +56,14 @@ def with_fixes(anomalies: pa.Table, donors: pa.Table, positions: np.ndarray, evi
         return anomalies
     given = donors.take(positions.clip(min=0))
     for name in (*FIX_FIELDS, *["detail"] * evidence):
-        merged = pc.if_else(chosen, given[name], anomalies[name])
-        anomalies = anomalies.set_column(anomalies.column_names.index(name), name, merged)
+        anomalies = with_field(anomalies, name, pc.if_else(chosen, given[name], anomalies[name]))
     return anomalies
+
+
+def with_field(anomalies: pa.Table, name: str, values: pa.Array) -> pa.Table:
+    return anomalies.set_column(anomalies.column_names.index(name), name, values)
+
+
+def free_detail(finding: Finding) -> bool:
+    """The reason does not need the anomalies' detail, which can then hold the evidence for a fix."""
+    return "{detail}" not in finding.reason

@@ -9,19 +9,22 @@ import numpy as np
 from ..formatting import listed
 from ..model.findings import SEVERITIES, Draft, Finding
 from .anomalies import has_fix, narrowed, rows_of, same_cells, with_fixes
+from .holding import SURE
 
 ALERT_SHARE = 0.05  # of a batch, quarantined by one written rule
+CROWD_ROWS = 20  # that are probably wrong, and as large a share, make a learned finding an alert too
 FLOOD_SHARE = 0.01  # fewer row findings than this are the ordinary strays, whatever else happened that day
 _REPEATS = ("duplicate_load", "stale_data")
 _BROKEN_CELLS = (
     "missing_values", "default_values", "unit_change", "recoded_values", "swapped_columns", "broken_relation",
-    "truncated_values",
+    "truncated_values", "other",
 )  # fmt: skip
-_SAME_AS_RULE = {"min_rows": ("partial_load", "missing_segment"), "freshness": ("stale_data",)}
+_TOO_FEW = ("partial_load", "missing_segment")
+_SAME_AS_RULE = {"min_rows": _TOO_FEW, "short_snapshot": _TOO_FEW, "freshness": ("stale_data",)}
 
 
-def group(findings: Sequence[Finding], rows: int, time: datetime) -> list[Draft]:
-    """The batch's cards, alerts first."""
+def group(findings: Sequence[Finding], rows: int, time: datetime, settled: bool = False) -> list[Draft]:
+    """The batch's cards, alerts first. A `settled` dataset has enough history for a crowd of errors to be news."""
     loose = [finding for finding in findings if finding.tier < 3]
     groups: list[list[Finding]] = []
     for incident in (finding for finding in findings if finding.tier == 3):
@@ -31,7 +34,8 @@ def group(findings: Sequence[Finding], rows: int, time: datetime) -> list[Draft]
         alike = [one for one in loose if one.rule == rule and one.anomalies is None and not one.renames]
         loose = [one for one in loose if not any(one is other for other in alike)]
         groups += [alike] if alike else []
-    groups += [[finding] for finding in loose]
+    alerted = {name for first, *_ in groups if first.severity != "low" for name in first.columns}
+    groups += [[_as_crowd(one, rows) if settled and alerted.isdisjoint(one.columns) else one] for one in loose]
     drafts = [_draft([_graded(finding, rows) for finding in members], time) for members in groups]
     return sorted(drafts, key=lambda draft: SEVERITIES.index(draft.lead.severity))
 
@@ -76,6 +80,14 @@ def _related(incident: Finding, finding: Finding) -> bool:
         return finding.rule == "unique"
     concerned = {*finding.columns, *(() if finding.written else finding.evidence.get("mentions", ()))}
     return incident.cause in _BROKEN_CELLS and not concerned.isdisjoint(incident.columns)
+
+
+def _as_crowd(finding: Finding, rows: int) -> Finding:
+    """Many rows that break what all earlier batches kept are an incident, even where no monitor saw one."""
+    if finding.tier != 2 or finding.written or finding.anomalies is None:
+        return finding
+    sure = np.count_nonzero(finding.anomalies["probability"].to_numpy() >= SURE)
+    return replace(finding, severity="high") if sure >= max(CROWD_ROWS, ALERT_SHARE * rows) else finding
 
 
 def _graded(finding: Finding, rows: int) -> Finding:

@@ -27,5 +27,5 @@ def expand_repair(finding: Finding, batch: Batch) -> Finding:
     if not len(found):
         return finding
     fields = {name: found[name] for name in found.column_names}
-    anomalies = anomaly_table(**fields, confidence=float(finding.evidence.get("confidence", 0.95)))
+    anomalies = anomaly_table(**fields, confidence=finding.evidence.get("confidence"))
     return replace(finding, anomalies=anomalies, count=len(found["row"].unique()))

@@ -7,10 +7,14 @@ from datetime import UTC, datetime, timedelta
 import pandas as pd
 
 from core.contract import parse_contract
-from core.detectors.outliers import find_outliers
+from core.detectors.outliers.detector import UnusualRows
+from core.detectors.outliers.named import named_findings
+from core.detectors.runner import Runner
 from core.engine.sql import BATCH, HELD, ROW, connect
 from core.model.batch import Batch, Lesson, NoHistory, PastBatch
+from core.model.segments import Segment
 from core.sources import NUMBERS, Column
+from core.triage import Feedback
 
 START = datetime(2025, 1, 6, tzinfo=UTC)
 KINDS = {"i": "integer", "f": "float", "b": "boolean", "M": "timestamp"}
@@ -20,11 +24,18 @@ def batch_of(frame, contract="", con=None):
     con = con or connect()
     con.register("given", frame.assign(**{ROW: range(1, len(frame) + 1)}))
     con.execute("CREATE OR REPLACE TABLE typed AS FROM given")
+    con.execute(f"CREATE OR REPLACE VIEW texts AS SELECT {ROW}, COLUMNS(* EXCLUDE ({ROW}))::VARCHAR FROM typed")
     types = {name: kind for name, kind, *_ in con.execute("DESCRIBE typed").fetchall()}
     columns = [
         Column(name, name, types[name], KINDS.get(frame[name].dtype.kind, "text"), types[name]) for name in frame
     ]
-    return Batch(con, parse_contract(contract), START, len(frame), tuple(columns), "typed", "unused", "typed")
+    return Batch(con, parse_contract(contract), START, len(frame), tuple(columns), "typed", "texts", "typed")
+
+
+def find_outliers(batch, history):
+    runner = Runner(batch, history)
+    learned = Feedback(runner.context.profile, history.lessons).apply(runner.run([UnusualRows()]))
+    return named_findings(batch, history) + learned
 
 
 def anomalies(findings):
@@ -79,5 +90,5 @@ class Feed:
 
     def reject(self, found):
         self.lessons += [
-            Lesson("reject", one["rule"], one["column"], one["value"], one["segment"], None) for one in found
+            Lesson("reject", one["column"], one["value"], Segment.from_json(one["scope"])) for one in found
         ]

@@ -4,10 +4,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from core.detectors.outliers import find_outliers, report
+from core.detectors.outliers import report
 from core.model.batch import NoHistory
 
-from .feed import Feed, anomalies, batch_of, first_scan
+from .feed import Feed, anomalies, batch_of, find_outliers, first_scan
 
 CITIES = [f"city {n}" for n in range(12)]
 MILES = {(origin, city): 150 + 210 * n + 11 * len(origin) for n, city in enumerate(CITIES) for origin in ("A", "BBB")}
@@ -102,7 +102,7 @@ def test_columns_that_follow_the_clock_have_no_range():
 
     feed = after(day)
     assert feed.scan(day(28)) == []
-    assert feed.fitted["outliers"]["checks"] == []
+    assert feed.fitted["outliers"]["state"]["checks"] == []
 
 
 def test_the_wrong_cell_is_blamed_and_fixed():
@@ -113,14 +113,16 @@ def test_the_wrong_cell_is_blamed_and_fixed():
     day = changed(day, 3, miles=MILES["A", "city 0" if clean.miles[2] > 1000 else "city 11"])
     day = changed(day, 4, minutes=41 if clean.minutes[3] > 130 else 321)
     assert sorted(cells(after(trips).scan(day))) == [
-        (1, "miles", "decimal_point", str(clean.miles[0])),
+        (1, "miles", "slipped_decimal", str(clean.miles[0])),
         (2, "dest", "unusual_combination", clean.dest[1]),
         (3, "miles", "unusual_combination", str(clean.miles[2])),
         (4, "minutes", "unusual_combination", None),
     ]
 
 
-@pytest.mark.parametrize(("price", "rule", "fix"), [(47.5, "decimal_point", "4.75"), (0.475, "decimal_point", "4.75")])
+@pytest.mark.parametrize(
+    ("price", "rule", "fix"), [(47.5, "slipped_decimal", "4.75"), (0.475, "slipped_decimal", "4.75")]
+)
 def test_a_slipped_decimal_point_goes_back(price, rule, fix):
     day = changed(sales(99), 1, sku="S10", name="product 10", price=price)
     assert cells(after(sales).scan(day)) == [(1, "price", rule, fix)]

@@ -6,11 +6,11 @@ from sklearn.cluster import DBSCAN
 from sklearn.preprocessing import scale
 
 from core.contract import parse_contract
-from core.detectors.outliers import find_outliers, textbook
+from core.detectors.outliers import textbook
 from core.errors import ContractError
 from core.model.batch import NoHistory
 
-from .feed import Feed, batch_of, first_scan
+from .feed import Feed, batch_of, find_outliers, first_scan
 
 
 def flagged(frame, rule):

@@ -1,8 +1,7 @@
 from datetime import UTC, datetime
 
-from core.model.batch import Lesson
 from core.model.findings import Finding, anomaly_table
-from core.triage import group, sift
+from core.triage import deduplicate, group
 
 TIME = datetime(2025, 3, 4, tzinfo=UTC)
 
@@ -19,22 +18,15 @@ def cells(one):
 
 
 def test_a_learned_finding_gives_way_on_a_cell_and_leaves_its_fix():
-    written, learned = sift([finding("required", [1, 2], written=True)], [finding("blank", [2, 3], fix="y")], [])
+    written, learned = deduplicate([finding("required", [1, 2], written=True)], [finding("blank", [2, 3], fix="y")])
     assert (cells(written), cells(learned)) == ([(1, None), (2, "y")], [(3, "y")])
 
 
 def test_two_written_rules_on_one_cell_propose_one_fix():
-    found = sift(
-        [], [finding("allowed", [1], fix="a", written=True), finding("standard", [1], fix="b", written=True)], []
+    found = deduplicate(
+        [], [finding("allowed", [1], fix="a", written=True), finding("standard", [1], fix="b", written=True)]
     )
     assert [cells(one) for one in found] == [[(1, "a")], [(1, "a")]]
-
-
-def test_a_reject_quiets_a_learned_check_but_never_a_written_rule():
-    lessons = [Lesson("reject", "typo", "x", "v", None, None), Lesson("keep", "odd", "x", "v", None, None)]
-    assert sift([], [finding("typo", [1])], lessons) == []
-    for still in (finding("typo", [1], written=True), finding("typo", [1], value="w"), finding("odd", [1])):
-        assert len(sift([], [still], lessons)) == 1
 
 
 def test_a_written_rule_alerts_past_five_percent_and_a_learned_one_never():

@@ -6,9 +6,10 @@ import math
 from dataclasses import dataclass
 from typing import Any
 
+from ...profiling.scale import SLIPPED_DECIMAL
 from .checks import Check, Range, Row
 
-RULES = UNUSUAL, SLIPPED, MISMATCHED = "unusual_value", "decimal_point", "unusual_combination"
+UNUSUAL, SLIPPED, MISMATCHED = "unusual_value", SLIPPED_DECIMAL, "unusual_combination"
 
 
 @dataclass
@@ -25,7 +26,9 @@ class Culprit:
     column: str
     check: Check  # the one that explains it best
     rule: str
-    repair: Repair | None
+    repair: Repair | None  # only one that is certain
+    repairable: bool  # some value, certain or not, makes the row ordinary
+    broken: int  # checks that it takes part in
 
 
 class Judge:
@@ -64,7 +67,7 @@ class Judge:
             repair = None
         odd_alone = any(not one.inputs and misfits[id(one)] == 2 for one in self.about[column])
         rule = SLIPPED if repair and repair.shift else UNUSUAL if odd_alone or not check.inputs else MISMATCHED
-        return Culprit(column, check, rule, repair)
+        return Culprit(column, check, rule, repair, repairs[column] is not None, len(against[column]))
 
     def _repair(self, row: Row, column: str, misfits: dict[int, int | None]) -> Repair | None:
         """The best value for one cell with which the row breaks none of the checks on it."""

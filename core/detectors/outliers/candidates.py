@@ -12,7 +12,7 @@ from .checks import Check, Formula, Range
 from .formulas import FormulaSearch
 from .pairings import PairingLearner
 from .ranges import RangeLearner
-from .sample import Field, Sample
+from .sample import Field, TrainingRows
 from .scales import Scale, natural_scale
 from .search import KeySearch
 
@@ -26,7 +26,7 @@ def plan_of(check: Check) -> Plan:
     return {"target": check.target, "keys": check.keys} | shape
 
 
-def searched_trials(sample: Sample) -> Iterator[list[Trial]]:
+def searched_trials(sample: TrainingRows) -> Iterator[list[Trial]]:
     """Lists of rivals: a column's ranges, or its pairings."""
     usable = [field for field in sample.fields.values() if field.numbers is not None or field.repeats]
     related = usable[:_RELATED_COLUMNS]
@@ -45,7 +45,7 @@ def searched_trials(sample: Sample) -> Iterator[list[Trial]]:
             yield _tried([RangeLearner(natural_scale(_scales(sample, field)))])
 
 
-def planned_trials(sample: Sample, plans: list[Plan]) -> Iterator[list[Trial]]:
+def planned_trials(sample: TrainingRows, plans: list[Plan]) -> Iterator[list[Trial]]:
     measures = {name for name, field in sample.fields.items() if field.numbers is not None}
     for field in sample.fields.values():
         if not field.judged:
@@ -63,7 +63,7 @@ def planned_trials(sample: Sample, plans: list[Plan]) -> Iterator[list[Trial]]:
 
 
 def _searched_ranges(
-    sample: Sample, field: Field, keys: KeySearch, formulas: list[FormulaSearch]
+    sample: TrainingRows, field: Field, keys: KeySearch, formulas: list[FormulaSearch]
 ) -> list[RangeLearner]:
     scales = _scales(sample, field)
     scale = natural_scale(scales)
@@ -76,7 +76,7 @@ def _searched_ranges(
     return learners
 
 
-def _scales(sample: Sample, field: Field) -> dict[bool, Scale]:
+def _scales(sample: TrainingRows, field: Field) -> dict[bool, Scale]:
     return {ratios: Scale(sample, field, ratios) for ratios in (True, False)}
 
 

@@ -1,10 +1,11 @@
 """Cells as Tier 2 compares and shows them."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 from decimal import Decimal
 from typing import Any
 
 from ...engine.sql import ident, literal
+from ...model.segments import Segment
 from ...sources import NUMBERS, Column
 
 
@@ -21,9 +22,8 @@ def plain(value: Any) -> str:
     return str(value).lower() if isinstance(value, bool) else str(value)
 
 
-def segment_text(names: Iterable[str], values: Iterable[Any]) -> str | None:
-    """`origin=JFK, dest=LAX`; None for the whole column."""
-    return ", ".join(f"{name}={plain(value)}" for name, value in zip(names, values, strict=True)) or None
+def segment_of(names: Sequence[str], row: Mapping[str, Any]) -> Segment:
+    return Segment.of(names, [plain(row[name]) for name in names])
 
 
 def segment_sql(columns: Iterable[Column]) -> str:

@@ -7,7 +7,7 @@ import math
 import numpy as np
 
 from .checks import Formula
-from .sample import FEWEST_ROWS, Field, Sample
+from .sample import FEWEST_ROWS, Field, TrainingRows
 
 _ROWS = 1500
 _MOST_INPUTS = 5
@@ -15,7 +15,7 @@ _LEFT = 0.4  # of the target's spread, at most
 
 
 class FormulaSearch:
-    def __init__(self, sample: Sample, measures: list[Field], product: bool) -> None:
+    def __init__(self, sample: TrainingRows, measures: list[Field], product: bool) -> None:
         rows = np.flatnonzero(~sample.held)
         rows = rows[:: max(1, math.ceil(len(rows) / _ROWS))]
         columns = {field.name: np.asarray(field.numbers)[rows] for field in measures}
@@ -72,5 +72,5 @@ class FormulaSearch:
         if not fresh[target]:
             return None
         likeness = np.abs(left[:, target] @ left) / np.where(fresh, sizes * sizes[target], np.inf)
-        likeness[target] = 0
+        likeness[[target, *inputs]] = 0  # rounding can leave something of an input, even of the constant
         return int(likeness.argmax()) if likeness.max() > 0.3 else None

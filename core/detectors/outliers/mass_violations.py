@@ -7,17 +7,18 @@ import numpy as np
 from .checks import Check, Range, Row
 from .scoring import Suspects
 
-_CROWD = 0.03  # of a batch
-_SETTLED_BATCHES = 21
+CROWD = 0.03  # of a batch
+SETTLED_BATCHES = 21  # before this, a pairing or a formula may be a coincidence of the first weeks
 _LOOKED_AT = 40
 
 
-def excuse_crowds(suspects: Suspects, checks: list[Check], batch_rows: int, batches: int) -> None:
-    """Clears a crowd where the check is young, or where a level has moved a little, which is Tier 3's to judge."""
-    for place in np.flatnonzero(suspects.broken.sum(axis=0) > max(3, _CROWD * batch_rows)):
+def excuse_shifts(suspects: Suspects, checks: list[Check], batch_rows: int, batches: int) -> None:
+    """Clears a crowd that is just beyond its limits, which is Tier 3's to judge. One far beyond them is an incident."""
+    for place in np.flatnonzero(suspects.broken.sum(axis=0) > max(3, CROWD * batch_rows)):
         check, rows = checks[place], np.flatnonzero(suspects.broken[:, place])
         some = suspects.cells.select(check.columns).take(rows[:: max(1, len(rows) // _LOOKED_AT)]).to_pylist()
-        if 0 < batches < _SETTLED_BATCHES or (batches and isinstance(check, Range) and _just_beyond(check, some)):
+        young = batches < SETTLED_BATCHES and bool(check.inputs)
+        if batches and (young or (isinstance(check, Range) and _just_beyond(check, some))):
             suspects.broken[:, place] = False
 
 

@@ -35,7 +35,7 @@ _TESTS = {
 
 def named_findings(batch: Batch, history: History) -> list[Finding]:
     findings = []
-    for rule in batch.contract.outliers:
+    for rule in batch.contract.outliers if batch.rows else ():
         segments = [column for name in rule.by if (column := _column(batch, history, name))]
         measures = [column for name in rule.measures if (column := _measure(batch, history, name))]
         if len(segments) < len(rule.by):

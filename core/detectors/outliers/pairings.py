@@ -7,16 +7,17 @@ from collections.abc import Callable
 import numpy as np
 import pandas as pd
 
+from ...profiling.encoding import combined
 from .calibration import Side, Trial, likely_errors, share_over
 from .checks import Pairing
 from .ranges import MOST_SEGMENTS
-from .sample import Field, Sample, combined
+from .sample import Field, TrainingRows
 
 _SUPPORTS = np.array([0, 1, 2, 3, 4, 6, 9, 14, 20, 30, 50, 100, 200, 500])  # rows seen for each value of a key
 
 
 class PairingLearner:
-    def __init__(self, sample: Sample, field: Field, keys: tuple[str, ...]) -> None:
+    def __init__(self, sample: TrainingRows, field: Field, keys: tuple[str, ...]) -> None:
         self.sample, self.field, self.keys = sample, field, keys
         self.groups = sample.groups(keys)
         self.pairs = combined([self.groups, field.codes])

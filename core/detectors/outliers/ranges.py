@@ -8,9 +8,10 @@ from statistics import NormalDist
 
 import numpy as np
 
+from ...profiling.encoding import stable_order
 from .calibration import Side, Trial, likely_errors, share_over
 from .checks import Formula, Range
-from .sample import FEWEST_ROWS, stable_order
+from .sample import FEWEST_ROWS
 from .scales import Scale
 
 MOST_SEGMENTS = 5000

@@ -12,8 +12,10 @@ import pyarrow.compute as pc
 
 from ...engine.sql import ROW
 from ...model.findings import Finding, anomaly_table
+from ...model.segments import Segment
 from .attribution import MISMATCHED, SLIPPED, UNUSUAL, Culprit, Judge
-from .cells import plain, segment_text
+from .cells import plain, segment_of
+from .certainty import DISPUTED, probability
 from .checks import Check, Range, Row
 from .scoring import Suspects
 from .sentences import brief_detail, detail
@@ -37,19 +39,19 @@ class _Draft:
     explained: list[dict[str, Any]] = field(default_factory=list)
     tables: list[pa.Table] = field(default_factory=list)
     mentions: set[str] = field(default_factory=set)
-    peers: dict[str | None, dict[str, Any]] = field(default_factory=dict)
-    weights: Counter[str | None] = field(default_factory=Counter)
+    peers: dict[Segment, dict[str, Any]] = field(default_factory=dict)
+    weights: Counter[Segment] = field(default_factory=Counter)
     sizes: list[float] = field(default_factory=list)
     alarms: float = 0.0
 
-    def note(self, row: Row, culprit: Culprit, rows: int) -> str | None:
+    def note(self, row: Row, culprit: Culprit, rows: int) -> Segment:
         """Records the evidence for some rows like this one, and gives its segment."""
         check, others = culprit.check, _others(culprit)
-        segment = segment_text(others, [row[name] for name in others])
+        segment = segment_of(others, row)
         self.mentions.update(others)
         self.alarms = max(self.alarms, check.alarms)
         if isinstance(check, Range) and check.target == culprit.column and (band := check.band(row)):
-            self.peers[segment] = {"segment": segment, "low": band.low, "usual": band.usual, "high": band.high}
+            self.peers[segment] = {"segment": segment.label, "low": band.low, "usual": band.usual, "high": band.high}
             self.weights[segment] += rows
             if band.usual and 0 < (ratio := abs(row[check.target] / band.usual)) < np.inf:
                 self.sizes.append(abs(np.log10(ratio)))
@@ -64,27 +66,35 @@ class _Draft:
             "detail": detail(row, culprit),
             "action": repair and "set",
             "fix": repair and plain(repair.value),
-            "confidence": repair and (0.98 if repair.shift else 0.93),
+            "probability": probability(row, culprit),
         })  # fmt: skip
 
     def explain_alike(self, cells: pa.Table, row: Row, culprit: Culprit) -> None:
         self.note(row, culprit, len(cells))
-        parts = [pc.binary_join_element_wise(f"{name}=", _texts(cells[name]), "") for name in _others(culprit)]
-        segments = pc.binary_join_element_wise(*parts, ", ") if parts else None
-        values, text = _texts(cells[culprit.column]), brief_detail(culprit)
+        others = _others(culprit)
+        segments = [
+            Segment.of(others, one) for one in zip(*(_texts(cells[name]).to_pylist() for name in others), strict=True)
+        ]
         self.tables.append(
-            anomaly_table(cells[ROW], column=culprit.column, value=values, segment=segments, detail=text)
+            anomaly_table(
+                cells[ROW],
+                column=culprit.column,
+                value=_texts(cells[culprit.column]),
+                segment=segments or None,
+                detail=brief_detail(culprit),
+                probability=probability(row, culprit),
+            )
         )
 
     def _withhold_disputed_fixes(self) -> None:
         """Where a segment's suspects all agree with one another, it may be the history that is out of date."""
-        said: dict[str | None, list[dict[str, Any]]] = defaultdict(list)
+        said: dict[Segment, list[dict[str, Any]]] = defaultdict(list)
         for one in self.explained:
             said[one["segment"]].append(one)
         for alike in said.values():
             if len(alike) > 1 and len({one["value"] for one in alike}) == 1:
                 for one in alike:
-                    one.update(action=None, fix=None, confidence=None)
+                    one.update(action=None, fix=None, probability=min(one["probability"], DISPUTED))
 
     def finding(self, column: str, rule: str, batch_rows: int) -> Finding:
         if self.explained:

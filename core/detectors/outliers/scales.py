@@ -6,13 +6,13 @@ from functools import cached_property
 
 import numpy as np
 
-from .sample import Field, Sample
+from .sample import Field, TrainingRows
 
 
 class Scale:
     """A measure as the logarithm of its size (if `ratios`) or as itself, with errors planted in it."""
 
-    def __init__(self, sample: Sample, field: Field, ratios: bool) -> None:
+    def __init__(self, sample: TrainingRows, field: Field, ratios: bool) -> None:
         assert field.numbers is not None
         self.sample, self.field, self.ratios, self.numbers = sample, field, ratios, field.numbers
         self.known = self.numbers[field.codes >= 0]

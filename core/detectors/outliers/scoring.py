@@ -20,9 +20,9 @@ class Suspects:
     broken: np.ndarray  # a row for each suspect, and a column for each check
 
 
-def find_suspects(batch: Batch, checks: list[Check], extra: set[str]) -> Suspects:
-    """The rows that break a check, with the checks' columns and the `extra` ones."""
-    wanted = extra.union(*(check.columns for check in checks))
+def find_suspects(batch: Batch, checks: list[Check]) -> Suspects:
+    """The rows that break a check, with the checks' columns."""
+    wanted = {name for check in checks for name in check.columns}
     cells = {column.name: comparable(column, "scored") for column in batch.columns if column.name in wanted}
     lookups: dict[str, pa.Table] = {}
     joins = []

@@ -6,7 +6,8 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from .sample import Field, Sample, combined, stable_order
+from ...profiling.encoding import combined, stable_order
+from .sample import Field, TrainingRows
 
 Keys = tuple[str, ...]
 _ROWS = 12_000
@@ -16,7 +17,7 @@ _GOOD = 0.85  # of the error that is left when nothing is known
 class KeySearch:
     """A key predicts a column if a row's value is close to that of the last row, from another period, with its key."""
 
-    def __init__(self, sample: Sample, keys: Iterable[Field]) -> None:
+    def __init__(self, sample: TrainingRows, keys: Iterable[Field]) -> None:
         rows = np.flatnonzero(~sample.held)
         rows = rows[np.random.default_rng(2).random(len(rows)) < _ROWS / max(1, len(rows))]
         rows = np.random.default_rng(3).permutation(rows)

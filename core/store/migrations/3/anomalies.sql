@@ -1,1 +1,2 @@
 ALTER TABLE anomalies ADD COLUMN probability DOUBLE;
+ALTER TABLE anomalies ADD COLUMN scope VARCHAR;

@@ -1,0 +1,102 @@
+"""Rows that break the limits, pairings and formulas which the dataset's earlier rows kept."""
+
+from __future__ import annotations
+
+import json
+from typing import Any
+
+import numpy as np
+
+from ...contract import name_key
+from ...engine.sql import BATCH, HELD
+from ...model.findings import Finding
+from ...profiling.sample import Sample, sample_of
+from ..protocol import Context, Detector, State
+from .calibration import choose
+from .candidates import Plan, plan_of, planned_trials, searched_trials
+from .checks import Check, Pairing, Range, check_from_json
+from .mass_violations import excuse_shifts
+from .report import learned_findings
+from .sample import FEWEST_ROWS, TrainingRows, family
+from .scoring import find_suspects
+
+ENOUGH_HISTORY = 200  # rows; with fewer, the batch is judged by its own rows too
+STATE_BYTES = 1_000_000  # more would be slow to read for each batch
+SEARCH_EVERY = 28  # batches; which columns predict which changes more slowly than their limits do
+
+
+class UnusualRows(Detector):
+    name, label, tier = "outliers", "unusual rows", 2
+    version, refit_every = 2, 7
+
+    def fit(self, context: Context, previous: State | None) -> State | None:
+        past, count = context.profile.past, len(context.history.batches)
+        if len(past) < ENOUGH_HISTORY:
+            return None
+        searches = previous is None or count < SEARCH_EVERY or previous["searched"] != count // SEARCH_EVERY
+        plans = None if searches or previous is None else previous["plans"]
+        checks = _learn(context, past, vetted=True, plans=plans)
+        return {
+            "searched": count // SEARCH_EVERY,
+            "families": {column.name: family(column) for column in context.batch.columns},
+            "plans": [plan_of(check) for check in checks if check.inputs] if plans is None else plans,
+            "checks": _within_size([check.to_json() for check in checks]),
+        }
+
+    def score(self, context: Context, state: State | None) -> list[Finding]:
+        batch = context.batch
+        if not batch.rows:
+            return []
+        checks = _stored(context, state) if state else _learn(context, _with_batch(context), vetted=False)
+        if not (checks := [check for check in checks if _applies(check, context)]):
+            return []
+        suspects = find_suspects(batch, checks)
+        if not suspects.broken.size:
+            return []
+        excuse_shifts(suspects, checks, batch.rows, len(context.history.batches))
+        return learned_findings(suspects, checks, batch.rows) if suspects.broken.any() else []
+
+
+def _stored(context: Context, state: State) -> list[Check]:
+    steady = {one.name for one in context.batch.columns if state["families"].get(one.name) == family(one)}
+    return [check for check in map(check_from_json, state["checks"]) if steady.issuperset(check.columns)]
+
+
+def _applies(check: Check, context: Context) -> bool:
+    profile = context.profile
+    if any(name_key(check.target) in map(name_key, rule.measures) for rule in context.batch.contract.outliers):
+        return False
+    if isinstance(check, Range) and profile.roles[check.target] != "measure":
+        return False
+    if profile.shape == "log" or (isinstance(check, Range) and check.formula and check.exact):
+        return True
+    # A panel's values are judged by each thing's own series. In a snapshot, a thing may change: that is an update.
+    by_thing = any(profile.roles[name] != "category" or name in profile.key for name in check.keys)
+    return profile.shape == "snapshot" and not (isinstance(check, Pairing) or by_thing or check.exact)
+
+
+def _with_batch(context: Context) -> Sample:
+    import pandas as pd
+
+    batch, limit = context.batch, context.profile.past_rows
+    if batch.passing == batch.arrived and not context.history.batches:
+        return context.profile.sample
+    rows = batch.frame(batch.passing, limit)
+    rows = pd.concat([rows, pd.DataFrame({BATCH: -1, HELD: False}, rows.index)], axis=1)
+    past = context.history.rows(limit)
+    return sample_of(pd.concat([past, rows], ignore_index=True) if len(past) else rows, batch.columns)
+
+
+def _learn(context: Context, rows: Sample, vetted: bool, plans: list[Plan] | None = None) -> list[Check]:
+    if len(rows) < FEWEST_ROWS:
+        return []
+    sample = TrainingRows(rows, context.profile, vetted)
+    trials = searched_trials(sample) if plans is None else planned_trials(sample, plans)
+    return [check for check in choose(trials) if check.counts]
+
+
+def _within_size(checks: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    """Leaves out the bulkiest checks."""
+    sizes = np.array([len(json.dumps(check)) for check in checks])
+    order = np.argsort(sizes, kind="stable")
+    return [checks[place] for place in sorted(order[sizes[order].cumsum() <= STATE_BYTES])]

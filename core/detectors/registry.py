@@ -1,0 +1,31 @@
+"""Every learned detector, in the order in which they run. Where two doubt one cell, the earlier one speaks."""
+
+from ..model.findings import Finding
+from .cells import find_wrong_cells
+from .monitors import watch
+from .outliers.detector import UnusualRows
+from .protocol import Context, Detector, State
+
+
+class WrongCells(Detector):
+    name, label, tier = "wrong_cells", "wrong cells", 1
+
+    def score(self, context: Context, state: State | None) -> list[Finding]:
+        return find_wrong_cells(context.batch, context.history)
+
+
+class Monitors(Detector):
+    name, label, tier = "batch_monitors", "the batch against its history", 3
+
+    def score(self, context: Context, state: State | None) -> list[Finding]:
+        watched = watch(context.batch, context.history)
+        context.measured.profile |= watched.profile
+        context.measured.metrics += watched.metrics
+        return watched.findings
+
+
+DETECTORS: tuple[Detector, ...] = (WrongCells(), UnusualRows(), Monitors())
+
+
+def of_tier(tier: int) -> list[Detector]:
+    return [detector for detector in DETECTORS if detector.tier == tier]

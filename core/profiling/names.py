@@ -1,0 +1,41 @@
+"""What a column's name says of it. It imports nothing heavy, so that `check` can use it."""
+
+import re
+
+_CODES = "id key code no nr num number ref index zip zipcode postcode phone sku ean isbn iban fips uuid"
+# A whole number that is named for one thing numbers it. A count of such things is named in the plural.
+_THINGS = (
+    "account agent batch beat branch bus cabin channel customer department device district employee flight "
+    "gate invoice item line machine member order patient plant port precinct product region room route seat "
+    "sensor shop site station store supplier terminal ticket tract train user vendor ward warehouse zone"
+)
+_CODE_WORDS, _THING_WORDS = frozenset(_CODES.split()), frozenset(_THINGS.split())
+_QUANTITIES = frozenset(["per", "by", "of", "total", "count", "sum", "avg", "mean", "price", "cost", "sq", "square"])
+_PERIODS = frozenset(["year", "quarter", "month", "week", "weekday", "day", "hour", "minute"])
+_CLOCK_WORDS = frozenset(["time", "hhmm", "hour", "minute"])
+
+
+def _words(name: str) -> list[str]:
+    return [word.lower() for word in re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])", name)] or [""]
+
+
+def named_as_code(name: str) -> bool:
+    """`customer_id`, `InvoiceNo` or `zip`, but not `number_of_items`."""
+    words = _words(name)
+    return (words[-1] in _CODE_WORDS or words[0] == "id") and _QUANTITIES.isdisjoint(words)
+
+
+def named_as_identifier(name: str) -> bool:
+    """For whole numbers: a code, or one thing, such as `store` or `police_district`, but not `sales_per_store`."""
+    words = _words(name)
+    return named_as_code(name) or (words[-1] in _THING_WORDS and _QUANTITIES.isdisjoint(words))
+
+
+def named_as_period(name: str) -> bool:
+    """`month` or `fiscal_year`, but not `rides_per_day`."""
+    words = _words(name)
+    return words[-1] in _PERIODS and _QUANTITIES.isdisjoint(words)
+
+
+def named_as_clock(name: str) -> bool:
+    return _words(name)[-1] in _CLOCK_WORDS
