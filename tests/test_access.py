@@ -1,3 +1,6 @@
+import time
+
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -8,25 +11,48 @@ from core.queries.masking import HIDDEN
 from tests.support.browser_data import CONTRACT, OWNER, SECRET, orders, scan_orders
 
 ROLES = Roles.of({"admins": ["Boss@example.com", "group:data"], "viewers": "*@example.com"})
+VERIFIED = {"email_verified": True}
 OUTSIDERS = [User("viewer@example.com", "viewer"), User("owner-of-another@example.com", "owner")]
 
 
 @pytest.mark.parametrize(
     ("claims", "role"),
     [
-        ({"email": "boss@EXAMPLE.com"}, "admin"),
-        ({"email": "x@example.org", "groups": ["data"]}, "admin"),
-        ({"email": OWNER}, "owner"),
+        ({"email": "boss@EXAMPLE.com", "xms_edov": True}, "admin"),
+        ({"email": "boss@example.com"}, None),
+        ({"email": "boss@example.com", "xms_edov": "0"}, None),
+        ({"email": "boss@example.com", "xms_edov": False, "email_verified": True}, None),
+        ({"email": "x@example.org", "groups": ["data"]} | VERIFIED, "admin"),
+        ({"email": OWNER, "email_verified": "true"}, "owner"),
         ({"email": "x@example.com", "email_verified": True}, "viewer"),
         ({"email": "boss@example.com", "email_verified": False}, None),
-        ({"email": "x@example.com.example.org"}, None),
-        ({"email": "group:data"}, None),
+        ({"email": "x@example.com.example.org"} | VERIFIED, None),
+        ({"email": "group:data"} | VERIFIED, None),
         ({"name": "boss@example.com"}, None),
     ],
 )
 def test_roles_follow_a_verified_email_or_a_group(claims, role):
     user = ROLES.user(claims, [OWNER])
     assert (user and user.role) == role
+
+
+def test_a_silent_provider_is_trusted_only_when_the_settings_say_so():
+    roles = Roles.of({"viewers": "*@example.com", "trust_provider": True})
+    assert roles.user({"email": "x@example.com"}, []).role == "viewer"
+    assert roles.user({"email": "x@example.com", "email_verified": False}, []) is None
+
+
+def test_a_workspace_refuses_once_its_sign_in_has_ended_or_expired(workspace):
+    card, claims = scan_orders(workspace)["amount"], {"email": OWNER, "exp": time.time() + 600} | VERIFIED
+    tab, other_tab, phone = (Workspace(workspace.folder, ROLES.user(claims | {"iat": n}, [OWNER])) for n in (1, 1, 2))
+    expired = Workspace(workspace.folder, ROLES.user(claims | {"exp": time.time() - 1}, [OWNER]))
+    tab.user.sign_in.end()
+    for refused in (other_tab, expired):
+        with pytest.raises(NotAllowedError, match="no longer signed in"):
+            refused.decide("keep", card)
+        with pytest.raises(NotAllowedError, match="no longer signed in"):
+            refused.rows("orders")
+    assert phone.decide("keep", card)
 
 
 def test_a_misspelt_role_is_an_error():
@@ -119,3 +145,55 @@ def test_a_column_is_masked_from_the_moment_that_it_is_marked(workspace):
     workspace.edit_contract("people", "columns: {full_name: {sensitive: true}}")
     viewers = Workspace(workspace.folder, OUTSIDERS[0])
     assert "someone" not in repr([viewers.profile("people"), viewers.rows("people", "bronze")])
+
+
+def test_a_repeated_header_and_nested_fields_are_masked(workspace, write, tmp_path):
+    contract = {"columns": {"email": {"sensitive": True}, "phone": {"sensitive": True}}}
+    workspace.scan(write("a.csv", "id,email,phone,Email\n1,a@example.com,555-0100,b@example.com\n"), "orders", contract)
+    nested = '{"id": 2, "email": "c@example.com", "phone": {"home": "555-0199"}}\n'
+    workspace.scan(write("b.jsonl", nested), "orders")
+    shown = everything(Workspace(workspace.folder, OUTSIDERS[0]), tmp_path)
+    assert [one for one in ("b@example", "555-01") if one in shown] == []
+
+
+def patients(rows=300):
+    rng, words = np.random.default_rng(3), lambda: "".join(rng.choice(list("bdfgklmnaeiou"), 8)).capitalize()
+    return pd.DataFrame(
+        {
+            "id": range(rows),
+            "name": [words() for _ in range(rows)],
+            "town": rng.choice(["Leeds", "York", "Bath"], rows),
+            "illness": rng.choice(["Yakflu", "Emupox"], rows),
+            "nights": rng.integers(1, 9, rows),
+            "email": [f"{words()}@example.com" for _ in range(rows)],
+            "remark": [f"Seen by {words()}" for _ in range(rows)],
+        }
+    ).astype(object)
+
+
+def test_a_sensitive_value_is_masked_in_whatever_column_it_lands(workspace, write, tmp_path):
+    table, secret = patients(), ["name", "illness", "email"]
+    secrets = ["Yakflu", "Emupox", *table["name"], *table["email"]]
+    for row, pair in enumerate([["name", "town"], ["illness", "nights"], ["email", "remark"], ["illness", "id"]]):
+        table.loc[row, pair] = table.loc[row, pair[::-1]].tolist()
+    table.loc[10] = [None, *table.loc[10][:-1]]
+    table.loc[11] = [*table.loc[11][1:], None]
+    table.loc[12, "remark"] = f"Write to {table.loc[12, 'email']}"
+    contract = {"columns": {name: {"sensitive": True} for name in secret} | {"nights": {"type": "integer"}}}
+    workspace.scan(write("orders.csv", table.to_csv(index=False)), contract=contract)
+
+    viewers = Workspace(workspace.folder, OUTSIDERS[0])
+    shown = everything(viewers, tmp_path) + workspace.suggest(dataset="orders")
+    assert [one for one in secrets if one in shown] == []
+    assert viewers.search_rows("orders", "bronze", "Emupox")[1] == 0
+    assert viewers.rows("orders", "bronze")["id"][13:].tolist() == table["id"][13:].astype(str).tolist()
+
+
+def test_columns_that_merely_look_like_a_sensitive_one_stay_readable(workspace):
+    rng = np.random.default_rng(4)
+    towns = [f"Town {letter}" for letter in "ABCDEFGHIJKLMNOPQRSTUVWXYZ"]
+    table = patients().assign(age=rng.integers(1, 90, 300), home=rng.choice(towns, 300), town=rng.choice(towns, 300))
+    secret = ["name", "illness", "email", "age", "home"]
+    workspace.scan(table.astype(str), "orders", {"columns": {name: {"sensitive": True} for name in secret}})
+    shown = Workspace(workspace.folder, OUTSIDERS[0]).rows("orders", "bronze")
+    assert HIDDEN not in shown.drop(columns=secret).to_csv()

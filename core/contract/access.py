@@ -2,6 +2,8 @@
 
 import getpass
 import ipaddress
+import re
+import time
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
@@ -9,9 +11,34 @@ from typing import Any, Literal, Self
 from urllib.parse import urlsplit
 
 from ..errors import NotAllowedError, WinnowError
-from . import Contract
+from . import Contract, name_key
 
 Role = Literal["viewer", "owner", "admin"]
+_REPEAT = re.compile(r"_\d+(?=$|[.\[])")  # as in email_2, the name that a repeated header is given
+
+
+_ended: set["SignIn"] = set()  # a sign-out removes the browser's cookie, but its other tabs stay connected
+
+
+@dataclass(frozen=True)
+class SignIn:
+    """One identity token, which all of a browser's tabs share."""
+
+    token: str
+    expires: float  # in seconds since 1970
+
+    @classmethod
+    def of(cls, claims: Mapping[str, Any]) -> Self:
+        token = repr([claims.get(name) for name in ("iss", "sub", "iat", "nonce")])
+        return cls(token, float(claims.get("exp") or 0))
+
+    @property
+    def is_over(self) -> bool:
+        return self in _ended or time.time() >= self.expires
+
+    def end(self) -> None:
+        _ended.difference_update([one for one in tuple(_ended) if time.time() >= one.expires])
+        _ended.add(self)
 
 
 @dataclass(frozen=True)
@@ -20,6 +47,7 @@ class User:
 
     name: str
     role: Role = "admin"
+    sign_in: SignIn | None = None
 
     def owns(self, contract: Contract) -> bool:
         named = self.name.lower() in (owner.lower() for owner in contract.owner)
@@ -32,6 +60,14 @@ class User:
     def require_owner(self, dataset: str, contract: Contract) -> None:
         if not self.owns(contract):
             raise NotAllowedError(f"Only an owner of {dataset} or an admin may decide its cards. Ask one of them.")
+
+
+def is_covered(column: str, sensitive: Collection[str]) -> bool:
+    """Whether a column is one of these, repeats the header of one, is nested in one, or holds one that is nested."""
+    key = name_key(column)
+    names = {key, _REPEAT.sub("", key, count=1), _REPEAT.sub("", key)}
+    pairs = [(name, one) for name in names for one in map(name_key, sensitive)]
+    return any(a == b or a.startswith((f"{b}.", f"{b}[")) or b.startswith(f"{a}.") for a, b in pairs)
 
 
 def local_user() -> User:
@@ -48,17 +84,27 @@ class Roles:
 
     admins: tuple[str, ...] = ()
     viewers: tuple[str, ...] = ()
+    trust_provider: bool = False  # it never says whether an address is verified, but issues only real ones
 
     @classmethod
     def of(cls, settings: Mapping[str, Any]) -> Self:
-        if unknown := sorted(settings.keys() - {"admins", "viewers"}):
-            raise WinnowError(f"[roles] has the key '{unknown[0]}'. Use admins and viewers; contracts name the owners.")
-        return cls(**{role: _texts(entries) for role, entries in settings.items()})
+        if unknown := sorted(settings.keys() - {"admins", "viewers", "trust_provider"}):
+            raise WinnowError(
+                f"[roles] has the key '{unknown[0]}'. Use admins, viewers and trust_provider; contracts name the owners."
+            )
+        if not isinstance(trusted := settings.get("trust_provider", False), bool):
+            raise WinnowError("[roles] trust_provider must be true or false, without quotes.")
+        return cls(_texts(settings.get("admins", ())), _texts(settings.get("viewers", ())), trusted)
+
+    def trusts(self, claims: Mapping[str, Any]) -> bool:
+        """Whether the provider vouches for the address. Microsoft Entra says so in `xms_edov`."""
+        said = [str(claims[name]).lower() for name in ("email_verified", "xms_edov") if claims.get(name) is not None]
+        return all(word in ("true", "1") for word in said) if said else self.trust_provider
 
     def user(self, claims: Mapping[str, Any], owners: Collection[str]) -> User | None:
         """The person whom an identity token describes. A provider may vouch for strangers, so they get None."""
         email = str(claims.get("email") or "")
-        if not email or str(claims.get("email_verified")).lower() == "false":
+        if not email or not self.trusts(claims):
             return None
         groups = {f"group:{name}" for name in _texts(claims.get("groups") or ())}
 
@@ -69,10 +115,10 @@ class Roles:
             )
 
         if among(self.admins):
-            return User(email, "admin")
+            return User(email, "admin", SignIn.of(claims))
         if email.lower() in (owner.lower() for owner in owners):
-            return User(email, "owner")
-        return User(email, "viewer") if among(self.viewers) else None
+            return User(email, "owner", SignIn.of(claims))
+        return User(email, "viewer", SignIn.of(claims)) if among(self.viewers) else None
 
 
 def _texts(given: Any) -> tuple[str, ...]:

@@ -61,7 +61,14 @@ def preview(store: Store, source: Path, stated: Contract, suggest: bool) -> Prev
 def confined_contract(text: str, workspace: Path, previous: Contract | None) -> Contract:
     """A contract that reads no file outside the workspace, no database and no variable, unless it already did."""
     allowed = _sources(previous) if previous else set()
-    contract = parse_contract(text, previous.folder if previous and allowed else workspace)
+    has_paths = previous and (allowed or previous.source or previous.publish)
+    contract = parse_contract(text, previous.folder if previous and has_paths else workspace)
+    if contract.source and contract.source.place != (previous and previous.source and previous.source.place):
+        raise ContractError("A source cannot be set or moved here. Use the Sources page, or `winnow add`.")
+    if contract.publish not in (None, previous and previous.publish):
+        raise ContractError(
+            "Where gold is published cannot be set here. Use `winnow recheck DATASET --contract FILE`."
+        )
     for reference in _sources(contract) - allowed:
         if not _is_file_inside(contract.folder, str(reference.source), workspace):
             raise ContractError(

@@ -1,25 +1,30 @@
 """What is kept from someone who does not own a dataset: the values of its `sensitive` columns, wherever they show."""
 
-import json
+from __future__ import annotations
+
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from ..contract import ColumnRules, Contract, as_contract, clean_text, name_key
-from ..contract.access import User
-from ..engine.sql import Connection, literal
+from ..contract.access import User, is_covered
+from ..engine.sql import Connection
 from ..formatting import listed
 from ..model.cards import Anomaly, Card, Decision
-from ..store.batches import BatchSchema
+from ..store.batches import load_batches
 from ..store.contracts import current_contract
-from ..store.database import among
+from ..store.database import Store
+from ..store.exposure import CardWords, card_words, every_reading, swapped_columns
+
+if TYPE_CHECKING:
+    from .stored_strays import StoredStrays
 
 HIDDEN = "•••"
 HIDDEN_REASON = "The details are hidden, because they may show sensitive values"
 _HARMLESS_MEASURES = ("kind", "missing", "missing_rate", "distinct")
-_HARMLESS_SETTINGS = ("dataset", "owner", "load", "key", "calendar", "timezone", "min_rows", "atlas", "ranger")
+_HARMLESS_SETTINGS = ("dataset", "owner", "load", "key", "hold", "calendar", "timezone", "min_rows", "atlas", "ranger")
 
 
 @dataclass(frozen=True)
@@ -27,27 +32,45 @@ class Mask:
     """It is false when there is nothing to hide."""
 
     columns: frozenset[str] = frozenset()  # as `name_key` spells them
+    strays: StoredStrays | None = None
 
     def __bool__(self) -> bool:
         return bool(self.columns)
 
     def hides(self, column: str | None) -> bool:
-        return column is not None and name_key(column) in self.columns
+        return column is not None and is_covered(column, self.columns)
+
+    def value(self, column: str | None, text: str | None) -> str | None:
+        """A cell, unless its column is hidden or it holds a value that strayed from one that is."""
+        strayed = self.strays and column and text and self.strays.holds(name_key(column), text.strip())
+        return HIDDEN if strayed or self.hides(column) else text
+
+    def cells(self, record: Mapping[str, str | None]) -> dict[str, str | None]:
+        return {column: self.value(column, text) for column, text in record.items()}
 
     def touches(self, *said: Any) -> bool:
-        """Whether texts, at any depth of lists and mappings, name a hidden column, and so may quote its values."""
-        return bool(self) and any(self._names.search(clean_text(text).casefold()) for text in _texts(said))
+        """Whether texts, at any depth of lists and mappings, name a hidden column or quote a stray value."""
+        return bool(self) and any(
+            self._names.search(clean_text(text).casefold()) or (self.strays and self.strays.are_quoted_in(text))
+            for text in _texts(said)
+        )
 
     def decision(self, decision: Decision) -> Decision:
         """A note is free text, and may quote anything."""
         return replace(decision, note=HIDDEN) if self and decision.note else decision
 
     def measures(self, columns: dict[str, dict[str, Any]]) -> dict[str, dict[str, Any]]:
-        """A profile's columns."""
-        return {
-            name: {key: one for key, one in found.items() if key in _HARMLESS_MEASURES or not self.hides(name)}
-            for name, found in columns.items()
-        }
+        """A profile's columns. One stray value may be another column's commonest or greatest."""
+        strayed = set[str]().union(*self.strays.columns.values()) if self.strays else set()
+
+        def shown(name: str, found: dict[str, Any]) -> dict[str, Any]:
+            if self.hides(name) or name_key(name) in strayed:
+                return {key: one for key, one in found.items() if key in _HARMLESS_MEASURES}
+            if self and "top" in found:  # a pruned batch's strays are known only by their looks
+                return found | {"top": [pair for pair in found["top"] if self.value(name, pair[0]) != HIDDEN]}
+            return found
+
+        return {name: shown(name, found) for name, found in columns.items()}
 
     def contract(self, contract: Contract) -> Contract:
         """Without the limits, lists and comments, which may give the very values."""
@@ -64,7 +87,7 @@ class Mask:
     @cached_property
     def _names(self) -> re.Pattern[str]:
         names = (r"[\s_]+".join(map(re.escape, key.split("_"))) for key in sorted(self.columns))
-        return re.compile(rf"(?<!\w)(?:{'|'.join(names)})(?!\w)")
+        return re.compile(rf"(?<!\w)(?:{'|'.join(names)})(?:_\d+)*(?!\w)")
 
 
 def _reference(rules: ColumnRules) -> dict[str, bool]:
@@ -91,43 +114,42 @@ def without_values(anomaly: Anomaly) -> Anomaly:
     return replace(anomaly, value=HIDDEN, reason=HIDDEN_REASON, fix=fix, evidence=None)
 
 
-def mask_for(db: Connection, user: User, dataset: str) -> Mask:
+def mask_for(store: Store, user: User, dataset: str) -> Mask:
     if user.role == "admin":
         return Mask()
-    contract = current_contract(db, dataset)
-    if user.owns(contract) or not contract.sensitive:
-        return Mask()
-    sensitive = set(map(name_key, contract.sensitive))
-    return Mask(frozenset(sensitive | _stand_ins(db, dataset, sensitive) | _swapped(db, dataset, sensitive)))
+    from .stored_strays import StoredStrays
+
+    with store.session() as db:
+        contract = current_contract(db, dataset)
+        if user.owns(contract) or not contract.sensitive:
+            return Mask()
+        sensitive = set(map(name_key, contract.sensitive))
+        hidden = frozenset(sensitive | _stand_ins(db, dataset, sensitive) | _swapped(db, dataset, sensitive))
+        return Mask(hidden, StoredStrays(store.folder, load_batches(db, dataset), hidden))
 
 
 def _stand_ins(db: Connection, dataset: str, sensitive: set[str]) -> set[str]:
     """Columns seen only in batches that lack a sensitive one, which may be that one under another name."""
-    ours = f"SELECT id FROM batches WHERE dataset = {literal(dataset)}"
-    found = db.execute(f"SELECT DISTINCT reading FROM readings WHERE batch IN ({ours})").fetchall()
-    readings = [BatchSchema.from_json(text).columns for (text,) in found]
+    readings = [one.columns for one in every_reading(db, dataset)]
     layouts = [{name_key(column.name) for column in columns} for columns in readings]
     renamed = {name_key(one.source) for columns in readings for one in columns if name_key(one.name) in sensitive}
-    return renamed | (set().union(*layouts) - set().union(*(names for names in layouts if sensitive <= names)))
+    whole = [names for names in layouts if all(is_covered(one, names) for one in sensitive)]
+    return renamed | (set().union(*layouts) - set().union(*whole))
 
 
 def _swapped(db: Connection, dataset: str, sensitive: set[str]) -> set[str]:
-    """Columns into which sensitive values have strayed."""
-    found = db.execute(f"""SELECT DISTINCT columns, evidence FROM findings WHERE dataset = {literal(dataset)}
-        AND cause = 'swapped_columns' AND status <> 'rejected'""").fetchall()
-    groups = [set(map(name_key, [*columns, *json.loads(evidence).get("mentions", ())])) for columns, evidence in found]
-    return set().union(*(group for group in groups if group & sensitive))
+    """Columns that a card says have changed places with a sensitive one."""
+    groups = [set(map(name_key, columns)) for columns in swapped_columns(db, dataset)]
+    return set().union(*(group for group in groups if any(is_covered(one, sensitive) for one in group)))
 
 
 def masked_cards(db: Connection, dataset: str, mask: Mask, ids: Collection[int] | None = None) -> set[int]:
     """The cards whose words or evidence may show a hidden value. A malformed line holds every column."""
-    if not mask:
+    if not (strays := mask.strays):
         return set()
-    found = db.execute(f"""SELECT DISTINCT card, f.rule, f.evidence, f.columns, [f.reason, f.variant, title, advice]
-        FROM findings f JOIN cards ON cards.id = f.card
-        WHERE f.dataset = {literal(dataset)} AND {among("card", ids)}""").fetchall()
-    return {
-        card
-        for card, rule, evidence, *said in found
-        if rule == "malformed_row" or mask.touches(json.loads(evidence), said)
-    }
+
+    def may_show(words: CardWords) -> bool:
+        strayed = any(strays.may_be_in(batch, words.columns) for batch in words.batches)
+        return strayed or any(map(mask.hides, words.columns)) or mask.touches(words.said)
+
+    return {one.card for one in card_words(db, dataset, ids) if one.rule == "malformed_row" or may_show(one)}

@@ -21,8 +21,15 @@ class WorkspaceBase:
     def __init__(self, folder: Path | str | None = None, user: User | None = None) -> None:
         """Nothing is created until something is stored."""
         self.folder = Path(folder or default_folder()).expanduser().resolve()
-        self.user = user or local_user()
+        self._user = user or local_user()
         self._store = Store(self.folder)
+
+    @property
+    def user(self) -> User:
+        """Every check of a permission starts here, so a page that was left open can do nothing after a sign-out."""
+        if self._user.sign_in and self._user.sign_in.is_over:
+            raise NotAllowedError("You are no longer signed in. Reload the page, and sign in again.")
+        return self._user
 
     def datasets(self) -> list[str]:
         with self._store.session() as db:
@@ -41,8 +48,7 @@ class WorkspaceBase:
 
     def _mask(self, dataset: str) -> Mask:
         """What this user may not see of a dataset."""
-        with self._store.session() as db:
-            return mask_for(db, self.user, dataset)
+        return mask_for(self._store, self.user, dataset)
 
     def _shown(self, cards: Sequence[Card]) -> list[Card]:
         """Cards as this user may see them."""

@@ -7,11 +7,16 @@ from urllib.parse import unquote
 import streamlit as st
 
 from core import User, Workspace
-from core.contract.access import Roles, is_local, local_user
+from core.contract.access import Roles, SignIn, is_local, local_user
 
 from .links import follow
 from .markup import empty_state, escape, run_script, show, tag
 
+SECONDS_BETWEEN_CHECKS = 5
+_UNVERIFIED = (
+    "Your identity provider does not say that your email address is verified. Verify it there. If the provider never "
+    "says so of anyone, and people cannot choose their own addresses, an admin can set trust_provider = true in [roles]."
+)
 _LINK_COOKIE = "winnow_link"
 _EXAMPLE = """[auth]
 redirect_uri = "https://winnow.example.com/oauth2callback"
@@ -36,15 +41,31 @@ def signed_in_user(folder: Path) -> User:
             _explain_set_up()
         return local_user()
     if not st.user.is_logged_in:
-        _offer_sign_in()
-    user = Roles.of(st.secrets.get("roles", {})).user(st.user.to_dict(), Workspace(folder).owners())
-    if user is None:
-        advice = "Ask an admin to add your verified email address to the viewers, or to a contract's owners."
-        empty_state("lock", "You have no access to this workspace", advice)
-        st.container(horizontal_alignment="center").button("Sign out", on_click=st.logout)
+        _offer_sign_in("Use your organisation's account.")
+    claims, roles = st.user.to_dict(), Roles.of(st.secrets.get("roles", {}))
+    if SignIn.of(claims).is_over:
+        _offer_sign_in("Your last sign-in has ended.")
+    if (user := roles.user(claims, Workspace(folder).owners())) is None:
+        advice = "Ask an admin to add your email address to the viewers, or to a contract's owners."
+        empty_state("lock", "You have no access to this workspace", advice if roles.trusts(claims) else _UNVERIFIED)
+        st.container(horizontal_alignment="center").button("Sign out", on_click=_sign_out)
         st.stop()
     _resume_link()
+    with st.container(key="script_sign_in"):
+        _clear_when_over(SignIn.of(claims))
     return user
+
+
+@st.fragment(run_every=SECONDS_BETWEEN_CHECKS)
+def _clear_when_over(sign_in: SignIn) -> None:
+    """A tab that nobody touches must not go on showing data."""
+    if sign_in.is_over:
+        st.rerun()
+
+
+def _sign_out() -> None:
+    SignIn.of(st.user.to_dict()).end()
+    st.logout()
 
 
 def account_menu(user: User) -> None:
@@ -56,7 +77,7 @@ def account_menu(user: User) -> None:
         }
         show(tag("p", may[user.role]))
         if uses_sign_in():
-            st.button("Sign out", icon=":material/logout:", on_click=st.logout)
+            st.button("Sign out", icon=":material/logout:", on_click=_sign_out)
 
 
 def _resume_link() -> None:
@@ -68,10 +89,10 @@ def _resume_link() -> None:
         run_script(f'document.cookie = "{_LINK_COOKIE}=; max-age=0; path=/";')
 
 
-def _offer_sign_in() -> NoReturn:
+def _offer_sign_in(advice: str) -> NoReturn:
     link = 'encodeURIComponent(location.pathname.split("/").pop() + location.search)'
     run_script(f'document.cookie = "{_LINK_COOKIE}=" + {link} + "; max-age=600; path=/; SameSite=Lax";')
-    empty_state("lock", "Sign in to Winnow", "Use your organisation's account.")
+    empty_state("lock", "Sign in to Winnow", advice)
     st.container(horizontal_alignment="center").button("Sign in", type="primary", on_click=st.login)
     st.stop()
 

@@ -21,6 +21,7 @@ server_metadata_url = "http://127.0.0.1:{provider}/.well-known/openid-configurat
 [roles]
 admins = ["admin@example.com"]
 viewers = ["*@example.com"]
+trust_provider = true
 """
 
 
