@@ -90,7 +90,7 @@ class Roles:
     def of(cls, settings: Mapping[str, Any]) -> Self:
         if unknown := sorted(settings.keys() - {"admins", "viewers", "trust_provider"}):
             raise WinnowError(
-                f"[roles] has the key '{unknown[0]}'. Use admins, viewers and trust_provider; contracts name the owners."
+                f"[roles] has the key '{unknown[0]}'. Use admins, viewers or trust_provider. Contracts name owners."
             )
         if not isinstance(trusted := settings.get("trust_provider", False), bool):
             raise WinnowError("[roles] trust_provider must be true or false, without quotes.")

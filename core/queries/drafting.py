@@ -66,9 +66,7 @@ def confined_contract(text: str, workspace: Path, previous: Contract | None) -> 
     if contract.source and contract.source.place != (previous and previous.source and previous.source.place):
         raise ContractError("A source cannot be set or moved here. Use the Sources page, or `winnow add`.")
     if contract.publish not in (None, previous and previous.publish):
-        raise ContractError(
-            "Where gold is published cannot be set here. Use `winnow recheck DATASET --contract FILE`."
-        )
+        raise ContractError("Where gold is published cannot be set here. Use `winnow recheck DATASET --contract FILE`.")
     for reference in _sources(contract) - allowed:
         if not _is_file_inside(contract.folder, str(reference.source), workspace):
             raise ContractError(

@@ -16,7 +16,7 @@ from ..model.cards import Anomaly, Card, Decision
 from ..store.batches import load_batches
 from ..store.contracts import current_contract
 from ..store.database import Store
-from ..store.exposure import CardWords, card_words, every_reading, swapped_columns
+from ..store.exposure import CardWords, card_words, every_reading, misplaced_cells, swapped_columns
 
 if TYPE_CHECKING:
     from .stored_strays import StoredStrays
@@ -125,7 +125,14 @@ def mask_for(store: Store, user: User, dataset: str) -> Mask:
             return Mask()
         sensitive = set(map(name_key, contract.sensitive))
         hidden = frozenset(sensitive | _stand_ins(db, dataset, sensitive) | _swapped(db, dataset, sensitive))
-        return Mask(hidden, StoredStrays(store.folder, load_batches(db, dataset), hidden))
+        named, cells = Mask(hidden), misplaced_cells(db, dataset)
+        rows = {(batch, row) for batch, row, column, _, detail in cells if named.hides(column) or named.touches(detail)}
+        carded = [
+            (batch, row, name_key(column), value)
+            for batch, row, column, value, _ in cells
+            if value and (batch, row) in rows and not named.hides(column)
+        ]
+        return Mask(hidden, StoredStrays(store.folder, load_batches(db, dataset), hidden, carded))
 
 
 def _stand_ins(db: Connection, dataset: str, sensitive: set[str]) -> set[str]:
@@ -138,7 +145,7 @@ def _stand_ins(db: Connection, dataset: str, sensitive: set[str]) -> set[str]:
 
 
 def _swapped(db: Connection, dataset: str, sensitive: set[str]) -> set[str]:
-    """Columns that a card says have changed places with a sensitive one."""
+    """Columns that an alert says have changed places with a sensitive one."""
     groups = [set(map(name_key, columns)) for columns in swapped_columns(db, dataset)]
     return set().union(*(group for group in groups if any(is_covered(one, sensitive) for one in group)))
 

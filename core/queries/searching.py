@@ -25,7 +25,9 @@ def masked_rows(store: Store, con: Connection, dataset: str, mask: Mask, rows: L
     covered = _without_strays(con, mask, rows) | covered
     if rows.has_malformed:
         # A malformed row's cells may each hold a neighbour's value.
-        shown = {name: f"CASE WHEN {MALFORMED} IS NULL THEN {covered.get(name, ident(name))} END" for name in rows.columns}
+        shown = {
+            name: f"CASE WHEN {MALFORMED} IS NULL THEN {covered.get(name, ident(name))} END" for name in rows.columns
+        }
         shown = {name: literal(HIDDEN) if mask.hides(name) else cell for name, cell in shown.items()}
         covered = shown | {MALFORMED: f"CASE WHEN {MALFORMED} IS NOT NULL THEN {literal(HIDDEN)} END"}
     if reasons:

@@ -9,9 +9,9 @@ from pathlib import Path
 
 from ..contract import name_key
 from ..engine.sql import Connection, connect
+from ..profiling.strays import SAMPLE_ROWS, Stray, StrayFinder, is_telling, sample_cells
 from ..store.batches import StoredBatch
 from ..store.bronze import bronze_relation
-from ..profiling.strays import SAMPLE_ROWS, Stray, StrayFinder, is_telling, sample_cells
 
 SAMPLE_BATCHES = 40
 _WORD = re.compile(r"\w+")
@@ -29,8 +29,11 @@ def _memory(*_: Hashable) -> _Memory:
 
 
 class StoredStrays:
-    def __init__(self, folder: Path, batches: Sequence[StoredBatch], hidden: frozenset[str]) -> None:
-        self._folder, self._hidden = folder, hidden
+    def __init__(
+        self, folder: Path, batches: Sequence[StoredBatch], hidden: frozenset[str], carded: Sequence[Stray]
+    ) -> None:
+        """`carded` are those that a scan found."""
+        self._folder, self._hidden, self._carded = folder, hidden, carded
         self._batches = [one for one in batches if one.rows and not one.pruned]
         self._pruned = {one.id for one in batches if one.pruned}
         # It learns afresh when a new column comes, and whenever the batches have doubled.
@@ -84,7 +87,7 @@ class StoredStrays:
                 for stray in self._finder.find(con, bronze_relation(con, self._folder, group), _columns(group)):
                     found[stray[0]].append(stray)
             known |= {_key(one): found[one.id] for one in group}
-        return [stray for one in batches for stray in known[_key(one)]]
+        return [*self._carded, *(stray for one in batches for stray in known[_key(one)])]
 
     @property
     def _finder(self) -> StrayFinder:
@@ -96,9 +99,7 @@ class StoredStrays:
     def _sample(self, con: Connection) -> dict[str, list[str | None]]:
         chosen = [one.excerpt for one in self._batches[:: -(1 + len(self._batches) // SAMPLE_BATCHES)]]
         seen = {column.name for one in chosen for column in one.reading.columns}
-        chosen += [
-            group[-1].excerpt for group in _alike(self._batches) if _columns(group).keys() - seen
-        ]
+        chosen += [group[-1].excerpt for group in _alike(self._batches) if _columns(group).keys() - seen]
         share = SAMPLE_ROWS / max(1, sum(one.rows for one in chosen))
         sample: dict[str, list[str | None]] = defaultdict(list)
         for group in _alike(chosen):

@@ -32,8 +32,15 @@ def card_words(db: Connection, dataset: str, cards: Collection[int] | None) -> l
 def swapped_columns(db: Connection, dataset: str) -> list[list[str]]:
     """Groups of columns that an alert says have changed places."""
     found = db.execute(f"""SELECT DISTINCT columns, evidence FROM findings WHERE dataset = {literal(dataset)}
-        AND cause = 'swapped_columns' AND status <> 'rejected'""").fetchall()
+        AND cause = 'swapped_columns' AND tier = 3 AND status <> 'rejected'""").fetchall()
     return [_concerned(*one) for one in found]
+
+
+def misplaced_cells(db: Connection, dataset: str) -> list[tuple[int, int, str, str | None, str | None]]:
+    """The batch, row, column, value and evidence of each cell that a card says is in the wrong column."""
+    return db.execute(f"""SELECT batch, row, "column", value, detail FROM anomalies WHERE "column" NOTNULL
+        AND finding IN (SELECT id FROM findings WHERE dataset = {literal(dataset)}
+            AND cause = 'swapped_columns' AND tier < 3 AND status <> 'rejected')""").fetchall()
 
 
 def every_reading(db: Connection, dataset: str) -> list[BatchSchema]:

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from ..contract import Contract
 from ..contract.access import User, local_user
+from ..errors import NotAllowedError
 from ..model.cards import Card, Decision
 from ..queries.masking import Mask, mask_for, masked_cards, without_details
 from ..store.contracts import current_contract, dataset_zones

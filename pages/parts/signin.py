@@ -15,7 +15,7 @@ from .markup import empty_state, escape, run_script, show, tag
 SECONDS_BETWEEN_CHECKS = 5
 _UNVERIFIED = (
     "Your identity provider does not say that your email address is verified. Verify it there. If the provider never "
-    "says so of anyone, and people cannot choose their own addresses, an admin can set trust_provider = true in [roles]."
+    "says so of anyone, and people cannot choose their own addresses, set trust_provider = true under [roles]."
 )
 _LINK_COOKIE = "winnow_link"
 _EXAMPLE = """[auth]
