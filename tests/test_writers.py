@@ -104,7 +104,7 @@ def test_running_out_of_room_keeps_the_earlier_file(tmp_path, suffix):
     (path := tmp_path / f"out{suffix}").write_text("earlier")
     script = """
 import resource, sys
-from core.sql import connect
+from core.engine.sql import connect
 from core.writers import write_table
 resource.setrlimit(resource.RLIMIT_FSIZE, (20_000, 20_000))
 write_table(connect(), "SELECT md5(range::VARCHAR) AS a FROM range(9000)", sys.argv[1])
