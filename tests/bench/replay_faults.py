@@ -1,5 +1,6 @@
 """Faults to plant in a day's rows. Each method of `Damage` is named for the cause that its card should give."""
 
+import hashlib
 from dataclasses import dataclass
 
 import numpy as np
@@ -118,3 +119,137 @@ class Damage:
         texts = self.rows[name := self._one_of(self.targets.texts)]
         width = max(1, int(0.6 * texts.str.len().median()))
         return self._overwritten(name, self._scattered(0.3, 1), texts.str.slice(stop=width))
+
+
+UNNAMED = {}
+
+
+def unnamed(*needs):
+    def registered(method):
+        UNNAMED[method.__name__] = needs
+        return method
+
+    return registered
+
+
+class OtherDamage(Damage):
+    """Faults that no cause is named for. One that does not apply to the day's rows leaves them as they were."""
+
+    def _edited(self, names, edit, least=0.25):
+        """Edits one of these columns in some of its rows, or in all."""
+        name = self._one_of(names)
+        return self._overwritten(name, self._scattered(least, 1.2), edit(self.rows[name]))
+
+    def _like(self, values, column):
+        return values.round().astype(column.dtype) if pd.api.types.is_integer_dtype(column) else values
+
+    @unnamed("measures")
+    def capped(self):
+        values = self.rows[name := self._one_of(self.targets.measures)]
+        limit = values.quantile(self.rng.uniform(0.6, 0.85), interpolation="lower")
+        return self.rows.assign(**{name: values.clip(upper=limit)})
+
+    @unnamed("measures")
+    def rounded(self):
+        def coarse(values):
+            step = 10 ** np.floor(np.log10(max(values.std(), 1e-6)))
+            return self._like((values / step).round() * step, values)
+
+        return self._edited(self.targets.measures, coarse, 0.5)
+
+    @unnamed("measures")
+    def negated(self):
+        return self._edited(self.targets.measures, lambda values: -values, 0.15)
+
+    @unnamed("measures")
+    def filtered(self):
+        values = self.rows[self._one_of(self.targets.measures)]
+        return self.rows[(values <= values.quantile(self.rng.uniform(0.65, 0.85))).fillna(True)]
+
+    @unnamed("measures")
+    def carried_forward(self):
+        name = self._one_of(self.targets.measures + self.targets.texts)
+        return self.rows.assign(**{name: self.rows[name].mask(self._scattered(0.3, 0.7)).ffill().bfill()})
+
+    @unnamed("texts")
+    def prefixed(self):
+        return self._edited(self.targets.texts + self.targets.segments, lambda texts: "old_" + texts, 0.15)
+
+    @unnamed("texts")
+    def hashed(self):
+        return self._edited(self.targets.texts, lambda texts: texts.map(_digest, na_action="ignore"))
+
+    @unnamed("segments")
+    def merged(self):
+        name, chosen = self._segment()
+        others = self.rows[name][~chosen].mode()
+        return self._overwritten(name, chosen, others[0]) if len(others) else self.rows
+
+    @unnamed("measures")
+    def fanned_out(self):
+        """A join finds two matches for some rows."""
+        name, copies = self._one_of(self.targets.measures + self.targets.texts), self.rows[self._scattered(0.15, 0.4)]
+        copies = copies.assign(**{name: self.rows[name].sample(len(copies), random_state=self.rng).array})
+        return pd.concat([self.rows, copies]).sort_index(kind="stable")
+
+    @unnamed("measures")
+    def offset(self):
+        return self._edited(self.targets.measures, lambda v: self._like(v + 2 * v.std().round(), v), 0.5)
+
+    # The kinds from here on were not scored until the monitors' design was settled.
+
+    @unnamed("measures")
+    def jittered(self):
+        return self._edited(self.targets.measures, lambda v: self._like(v * self.rng.normal(1, 0.1, len(v)), v), 0.5)
+
+    @unnamed("measures")
+    def wrapped(self):
+        """An overflow: large values start again from zero."""
+        values = self.rows[name := self._one_of(self.targets.measures)]
+        limit = values.quantile(self.rng.uniform(0.5, 0.8), interpolation="lower")
+        return self._overwritten(name, (values > limit).fillna(False), values % limit) if limit > 0 else self.rows
+
+    @unnamed("measures")
+    def averaged(self):
+        """Gaps are filled with the mean."""
+        values = self.rows[name := self._one_of(self.targets.measures)]
+        return self._overwritten(name, self._scattered(0.15, 0.4), self._like(values * 0 + values.mean(), values))
+
+    @unnamed("texts")
+    def reversed_text(self):
+        return self._edited(self.targets.texts, lambda texts: texts.str[::-1])
+
+    @unnamed("texts")
+    def garbled(self):
+        return self._edited(self.targets.texts, lambda texts: texts.str.replace("[AEN1]", "Ã‰", regex=True), 0.15)
+
+    @unnamed("texts")
+    def first_character_lost(self):
+        return self._edited(self.targets.texts, lambda texts: texts.str[1:], 0.5)
+
+    @unnamed("segments")
+    def labels_exchanged(self):
+        values = self.rows[name := self._one_of(self.targets.segments)]
+        labels = list(values.value_counts().index[:3])
+        return self.rows.assign(**{name: values.replace(dict(zip(labels, labels[1:] + labels[:1], strict=True)))})
+
+    @unnamed("dependents")
+    def one_row_down(self):
+        name = self._one_of(self.targets.dependents + self.targets.measures)
+        return self.rows.assign(**{name: self.rows[name].shift().bfill()})
+
+    @unnamed("swap")
+    def overwritten_by_neighbour(self):
+        first, second = self.targets.swap
+        return self._overwritten(first, self._scattered(0.3, 1.2), self.rows[second])
+
+    @unnamed()
+    def test_rows(self):
+        """A few rows are sent over and over, with other times or amounts."""
+        copies = self.rows.sample(3, random_state=self.rng).sample(len(self.rows) // 4, replace=True, random_state=0)
+        fresh = {name: self.rows[name].head(len(copies)).array for name in (self.targets.time, *self.targets.measures)}
+        return pd.concat([self.rows, copies.assign(**fresh)])
+
+
+def _digest(text):
+    return hashlib.sha256(text.encode()).hexdigest()[:12]
