@@ -1,6 +1,6 @@
 """Files, DataFrames and databases to one typed relation."""
 
-from .cells import off_format_sql, repair_sql, text_sql, typed_sql
+from .cells import SHEET_ERRORS, exact_sql, has_error_cells, off_format_sql, repair_sql, text_sql, typed_sql
 from .columns import NUMBERS, TIMES, Column, Kind
 from .damage import damage_reported
 from .describing import describe_columns
@@ -17,6 +17,7 @@ __all__ = [
     "MALFORMED",
     "NUMBERS",
     "SET_ASIDE",
+    "SHEET_ERRORS",
     "TIMES",
     "Column",
     "Doubt",
@@ -27,6 +28,8 @@ __all__ = [
     "common_type",
     "damage_reported",
     "describe_columns",
+    "exact_sql",
+    "has_error_cells",
     "off_format_sql",
     "open_source",
     "parquet_relation",

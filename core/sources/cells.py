@@ -1,15 +1,18 @@
 """SQL that reads the cells of one raw column. None of it can raise on any value."""
 
-from ..engine.sql import ident, literals
-from .columns import NUMBERS, TIMES, Column
+from ..engine.sql import ident, literal, literals
+from .columns import NUMBERS, TIMES, Column, traits_of
 from .date_formats import parse_format
 from .dates import date_repair_sql, date_sql
 from .numbers import number_repair_sql, number_sql
-from .patterns import matches, replaced, trimmed
+from .patterns import matches, naming, replaced, trimmed
 from .plain import usual_shape
 from .sqltypes import as_text, kind_of, short_name
 
+_TIME = "_moment"
 NO_VALUE = ("na", "n/a", "null", "nan")  # missing, in any letter case, in a column that is not text
+NO_RESULT = "#NO_RESULT!"  # stands for a workbook's formula that was saved without its result
+SHEET_ERRORS = ("#DIV/0!", "#N/A", "#NAME?", "#NULL!", "#NUM!", "#REF!", "#VALUE!", "#SPILL!", "#CALC!", NO_RESULT)
 TRUTHS = {True: ("true", "t", "yes", "y", "1", "1.0"), False: ("false", "f", "no", "n", "0", "0.0")}
 
 
@@ -43,6 +46,8 @@ def _clean_text(column: Column) -> str:
     cell = _raw_text(column)
     if column.source_type != "VARCHAR":
         return cell
+    if column.convention.get("exact_key"):
+        return f"CASE WHEN {cell} >= '!' OR {trimmed(cell)} <> '' THEN {cell} END"
     is_clean = f"{cell} >= '!' AND strlen({cell}) = length({cell}) AND {cell}[-1] >= '!'"
     return f"CASE WHEN {is_clean} THEN {cell} ELSE nullif(nfc_normalize({trimmed(cell)}), '') END"
 
@@ -68,10 +73,30 @@ def typed_sql(column: Column) -> str:
     if _is_as_typed(column):
         value = f"CASE WHEN isfinite({cell}) THEN {cell} END" if kind_of(column.sql_type) == "float" else cell
     elif column.kind == "text":
-        return text_sql(column)
+        return text_sql(column) if column.sql_type == "VARCHAR" else f"try_cast({cell} AS {column.sql_type})"
     else:
         value = _from_text(column, _raw_text(column))
+    if zone := column.convention.get("clock"):
+        value = naming(_TIME, value, f"CASE WHEN {_happened(_TIME, str(zone))} THEN {_TIME} END")
     return _unless_listed(column, _clean_text(column), value)
+
+
+def exact_sql(column: Column) -> str:
+    """The cell as gold has it. A typed source's string keeps the spaces and the composition that checks ignore."""
+    if column.kind == "text" and column.convention.get("exact_text"):
+        return _unless_listed(column, _clean_text(column), ident(column.source))
+    return typed_sql(column)
+
+
+def has_error_cells(column: Column) -> bool:
+    """Whether a text column holds some of a workbook's SHEET_ERRORS. In any other column they fail its type."""
+    return column.kind == "text" and "error_cells" in traits_of(column)
+
+
+def _happened(time: str, zone: str) -> str:
+    """False in the hour that the clocks skip, which is always at night. Midnight may stand for its day."""
+    moment = f"timezone({literal(zone)}, {time})"
+    return f"hour({time}) BETWEEN 5 AND 21 OR {time} = {time}::DATE OR timezone({literal(zone)}, {moment}) = {time}"
 
 
 def _truth(text: str) -> str:
@@ -92,6 +117,8 @@ def _from_text(column: Column, cell: str) -> str:
     if how.get("decimal") == "," or not is_iso:
         return slow
     usual = matches(cell, usual_shape(column.sql_type, padded=not how.get("unpadded")))
+    if "unseen" in how and column.kind != "integer":
+        usual += f" AND NOT {matches(cell, str(how['unseen']))}"
     return f"CASE WHEN {usual} THEN try_cast({cell} AS {column.sql_type}) ELSE {slow} END"
 
 
@@ -108,4 +135,10 @@ def repair_sql(column: Column) -> str:
     if column.source_type != "VARCHAR" or column.kind in ("text", "boolean"):
         return "NULL::VARCHAR"
     text = trimmed(ident(column.source))
-    return date_repair_sql(column, text) if column.kind in TIMES else number_repair_sql(column, text)
+    if column.kind not in TIMES:
+        return number_repair_sql(column, text)
+    repair = date_repair_sql(column, text)
+    if zone := column.convention.get("clock"):
+        happened = _happened(f"try_cast({_TIME} AS TIMESTAMP)", str(zone))
+        return naming(_TIME, repair, f"CASE WHEN {happened} THEN {_TIME} END")
+    return repair

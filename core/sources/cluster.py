@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+import re
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import product
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -15,16 +17,18 @@ from ..engine.spark.storage import is_uri, literal_path
 from ..engine.sql import ROW, Connection, column_types, fresh_name
 from ..errors import ClusterError, SourceError
 from . import Source, open_source
+from .columns import Traits
 from .folders import natural_order
+from .lakehouse import TABLE_LOGS
 from .limits import check_width
 from .source import renaming_notes, unique_names
+from .structs import with_named_fields
 
 if TYPE_CHECKING:
     from pyspark.sql import DataFrame
 
 _PART, _PLACE, _SHIFT = "_winnow_part", "_winnow_place", "_winnow_shift"
 _AS_TEXT = ("void", "variant", "udt", "interval year", "interval month")
-_TABLE_LOGS = {"_delta_log": "Delta", ".hoodie": "Hudi"}
 
 
 def open_on(
@@ -44,11 +48,11 @@ def open_on(
 
     if is_spark_frame(given):
         with explained("Spark could not compute the DataFrame", "Check the step that makes it."):
-            return _of_frame(con, cluster, given)
+            return with_named_fields(con, _of_frame(con, cluster, given), expected)
     if is_uri(given):
         name = given.rstrip("/").rpartition("/")[2]
         with explained(f"Spark could not read {name} as Parquet", "For another format, scan a Spark DataFrame of it."):
-            return _of_parquet(con, cluster, name, given)
+            return with_named_fields(con, _of_parquet(con, cluster, name, given), expected)
     source = open_source(con, given, read, expected, set_aside)
     with explained():
         if cluster.is_local and (direct := _read_alike(con, cluster, source)):
@@ -68,7 +72,9 @@ def _read_alike(con: Connection, cluster: Cluster, source: Source) -> Source | N
         direct = _of_parquet(con, cluster, source.name, literal_path(source.parquet))
     except AnalysisException:  # a type that Spark lacks, such as nanoseconds
         return None
-    return direct if list(direct.columns.items()) == list(source.columns.items()) else None
+    return (
+        replace(direct, traits=source.traits) if list(direct.columns.items()) == list(source.columns.items()) else None
+    )
 
 
 def _of_frame(con: Connection, cluster: Cluster, frame: DataFrame) -> Source:
@@ -84,9 +90,9 @@ def _of_frame(con: Connection, cluster: Cluster, frame: DataFrame) -> Source:
 
 def _of_parquet(con: Connection, cluster: Cluster, name: str, path: str) -> Source:
     spark = cluster.session
-    for folder, kind in _TABLE_LOGS.items():
-        if not path.endswith(".parquet") and _exists(cluster, f"{path.rstrip('/')}/{folder}"):
-            raise SourceError(f"{name} is a {kind} table, whose files hold old rows too. Scan a Spark DataFrame of it.")
+    for folder, (log, kind) in product(_possible_tables(path), TABLE_LOGS.items()):
+        if _exists(cluster, f"{folder}/{log}"):
+            raise SourceError(f"{name} is {kind} table, whose files hold old rows too. Scan a Spark DataFrame of it.")
     # A folder called code=007 must not become the number 7.
     with configured(spark, "spark.sql.sources.partitionColumnTypeInference.enabled", "false"):
         frame = spark.read.option("mergeSchema", "true").parquet(path)
@@ -94,6 +100,18 @@ def _of_parquet(con: Connection, cluster: Cluster, name: str, path: str) -> Sour
         file = frame.metadataColumn("_metadata")
         placed = frame.select("*", file["file_path"], file["row_index"])
         return _source(con, cluster, name, given, placed.toDF(*_positional(frame), _PART, _PLACE))
+
+
+def _possible_tables(path: str) -> Iterator[str]:
+    """The folders whose table the path would be, or be a part of."""
+    folder = path.rstrip("/")
+    if not folder.endswith(".parquet"):
+        yield folder
+    elif not re.search(r"(?<!\\)[*?\[{]", folder):
+        return  # one file, named on purpose
+    while re.search(r"/(?:data|[^/]*[*?\[{=][^/]*|[^/]*\.parquet)$", folder):
+        folder = folder.rpartition("/")[0]
+        yield folder
 
 
 def _exists(cluster: Cluster, path: str) -> bool:
@@ -127,7 +145,9 @@ def _source(con: Connection, cluster: Cluster, name: str, given: list[str], plac
     names = unique_names(given)
     columns = dict(zip(names, list(_duckdb_types(con, frame).values())[1:], strict=True))
     relation = remote_relation(con, cluster, {ROW: "BIGINT"} | columns, lambda: frame, size=before)
-    return Source(name, relation, columns, tuple(renaming_notes(given, names)))
+    strings = [column for column, (_, kind) in zip(names, placed.dtypes, strict=False) if kind == "string"]
+    traits: Traits = dict.fromkeys(strings, ("text",))
+    return Source(name, relation, columns, tuple(renaming_notes(given, names)), traits=traits)
 
 
 def _duckdb_types(con: Connection, frame: DataFrame) -> Columns:

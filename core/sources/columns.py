@@ -1,7 +1,7 @@
 """How one column of one batch is read."""
 
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Literal, cast
 
 Kind = Literal["text", "integer", "decimal", "float", "boolean", "date", "timestamp"]
 NUMBERS = ("integer", "decimal", "float")
@@ -13,7 +13,10 @@ Trait = Literal[
     "number",  # numbers, which no type of DuckDB's may hold
     "duration",
     "since_1904",  # cells of a workbook that counts its days from 1904
+    "error_cells",  # some of its cells in a workbook are errors, such as #DIV/0!
+    "semicolons",  # its file has them between fields, which usually goes with decimal commas
 ]
+Traits = dict[str, tuple[Trait, ...]]  # by raw column
 Convention = dict[str, str | bool | list[str]]
 
 
@@ -28,3 +31,7 @@ class Column:
     sql_type: str  # the DuckDB type that holds its values exactly
     declared: bool = False  # the contract states or implies the kind; otherwise it was inferred
     convention: Convention = field(default_factory=dict)  # such as its decimal mark
+
+
+def traits_of(column: Column) -> tuple[Trait, ...]:
+    return tuple(cast(list[Trait], column.convention.get("traits", [])))

@@ -31,8 +31,8 @@ def read_dates(values: Values, shapes: Values, hints: Hints) -> Reading:
         day_first, doubt = _order(values, hints)
         styles = ["day_first", "month_first"] if day_first is None else ["day_first" if day_first else "month_first"]
         convention |= {} if day_first is None else {"day_first": day_first}
-    elif winner == "serial":
-        styles = ["serial", "iso"]  # a workbook's cells, of which only some are formatted as dates
+    elif winner.startswith("serial"):
+        styles = [winner, "iso"]  # a workbook's cells, of which only some are formatted as dates
     if styles != ["iso"]:
         convention["dates"] = styles
     kind = _kind(fitting, hints, total)
@@ -54,7 +54,9 @@ def _style(text: str, hints: Hints) -> str | None:
 
 
 def _is_count(name: str, pattern: str, text: str, hints: Hints) -> bool:
-    allowed = hints.declared or name in str(hints.usual.get("dates", ""))
+    if name.startswith("serial") and (name == "serial_1904") != ("since_1904" in hints.traits):
+        return False
+    allowed = hints.declared or name.removesuffix("_1904") in str(hints.usual.get("dates", ""))
     return allowed and bool(compiled(pattern).fullmatch(text))
 
 

@@ -39,6 +39,7 @@ STYLES = {
 COUNTS = {
     "compact": (r"(?:19|2[01])\d\d[01]\d[0-3]\d(?:T?\d{6})?", "as YYYYMMDD"),
     "serial": (r"[1-7]\d{4}(?:[.,]\d+)?", "as spreadsheet serials"),
+    "serial_1904": (r"[1-7]\d{4}(?:[.,]\d+)?", "as spreadsheet serials from 1904"),
     "epoch": (r"[1-3]\d{9}(?:\d{3})?(?:\.0)?", "as Unix times"),
 }
 
@@ -85,6 +86,7 @@ def _counted(style: str, sql_type: str) -> str:
     moment = {
         "compact": f"try_strptime(replace({_TEXT}, 'T', ''), ['%Y%m%d', '%Y%m%d%H%M%S'])",
         "serial": f"TIMESTAMP '1899-12-30' + to_seconds(round({number} * 86400))",  # a serial is only near its second
+        "serial_1904": f"TIMESTAMP '1904-01-01' + to_seconds(round({number} * 86400))",
         "epoch": f"epoch_ms(try_cast({number} * if({number} < 1e11, 1000, 1) AS BIGINT))",
     }[style]
     text = f"try({moment})::VARCHAR"

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from .columns import Convention, Kind
+from .columns import Convention, Kind, Trait
 
 Values = Mapping[str, float]  # distinct values, trimmed, each with the number of cells that it stands for
 ODD_SHARE = 0.02  # the most values that may be odd in a column whose kind nobody stated
@@ -22,6 +22,10 @@ class Hints:
     stated: Convention = field(default_factory=dict)  # by the contract: it outranks the values
     usual: Convention = field(default_factory=dict)  # in earlier batches or other columns: it settles a doubt
     scale: int = 0  # the decimal places that it had in earlier batches
+    traits: tuple[Trait, ...] = ()
+    is_key: bool = False
+    named_as_code: bool = False
+    partial: bool = False  # the values are only those of the first rows
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,7 @@ from typing import Literal, TextIO
 from ..engine.sql import literal
 from ..errors import SourceError
 from .doubts import DoubtError, encoding_doubt
-from .limits import MAX_LINE
+from .limits import FREE_LINES, MAX_DOCUMENT, MAX_LINE, MAX_LINES_A_BYTE, MAX_UNPACKING
 
 Format = Literal["delimited", "json", "parquet", "workbook"]
 SUFFIXES: dict[str, Format] = {".csv": "delimited", ".tsv": "delimited", ".tab": "delimited", ".psv": "delimited"}
@@ -49,6 +49,21 @@ def _whole_gzip(path: Path) -> Iterator[None]:
         yield
     except (EOFError, gzip.BadGzipFile, zlib.error):
         raise SourceError(f"{path.name} is a truncated or damaged gzip file. Fetch or make it again.") from None
+
+
+def check_unpacked_size(path: Path) -> None:
+    """Refuses a gzip file that unpacks to far more than any table does, such as gigabytes of blank lines."""
+    if not is_gzip(path):
+        return
+    packed, size, lines = path.stat().st_size, 0, 0
+    with _whole_gzip(path), gzip.open(path) as file:
+        while chunk := file.read(2**20):
+            size, lines = size + len(chunk), lines + max(chunk.count(b"\n"), chunk.count(b"\r"))
+            if size > max(MAX_DOCUMENT, packed * MAX_UNPACKING) or lines > max(FREE_LINES, packed * MAX_LINES_A_BYTE):
+                raise SourceError(
+                    f"{path.name} unpacks past the limit for its size: over {lines:,} lines and {size // 10**6:,} MB "
+                    f"from {packed:,} bytes. Check it for blank lines, or unpack it first."
+                )
 
 
 def format_of(path: Path, encoding: str | None) -> Format:

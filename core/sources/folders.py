@@ -10,12 +10,15 @@ from ..contract import name_key
 from ..engine.sql import ROW, Connection, fresh_name, ident, literal, literals
 from ..errors import SourceError
 from ..formatting import counted, listed
+from .columns import Trait, Traits
 from .files import SUFFIXES, suffix_of
+from .lakehouse import refuse_table_files
 from .limits import check_width
-from .source import ABSENT, MALFORMED, Source, numbered
+from .source import ABSENT, MALFORMED, SET_ASIDE, Source, numbered
 from .sqltypes import common_type
 
 _NULL_PARTITION = "__HIVE_DEFAULT_PARTITION__"
+_EXTRAS = f"{MALFORMED} VARCHAR, {SET_ASIDE} VARCHAR, {ABSENT} VARCHAR[]"
 
 
 def find_files(given: Path) -> tuple[Path, list[Path], list[str]]:
@@ -32,6 +35,7 @@ def find_files(given: Path) -> tuple[Path, list[Path], list[str]]:
         raise SourceError(f"The folder {given} has no CSV, JSON, Parquet or Excel file. Give a file or a pattern.")
     if not files:
         raise SourceError(f"There is no such file as {given}. Check the path.")
+    refuse_table_files(files)
     others = sorted(one.name for one in set(shown) - set(files))
     notes = [f"Left out {listed(others)}: not named as a table is."] if others else []
     return root, sorted(files, key=natural_order), notes
@@ -73,18 +77,33 @@ def combine(con: Connection, name: str, parts: Sequence[tuple[Source, dict[str, 
 
     table = fresh_name("files")
     declared = [f"c{place} {sql_type}" for place, sql_type in enumerate(columns.values())]
-    con.execute(f"CREATE TEMP TABLE {table} ({', '.join(declared)}, {MALFORMED} VARCHAR, {ABSENT} VARCHAR[])")
+    con.execute(f"CREATE TEMP TABLE {table} ({', '.join(declared)}, {_EXTRAS})")
     extras = {extra for source, _ in parts for extra in source.extras}
     for (source, _), own_cells in zip(parts, cells, strict=True):
         lacking = [column for key, column in names.items() if key not in own_cells]
         extras |= {ABSENT} if lacking else set()
         row = [own_cells.get(key, "NULL") for key in names]
-        row += [MALFORMED if MALFORMED in source.extras else "NULL", _absent(source, names, lacking)]
+        row += [extra if extra in source.extras else "NULL" for extra in (MALFORMED, SET_ASIDE)]
+        row.append(_absent(source, names, lacking))
         con.execute(f"INSERT INTO {table} SELECT {', '.join(row)} FROM {source.relation} ORDER BY {ROW}")
-    present = tuple(extra for extra in (MALFORMED, ABSENT) if extra in extras)
+    present = tuple(extra for extra in (MALFORMED, ABSENT, SET_ASIDE) if extra in extras)
     view = numbered(con, table, [*(f"c{place} AS {ident(column)}" for place, column in enumerate(columns)), *present])
     told = [f"Read {counted(len(parts), 'file')}: {listed([source.name for source, _ in parts])}.", *notes]
-    return Source(name, view, columns, (*told, *_notes([source for source, _ in parts])), extras=present)
+    sources = [source for source, _ in parts]
+    notes, traits = [*told, *_notes(sources)], _traits(sources, names)
+    return Source(name, view, columns, tuple(notes), extras=present, traits=traits, doubts=sources[0].doubts)
+
+
+def _traits(sources: Sequence[Source], names: dict[str, str]) -> Traits:
+    """One file can say that a column is text. To be read as numbers or durations, it must be so in all."""
+    said: dict[str, list[set[Trait]]] = {}
+    for source in sources:
+        for column in source.columns:
+            said.setdefault(names[name_key(column)], []).append(set(source.traits.get(column, ())))
+    return {
+        column: tuple(sorted(set.intersection(*found) | (set.union(*found) - {"number", "duration", "since_1904"})))
+        for column, found in said.items()
+    }
 
 
 def _absent(source: Source, names: dict[str, str], lacking: list[str]) -> str:

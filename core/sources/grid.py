@@ -31,19 +31,24 @@ def csv_sql(path: Path, width: int, options: str) -> str:
     return f"read_csv({path_sql(path)}, columns = {{{columns}}}, {fixed}, {options})"
 
 
-def load_rows(con: Connection, rows: Iterable[Sequence[str | None]], width: int) -> str:
-    """A table of the rows, at least `width` wide. An empty or absent cell is NULL."""
+def load_rows(con: Connection, rows: Iterable[Sequence[str | None]], width: int, keep_empty: bool = False) -> str:
+    """A table of the rows, at least `width` wide. None is NULL, and so is an empty text unless it is to be kept."""
     table, longest = fresh_name("grid"), MAX_CELL
     with tempfile.TemporaryDirectory(prefix="winnow-") as folder:
         spool = Path(folder, "rows.csv")
         with spool.open("w", encoding="utf-8", errors="backslashreplace", newline="") as file:
             write = csv.writer(file, quoting=csv.QUOTE_ALL, lineterminator="\n").writerow
             for row in rows:
-                longest = max(longest, 4 * write(row))
+                longest = max(longest, 4 * (file.write(_quoted(row)) if keep_empty else write(row)))
                 width = max(width, len(row))
         options = f"delim = ',', new_line = '\\n', max_line_size = {longest}, null_padding = true, parallel = false"
+        options += f", allow_quoted_nulls = {not keep_empty}"
         con.execute(f"CREATE TEMP TABLE {table} AS FROM {csv_sql(spool, width, options)}")
     return table
+
+
+def _quoted(row: Sequence[str | None]) -> str:
+    return ",".join(["" if cell is None else '"' + cell.replace('"', '""') + '"' for cell in row]) + "\n"
 
 
 def skipped_note(titles: Sequence[Record], unit: str) -> list[str]:

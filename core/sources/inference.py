@@ -3,27 +3,24 @@
 The first rows suggest a reading. One pass then counts the values that it cannot read, and those have their say.
 """
 
-import re
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
 
 from ..contract import Contract, clean_text, name_key
 from ..engine.execution import collect
 from ..engine.sql import ROW, Connection, ident, literal, scalar
-from .cells import NO_VALUE, TRUTHS, text_sql
-from .columns import NUMBERS, TIMES, Column, Convention, Kind, Trait
+from .cells import NO_VALUE, SHEET_ERRORS, text_sql
+from .codes import is_named_as_code
+from .columns import NUMBERS, Column, Convention, Kind, Traits, traits_of
 from .date_formats import parse_format
-from .date_reading import read_dates
 from .doubts import DoubtError, value_doubt
-from .evidence import ODD_SHARE, Hints, Reading, Values, by_shape, few
-from .number_reading import read_numbers
+from .evidence import Hints, Reading, few
+from .kinds import TEXT, UNSETTLED, best_reading
 from .sampling import count_unread, first_values, reweighed, shapes_of
 from .sqltypes import ZONED, digits_of, kind_of, short_name
+from .strings import text_column
 
-_TEXT = Reading("text", "VARCHAR")
-_UNSETTLED = Reading("text", "VARCHAR", {"unsettled": True})  # text for now: a later batch may show its kind
 _SHARED = ("decimal", "day_first")  # one program wrote the whole file, so its columns agree on these
-_DIGIT = re.compile(r"\d")
 _ROUNDS = 4
 
 
@@ -35,14 +32,14 @@ class _Question:
     hints: Hints
     earlier: Column | None
     values: dict[str, float] = field(default_factory=dict)
-    reading: Reading = _TEXT
+    reading: Reading = TEXT
 
     @property
     def answer(self) -> Column:
         kind, sql_type, convention = self.reading.kind, self.reading.sql_type, self.reading.convention
         if doubt := self.reading.doubt:
             kind, sql_type = "text", "VARCHAR"
-            convention = _UNSETTLED.convention | {"doubt": doubt.question, "asks": doubt.setting}
+            convention = UNSETTLED.convention | {"doubt": doubt.question, "asks": doubt.setting}
         elif kind != "text" and self.earlier and self.earlier.kind == kind:
             convention = {key: self.hints.usual[key] for key in _SHARED if key in self.earlier.convention} | convention
             sql_type = self.earlier.sql_type if self.earlier.sql_type == ZONED and not self.values else sql_type
@@ -50,10 +47,10 @@ class _Question:
 
     def consider(self, values: dict[str, float]) -> None:
         listed = self.column.convention.get("missing")
-        absent = {"", *(listed if isinstance(listed, list) else ())}
+        absent = {"", *SHEET_ERRORS, *(listed if isinstance(listed, list) else ())}
         absent |= {one for one in values if len(one) < 5 and one.lower() in NO_VALUE}
         self.values = {one: weight for one, weight in values.items() if one not in absent}
-        self.reading = _best_reading(self.values, self.hints)
+        self.reading = best_reading(self.values, self.hints)
 
 
 def read_columns(
@@ -64,12 +61,14 @@ def read_columns(
     remembered: Sequence[Column] = (),
     only: Collection[str] | None = None,
     trusting: bool = False,
-    traits: Mapping[str, Trait] | None = None,
+    traits: Traits | None = None,
 ) -> tuple[Column, ...]:
     """One Column for each raw column, in source order; or, given `name_key`s, for `only` those.
 
     `trusting` goes by the first rows. The answer is the same if those columns then read every value.
+    `traits` are the source's. Without them, as when stored rows are read again, a column has those it had.
     """
+    keys = set(map(name_key, contract.key))
     named = {name_key(name): (name, kind) for name, kind in contract.named_columns.items()}
     earlier = {name_key(column.name): column for column in remembered}
     found: list[Column | _Question] = []
@@ -78,16 +77,27 @@ def read_columns(
         name, kind = named.get(name_key(source), (before.name if before else source, None))
         missing: Convention = {"missing": [*map(clean_text, contract.read.missing)]} if contract.read.missing else {}
         as_text = Column(name, source, source_type, "text", "VARCHAR", kind is not None, missing)
-        found.append(_without_looking(as_text, kind, before) or _question(as_text, kind, before, contract))
+        own = traits.get(source, ()) if traits is not None else traits_of(before) if before else ()
+        is_key = name_key(name) in keys
+        as_text = text_column(as_text, own if source_type == "VARCHAR" else (), is_key, contract, before)
+        found.append(_without_looking(as_text, kind, before) or _question(as_text, kind, before, contract, is_key))
     wanted = [one for source, one in zip(raw, found, strict=True) if only is None or name_key(source) in only]
     if questions := [one for one in wanted if isinstance(one, _Question)]:
         is_all = _look(con, relation, questions)
         if only is not None and _could_be_swayed(questions):
-            every = read_columns(con, relation, raw, contract, remembered)
+            every = read_columns(con, relation, raw, contract, remembered, traits=traits)
             return tuple(column for column in every if name_key(column.source) in only)
         _ask_neighbours(questions)
         _settle(con, relation, questions, verify=not (is_all or trusting))
-    return tuple(one.answer if isinstance(one, _Question) else one for one in wanted)
+    columns = (one.answer if isinstance(one, _Question) else one for one in wanted)
+    return tuple(_with_clock(one, contract) if name_key(one.name) in named else one for one in columns)
+
+
+def _with_clock(column: Column, contract: Contract) -> Column:
+    """A time that the contract speaks of must be one that its zone's clocks showed."""
+    if column.sql_type != "TIMESTAMP" or contract.timezone == "UTC":
+        return column
+    return replace(column, convention=column.convention | {"clock": contract.timezone})
 
 
 def _without_looking(column: Column, declared: Kind | None, earlier: Column | None) -> Column | None:
@@ -96,6 +106,11 @@ def _without_looking(column: Column, declared: Kind | None, earlier: Column | No
     if declared == "text":
         return column
     if column.source_type == "VARCHAR":
+        traits = traits_of(column)
+        if "duration" in traits and not declared:
+            return replace(column, sql_type="INTERVAL")
+        if "text" in traits and not declared and not (earlier and earlier.kind != "text"):
+            return column
         stays_text = earlier and earlier.kind == "text" and not earlier.convention.get("unsettled")
         return column if stays_text and not declared else None
     # pandas turns integers into floats on the day that one is missing; the dataset's type need not follow.
@@ -107,20 +122,28 @@ def _without_looking(column: Column, declared: Kind | None, earlier: Column | No
     return None
 
 
-def _question(column: Column, declared: Kind | None, earlier: Column | None, contract: Contract) -> _Question:
+def _question(
+    column: Column, declared: Kind | None, earlier: Column | None, contract: Contract, is_key: bool
+) -> _Question:
     stated: Convention = contract.read.model_dump(include=set(_SHARED), exclude_none=True)
     if rules := contract.columns.get(column.name):
+        is_key |= rules.role == "identifier"
         stated |= {"exact": True} if rules.type else {}
         if rules.format:
             parse_format(rules.format)
             stated["format"] = rules.format
-    if column.source_type != "VARCHAR":
+    if column.source_type != "VARCHAR" or "number" in traits_of(column):
         stated["decimal"] = "."
     kind = declared or (earlier.kind if earlier and earlier.kind != "text" else None)
     if declared == "decimal" and column.source_type != "VARCHAR" and earlier and earlier.kind == "float":
         kind = "float"
     usual, digits = (earlier.convention, digits_of(earlier.sql_type)) if earlier else ({}, None)
-    return _Question(column, Hints(kind, declared is not None, stated, usual, digits[1] if digits else 0), earlier)
+    hints = Hints(kind, declared is not None, stated, usual, digits[1] if digits else 0, traits_of(column))
+    if column.source_type == "VARCHAR":
+        hints = replace(hints, is_key=is_key, named_as_code=is_named_as_code(column.name))
+    else:
+        hints = replace(hints, traits=("number",) * (kind_of(column.source_type) in NUMBERS))
+    return _Question(column, hints, earlier)
 
 
 def _look(con: Connection, relation: str, questions: list[_Question]) -> bool:
@@ -130,6 +153,7 @@ def _look(con: Connection, relation: str, questions: list[_Question]) -> bool:
     ]
     heads, is_all = first_values(con, relation, cells)
     for question, head in zip(questions, heads, strict=True):
+        question.hints = replace(question.hints, partial=not is_all)
         question.consider(head)
         if not is_all and (question.reading.doubt or not question.values):
             question.consider(shapes_of(con, relation, text_sql(question.column)))
@@ -157,9 +181,14 @@ def _revised(con: Connection, relation: str, question: _Question) -> bool:
     return question.answer != before
 
 
+def _written(questions: list[_Question]) -> list[_Question]:
+    """Those whose values were written out by a person's or a program's habits."""
+    return [one for one in questions if one.column.source_type == "VARCHAR" and "number" not in one.hints.traits]
+
+
 def _ask_neighbours(questions: list[_Question]) -> None:
     """Lets the columns that show a convention decide for those that do not."""
-    texts = [one for one in questions if one.column.source_type == "VARCHAR"]
+    texts = _written(questions)
     for key in _SHARED:
         shown = {one.reading.convention.get(key) for one in texts if _is_witness(one)} - {None}
         if len(shown) != 1 or not isinstance(value := shown.pop(), str | bool):
@@ -173,7 +202,7 @@ def _ask_neighbours(questions: list[_Question]) -> None:
 
 def _could_be_swayed(questions: list[_Question]) -> bool:
     """Whether further neighbours might change how these columns are read."""
-    texts = [one for one in questions if one.column.source_type == "VARCHAR"]
+    texts = _written(questions)
     unmarked = any(one.reading.kind in NUMBERS and "decimal" not in one.reading.convention for one in texts)
     has_point = any(one.reading.convention.get("decimal") == "." and _is_witness(one) for one in texts)
     return any(one.reading.doubt for one in texts) or (unmarked and not has_point)
@@ -185,39 +214,3 @@ def _is_witness(question: _Question) -> bool:
         commas = sum(weight for one, weight in question.values.items() if "," in one)
         return not few(commas, sum(question.values.values()))
     return not question.reading.doubt
-
-
-def _best_reading(values: Values, hints: Hints) -> Reading:
-    if hints.kind:
-        reading = _as(hints.kind, values, by_shape(values), hints)
-        if reading is None:
-            return _TEXT
-        if hints.declared or reading.share > 0.5:
-            return reading
-    if not values:
-        return _UNSETTLED
-    total, shapes = sum(values.values()), None
-    if sum(weight for one, weight in values.items() if not _DIGIT.search(one)) <= ODD_SHARE * total:
-        shapes = by_shape(values)
-    kinds: tuple[Kind, ...] = ("decimal", "date") if shapes and _could_be_typed(shapes, total) else ()
-    for kind in (*kinds, "boolean"):
-        reading = _as(kind, values, shapes or {}, replace(hints, kind=None))
-        if reading and reading.share >= 1 - ODD_SHARE:
-            return reading
-    return _UNSETTLED if hints.kind else _TEXT
-
-
-def _could_be_typed(shapes: Values, total: float) -> bool:
-    """A quick way out for identifiers and free text, which come in many shapes."""
-    worded = re.compile(r"@|_|[A-Za-z]{10}|\d[A-Za-z]+\d+[A-Za-z]+\d|.{60}").search
-    return sum(weight for one, weight in shapes.items() if worded(one)) <= ODD_SHARE * total
-
-
-def _as(kind: Kind, values: Values, shapes: Values, hints: Hints) -> Reading | None:
-    if kind in NUMBERS:
-        return read_numbers(shapes, hints)
-    if kind in TIMES:
-        return read_dates(values, shapes, hints)
-    words = {word for words in TRUTHS.values() for word in (words if hints.kind else words[:1])}
-    fitting = sum(weight for one, weight in values.items() if one.lower() in words)
-    return Reading("boolean", "BOOLEAN", share=fitting / sum(values.values()) if values else 1)

@@ -1,12 +1,15 @@
 """JSON records, flattened to a table of text."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 from ..contract import ReadSettings, name_key
 from ..engine.sql import Connection, fresh_name, ident, scalar
 from ..errors import SourceError
+from .columns import Trait
 from .files import open_text, suffix_of
 from .grid import load_rows
 from .json_documents import Number, Pairs, Unreadable, as_json, json_records, too_deep
@@ -24,6 +27,7 @@ class _Flattener:
         self.keys: list[str] = []
         self.layouts: dict[tuple[str, ...], tuple[int, list[int]]] = {}  # for each set of keys, its number and places
         self.unreadable = 0
+        self.kinds: dict[str, set[type]] = defaultdict(set)  # of the values under each key
         self._places: dict[tuple[str, int], int] = {}
 
     def rows(self, records: Iterable[Pairs | Unreadable]) -> Iterator[list[str | None]]:
@@ -33,15 +37,27 @@ class _Flattener:
                 yield [None, record]
                 continue
             keys: list[str] = []
-            values: list[str] = []
+            values: list[str | None] = []
             self._flatten(record, "", keys, values, 1)
-            if values and len(max(values, key=len)) > MAX_CELL:
+            if max(map(len, filter(None, values)), default=0) > MAX_CELL:
                 raise cell_too_long(self.name, f"record {count:,}")
             number, places = self.layouts.get(tuple(keys)) or self._lay_out(tuple(keys))
             row: list[str | None] = [str(number), *[None] * (len(self.keys) + _OWN - 1)]
             for place, value in zip(places, values, strict=True):
                 row[place + _OWN] = value
             yield row
+
+    def traits(self, place: int) -> tuple[Trait, ...]:
+        """A key whose values are of several types has each judged alone, as in a text file."""
+        kinds = self._kinds_by_name[name_key(self.keys[place])]
+        return ("text_or_time",) if kinds == {str} else ("number",) * (kinds == {Number} and self.mark == ".")
+
+    @cached_property
+    def _kinds_by_name(self) -> dict[str, set[type]]:
+        found: dict[str, set[type]] = defaultdict(set)
+        for key, kinds in self.kinds.items():
+            found[name_key(key)] |= kinds
+        return found
 
     def _flatten(self, pairs: Pairs, prefix: str, keys: list[str], values: list[Any], depth: int) -> None:
         if depth > MAX_NESTING:
@@ -52,10 +68,14 @@ class _Flattener:
                 self._flatten(value, f"{prefix}{key}.", keys, values, depth + 1)
                 continue
             keys.append(prefix + key)
+            if value is not None and value != "":
+                self.kinds[keys[-1]].add(kind)
             if kind is Number:
                 values.append(value if self.mark == "." else value.replace(".", self.mark))
             else:
-                values.append(value if kind is str else "" if value in (None, ()) else as_json(value, self.name, depth))
+                values.append(
+                    value if kind is str else None if value in (None, ()) else as_json(value, self.name, depth)
+                )
 
     def _lay_out(self, keys: tuple[str, ...]) -> tuple[int, list[int]]:
         places, seen = [], dict[str, int]()
@@ -73,7 +93,7 @@ def read_json(con: Connection, path: Path, read: ReadSettings, expected: Sequenc
     try:
         with open_text(path, read.encoding) as file:
             records = json_records(file, path.name, suffix_of(path) in (".jsonl", ".ndjson"), expected, notes)
-            table = load_rows(con, flat.rows(records), _OWN)
+            table = load_rows(con, flat.rows(records), _OWN, keep_empty=True)
     except RecursionError:
         raise too_deep(path.name) from None
     if not flat.keys and (flat.unreadable or flat.layouts or not expected):
@@ -96,7 +116,11 @@ def read_json(con: Connection, path: Path, read: ReadSettings, expected: Sequenc
         table, extras[ABSENT] = _with_absent(con, table, absent), "absent"
     cells = {name: f"c{place + _OWN}" for place, name in kept.items()} | extras
     view = numbered(con, table, [f"{cell} AS {ident(name)}" for name, cell in cells.items()])
-    return Source(path.name, view, dict.fromkeys(kept.values(), "VARCHAR"), tuple(notes), extras=tuple(extras))
+    columns, traits = (
+        dict.fromkeys(kept.values(), "VARCHAR"),
+        {name: flat.traits(place) for place, name in kept.items()},
+    )
+    return Source(path.name, view, columns, tuple(notes), extras=tuple(extras), traits=traits)
 
 
 def _empty_parents(con: Connection, table: str, keys: list[str]) -> dict[int, set[int]]:
@@ -107,7 +131,9 @@ def _empty_parents(con: Connection, table: str, keys: list[str]) -> dict[int, se
         for parent in (key[:end] for end, sign in enumerate(key) if sign == "." and key[:end] in places):
             children.setdefault(places[parent], set()).add(place)
     return {
-        one: under for one, under in children.items() if not scalar(con, f"SELECT count(c{one + _OWN}) FROM {table}")
+        one: under
+        for one, under in children.items()
+        if not scalar(con, f"SELECT count(nullif(c{one + _OWN}, '')) FROM {table}")
     }
 
 

@@ -8,6 +8,10 @@ MAX_LINE = 32_000_000  # characters
 MAX_NESTING = 32
 MAX_SHEET_CELLS = 100_000_000  # from A1 to the last row and column that hold a value
 MAX_DOCUMENT = 500_000_000  # characters of a JSON document, or unpacked bytes of a workbook: each is held in memory
+# A gzipped table grows about tenfold, and takes several bytes a line. A small one may do as it likes.
+MAX_UNPACKING = 200
+MAX_LINES_A_BYTE = 20
+FREE_LINES = 1_000_000
 
 
 def check_width(name: str, columns: int) -> None:

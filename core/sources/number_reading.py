@@ -2,18 +2,17 @@
 
 import re
 
+from .codes import BARE_EXPONENT, PADDED, Numbers, are_amounts, are_codes
 from .columns import Convention, Kind
 from .evidence import ODD_SHARE, Ambiguity, Hints, Reading, Values, commonest, few, tally
-from .numbers import SYMBOL, Written, parse_number
+from .numbers import SYMBOL, Digits, Written, parse_number
+from .patterns import compiled
 from .sqltypes import DOUBLE_DIGITS, FAST_DIGITS, MAX_DIGITS, decimal_type
 
-Numbers = list[tuple[Written, float]]
-_CODE = re.compile(r"[A-Za-z]{1,4}-?\d{4,}[A-Za-z]{0,4}|\d{4,}-?[A-Za-z]{1,4}\d*")
-_PADDED = re.compile(r"0\d")
 _MANY = 20  # so many fractions that all have three digits are no accident of dropped zeros
 
 
-def read_numbers(shapes: Values, hints: Hints) -> Reading | None:
+def read_numbers(values: Values, shapes: Values, hints: Hints) -> Reading | None:
     """The best reading of the values as numbers; None where they are identifiers that only look like numbers."""
     total = sum(shapes.values())
     numbers = [(number, weight) for text, weight in shapes.items() if (number := parse_number(text))]
@@ -24,18 +23,32 @@ def read_numbers(shapes: Values, hints: Hints) -> Reading | None:
     convention |= _habits(readable, mark, hints)
     fitting = [(number, weight) for number, weight in readable if _follows(number, mark, convention)]
     if not hints.declared:
-        if _are_identifiers(shapes, fitting, mark, hints):
+        if are_codes(values, shapes, fitting, mark, hints):
             return None
-        if not any(_PADDED.match(number.body) for number, _ in fitting):
+        if not any(PADDED.match(number.body) for number, _ in fitting):
             convention["unpadded"] = True  # so that a late 007 is noticed, and not read as 7
     # An odd value counts too, so that the type holds its repair.
     digits = [
         (number.digits(mark if mark in number.separators else min(number.separators)), n) for number, n in numbers
     ]
     kind = _kind(hints, [size for size, _ in digits])
-    kind, sql_type = _exact_type(kind, digits, hints)
+    if not (exact := _exact_type(kind, digits, numbers, hints)):
+        return None
+    kind, sql_type = exact
+    if hints.partial and not hints.declared and (unseen := _unseen(kind, values, fitting, hints)):
+        convention["unseen"] = unseen
     share = sum(weight for _, weight in fitting) / total if total else 1
     return Reading(kind, sql_type, convention, share, doubt)
+
+
+def _unseen(kind: Kind, values: Values, numbers: Numbers, hints: Hints) -> str:
+    """A pattern of numbers that would show the column to be codes. Left unread, later ones get their say."""
+    if "number" in hints.traits:
+        return ""
+    if kind == "integer":
+        return r".*[+eE.].*" if hints.is_key and hints.kind is None else BARE_EXPONENT
+    pattern = r"\d+\.\d+0"
+    return "" if are_amounts(values, numbers) or any(map(compiled(pattern).fullmatch, values)) else pattern
 
 
 def _decimal_mark(numbers: Numbers, hints: Hints, total: float) -> tuple[str, Ambiguity | None]:
@@ -67,7 +80,8 @@ def _mark_without_votes(numbers: Numbers, unsure: Numbers, hints: Hints, total: 
         # A point is the plain reading, unless whole numbers stand beside fractions that never drop a zero.
         beside_whole = any(re.fullmatch(r"[1-9]\d{0,2}", number.body) for number, _ in numbers)
         keeps_zeros = doubtful >= _MANY or any(number.body.endswith("0") for number, _ in unsure)
-        if not example.currency and not (beside_whole and keeps_zeros):
+        suspect = (beside_whole or hints.declared) if "semicolons" in hints.traits else beside_whole and keeps_zeros
+        if not example.currency and not suspect:
             return "", None
     question = "could have a decimal mark or a thousands separator"
     return "", Ambiguity(example.text, "decimal", f'{question}. Set read: {{decimal: "."}} or read: {{decimal: ","}}')
@@ -104,31 +118,7 @@ def _follows(number: Written, mark: str, convention: Convention) -> bool:
     )
 
 
-def _are_identifiers(shapes: Values, numbers: Numbers, mark: str, hints: Hints) -> bool:
-    whole = not any(mark in number.body or "e-" in number.body.lower() for number, _ in numbers)
-    if hints.kind in ("decimal", "float") or not numbers:
-        return False
-    if any(_PADDED.match(number.body) for number, _ in numbers):
-        return whole or hints.kind is None
-    if not whole:
-        return False
-    lengths = {len(number.body) for number, _ in numbers}
-    if any(
-        _CODE.fullmatch(text) and (hints.kind is None or len(re.sub(r"\D", "", text)) in lengths) for text in shapes
-    ):
-        return True
-    # Telephone numbers, grouped account numbers, and codes such as 12E3.
-    unlike = [
-        weight
-        for number, weight in numbers
-        if (size := number.digits(mark)[0]) > DOUBLE_DIGITS
-        or (size > 6 and (number.sign == "plus" or (len(lengths) == 1 and number.separators[mark] == " ")))
-        or re.search(r"[eE]\d", number.body)
-    ]
-    return sum(unlike) > sum(weight for _, weight in numbers) * (0.5 if hints.kind else ODD_SHARE)
-
-
-def _kind(hints: Hints, sizes: list[tuple[int, int, int]]) -> Kind:
+def _kind(hints: Hints, sizes: list[Digits]) -> Kind:
     if hints.kind and (hints.declared or hints.kind != "integer"):
         return hints.kind
     # 3.0 is how pandas writes an integer in a column with gaps; 3.00 is a price.
@@ -136,11 +126,16 @@ def _kind(hints: Hints, sizes: list[tuple[int, int, int]]) -> Kind:
     return "decimal" if fractional else "integer"
 
 
-def _exact_type(kind: Kind, digits: list[tuple[tuple[int, int, int], float]], hints: Hints) -> tuple[Kind, str]:
+def _exact_type(
+    kind: Kind, digits: list[tuple[Digits, float]], numbers: Numbers, hints: Hints
+) -> tuple[Kind, str] | None:
+    """None where no type holds them all, and nothing says that they must be numbers."""
     if kind == "float":
         return kind, "DOUBLE"
     whole = max((size[0] for size, _ in digits), default=0)
     if kind == "integer":
+        if whole > MAX_DIGITS and "number" in hints.traits and not hints.kind:
+            return None
         longest = max((size[0] for size, _ in digits if size[0] <= MAX_DIGITS), default=0)
         return kind, "BIGINT" if longest <= FAST_DIGITS else f"DECIMAL({MAX_DIGITS},0)"
     scale = max((size[1] for size, _ in digits), default=0)
@@ -148,16 +143,18 @@ def _exact_type(kind: Kind, digits: list[tuple[tuple[int, int, int], float]], hi
         scale = max(scale, hints.scale)
     if whole + scale <= MAX_DIGITS:
         return kind, decimal_type(whole, scale)
+    needed = max(size[2] for size, _ in digits)
+    if whole + needed <= MAX_DIGITS:
+        return kind, decimal_type(whole, needed)
+    if not hints.stated.get("exact") and all(_fits_double(number) for number, _ in numbers):
+        return "float", "DOUBLE"
 
     def held(scale: int) -> float:
         return sum(n for (before, _, after), n in digits if after <= scale and before <= MAX_DIGITS - scale)
 
-    scale = max(range(MAX_DIGITS + 1), key=held)
-    if not hints.stated.get("exact") and _look_like_doubles(digits):
-        return "float", "DOUBLE"
-    return kind, f"DECIMAL({MAX_DIGITS},{scale})"
+    return (kind, f"DECIMAL({MAX_DIGITS},{max(range(MAX_DIGITS + 1), key=held)})") if hints.kind else None
 
 
-def _look_like_doubles(digits: list[tuple[tuple[int, int, int], float]]) -> bool:
-    """No decimal spans the magnitudes, and no value has more digits on both sides of the point than a double."""
-    return all(not (before and after) or before + after <= DOUBLE_DIGITS + 2 for (before, _, after), _ in digits)
+def _fits_double(number: Written) -> bool:
+    """It has no more digits than a program prints of a double."""
+    return len(re.sub(r"\D", "", number.body.lower().partition("e")[0]).strip("0")) <= DOUBLE_DIGITS + 2

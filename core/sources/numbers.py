@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from functools import lru_cache
 
 from .columns import Column, Convention
 from .patterns import GAP, compiled, extracted, matches, naming, replaced
@@ -20,6 +21,7 @@ _PARTS = (
 _SIGNS = {"|": "", "+|": "plus", "-|": "leading", "(|)": "brackets", "|-": "trailing"}
 _LONGEST = 400  # a double written out in full
 _TEXT, _PLAIN = "_text", "_plain"
+Digits = tuple[int, int, int]
 
 
 @dataclass(frozen=True)
@@ -32,7 +34,7 @@ class Written:
     body: str
     separators: dict[str, str]  # for each decimal mark with which the body can be read, its thousands separator
 
-    def digits(self, mark: str) -> tuple[int, int, int]:
+    def digits(self, mark: str) -> Digits:
         """The digits before the point, those after it, and those after it without trailing zeros."""
         mantissa, _, exponent = self.body.lower().partition("e")
         whole, _, fraction = mantissa.partition(mark)
@@ -41,6 +43,7 @@ class Written:
         return max(before, 0), max(len(fraction) - shift, 0), max(len(fraction.rstrip("0")) - shift, 0)
 
 
+@lru_cache
 def _body(mark: str, separators: str, padded: bool = True) -> str:
     point = re.escape(mark)
     whole = r"\d+" if padded else r"(?:0|[1-9]\d*)"
@@ -51,6 +54,7 @@ def _body(mark: str, separators: str, padded: bool = True) -> str:
     return f"(?:{'|'.join(forms)})"
 
 
+@lru_cache(maxsize=4096)
 def parse_number(text: str) -> Written | None:
     if len(text) > _LONGEST or not (match := compiled(_PARTS).fullmatch(text)):
         return None
@@ -102,7 +106,8 @@ def number_sql(column: Column, text: str) -> str:
     negatives = how.get("negatives")
     shape = _dressed(body, re.escape(str(how.get("currency", ""))), negatives if isinstance(negatives, list) else [])
     plain = replaced(_TEXT, f"^{_MINUS}{GAP}*", "-") if is_plain(how) else _undressed(_TEXT, mark)
-    plain = naming(_TEXT, text, f"CASE WHEN {matches(_TEXT, shape)} THEN {plain} END")
+    fits = matches(_TEXT, shape) + (f" AND NOT {matches(_TEXT, str(how['unseen']))}" if "unseen" in how else "")
+    plain = naming(_TEXT, text, f"CASE WHEN {fits} THEN {plain} END")
     return naming(_PLAIN, plain, number_from_plain(column.sql_type, _PLAIN))
 
 

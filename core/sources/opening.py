@@ -9,11 +9,12 @@ from ..contract import ReadSettings
 from ..engine.sql import Connection
 from ..errors import SourceError
 from .delimited import read_delimited
-from .files import format_of
+from .files import check_unpacked_size, format_of
 from .folders import combine, find_files, partition_of
 from .json_table import read_json
 from .parquet import read_parquet
 from .source import Source
+from .structs import with_named_fields
 
 
 def open_source(
@@ -23,7 +24,7 @@ def open_source(
 
     With `set_aside`, totals, rows of units and footers are among its rows, each with its reason in SET_ASIDE.
     """
-    opened = _open(con, source, read, expected)
+    opened = with_named_fields(con, _open(con, source, read, expected), expected)
     return opened if set_aside else opened.data_only()
 
 
@@ -56,4 +57,5 @@ def _read_file(con: Connection, path: Path, read: ReadSettings, expected: Sequen
         from .workbook import read_workbook
 
         return read_workbook(con, path, read, expected)
+    check_unpacked_size(path)
     return (read_json if found == "json" else read_delimited)(con, path, read, expected)

@@ -8,7 +8,7 @@ from pathlib import Path
 from ..contract import name_key
 from ..engine.sql import RESERVED_PREFIX, ROW, Connection, fresh_name
 from ..formatting import listed
-from .columns import Trait
+from .columns import Traits
 from .doubts import Doubt
 
 MALFORMED = f"{RESERVED_PREFIX}malformed"  # the whole line of a row that does not split into the header's fields
@@ -24,15 +24,18 @@ class Source:
     notes: tuple[str, ...] = ()  # how it was read
     parquet: Path | None = None  # the one file that holds exactly the raw columns
     extras: tuple[str, ...] = ()  # which of MALFORMED, ABSENT and SET_ASIDE the relation has
-    traits: dict[str, Trait] = field(default_factory=dict)  # by raw column; pass them to `read_columns`
+    traits: Traits = field(default_factory=dict)  # pass them to `read_columns`
     doubts: tuple[Doubt, ...] = ()  # the choices that were made in reading it, which a setting can change
+    has_gaps: bool = False  # ROW passes over rows that were set aside
 
     def data_only(self) -> "Source":
         """Without the rows that are set aside. The others keep their ROW."""
         if SET_ASIDE not in self.extras:
             return self
         relation = f"(SELECT * EXCLUDE ({SET_ASIDE}) FROM {self.relation} WHERE {SET_ASIDE} IS NULL)"
-        return replace(self, relation=relation, extras=tuple(one for one in self.extras if one != SET_ASIDE))
+        return replace(
+            self, relation=relation, extras=tuple(one for one in self.extras if one != SET_ASIDE), has_gaps=True
+        )
 
 
 def unique_names(given: Iterable[str]) -> list[str]:
