@@ -11,12 +11,13 @@ from .base import OneOrMany, Section, name_key
 MonitorName = Literal[
     "missing_batch", "stale", "duplicates", "swap", "recoding", "completeness", "defaults", "truncation", "segments",
     "units", "volume", "relations", "level", "categories", "drift", "week_over_week", "trend_break", "volatility",
-    "gold", "isolation_forest",
+    "gold", "isolation_forest", "format", "order", "metric_change",
 ]  # fmt: skip
 MetricName = Literal[
     "rows", "repeated", "overlap", "gold", "total", "missing", "missing_alone", "placeholder", "commonest", "share",
     "level", "segment_level", "like_for_like", "change", "length", "at_length", "lowercase", "earliest", "latest",
-    "nearly_latest", "relation",
+    "nearly_latest", "relation", "below", "above", "characters", "opening", "closing", "digits", "rounding", "sign",
+    "extreme", "familiar", "runs", "twins", "lookup",
 ]  # fmt: skip
 
 
@@ -50,6 +51,7 @@ class MonitorSetting(Section):
     monitor: MonitorName | None = None
     metric: MetricName | None = None
     column: str | None = None
+    rule: str | None = None  # one learned check of any tier, for `mute`
     mute: bool = False
     threshold: float | None = Field(None, gt=0)  # in standard deviations
     min_change: float | None = Field(None, ge=0)  # 0.2 is 20% of a size, or 20 points of a share
@@ -58,7 +60,7 @@ class MonitorSetting(Section):
 
     @model_validator(mode="after")
     def _changes_something(self) -> Self:
-        if not self.model_fields_set - {"monitor", "metric", "column", "why"}:
+        if not self.model_fields_set - {"monitor", "metric", "column", "rule", "why"}:
             raise ValueError("say what to change: mute, threshold, min_change or severity")
         return self
 
@@ -68,7 +70,7 @@ def tuning(
 ) -> MonitorSetting:
     """The settings that match, as one. A later one overrides an earlier one."""
     merged: dict[str, Any] = {}
-    for setting in settings:
+    for setting in (one for one in settings if one.rule is None):
         same_column = setting.column is None or (column is not None and name_key(setting.column) == name_key(column))
         if same_column and setting.monitor in (None, monitor) and setting.metric in (None, metric):
             merged |= setting.model_dump(exclude_unset=True)
