@@ -15,7 +15,7 @@ class ReadSettings(Section):
     day_first: bool | None = None
     encoding: str | None = None
     sheet: str | None = None
-    header_row: int | None = Field(None, ge=1)
+    header_row: int | None = Field(None, ge=0)  # 0 for a file with no header
     missing: OneOrMany[str] = ()
 
     @field_validator("delimiter")

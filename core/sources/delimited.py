@@ -3,38 +3,33 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
 
 import duckdb
 
-from ..contract import ReadSettings, name_key
+from ..contract import ReadSettings
 from ..contract.reading import DELIMITER_NAMES
 from ..engine.sql import Connection, fresh_name, literal, scalar
-from ..errors import SourceError
 from .files import empty, is_gzip, is_utf8, lines_of, open_text
-from .grid import Grid, as_source, csv_sql, load_rows, skipped_note
-from .header import HEAD_RECORDS, filled, find_header, header_at, heads_figures, is_figure, named_in, refuse_headless
+from .grid import Grid, as_source, csv_sql, load_rows
+from .header import HEAD_RECORDS, filled, heads_figures, is_figure, named_in
+from .layout import Layout, find_layout
 from .limits import MAX_CELL, check_width
-from .patterns import compiled, matches
 from .records import Record, split_records
 from .source import Source
 
 _SEP_LINE = re.compile(r'(?i)"?sep=(.)"?[,;\t]*[\r\n]*')
 _HEAD_LINES = 2000
 _COMPARED = 10
+_OFTEN = 0.25
 _SMALLEST_BUFFER = 16 * 2**20  # bytes
-_TWO_WAYS = r"\s*-?[1-9]\d{0,2}\.\d{3}\s*"
-_MARKED = r"\W*(?:\d*[.,]\d+|\d{1,3}(?:[., ']\d{3})+(?:[.,]\d+)?)\W*"
 
 
 @dataclass(frozen=True)
-class _Layout:
+class _Layout(Layout):
     delimiter: str | None  # None for a file of one column
-    titles: Sequence[Record]
-    header: Record
-    body: Sequence[Record]  # its first records
 
     @property
     def named(self) -> int:
@@ -48,13 +43,22 @@ class _Layout:
         exact = [row for row in self.body if len(row.cells) == width]
         return len(exact) * 2 < len(self.body) or all(row.cells[self.named - 1] for row in exact)
 
+    @property
+    def allows_short(self) -> bool:
+        """Whether the writer leaves out empty cells at the end of a row: many rows are short, and none has one."""
+        rows = [row for row in self.body if len(row.cells) > 1 or self.named == 2]
+        short = sum(len(row.cells) < self.named for row in rows)
+        is_habit = short == len(rows) or short >= max(2, len(rows) * _OFTEN)
+        return short > 0 and is_habit and all(row.cells[-1] for row in rows)
+
     def rank(self, expected: Sequence[str]) -> tuple[int, ...]:
         """Higher for the delimiter that makes the better table."""
         width = len(self.header.cells)
         even = sum(self.named <= len(row.cells) and not any(row.cells[width:]) for row in self.body)
         is_table = width > 1 and even * 2 >= len(self.body)
         unsplit = any(re.search(r'[;\t|]|"$', cell) for cell in self.header.cells)
-        return named_in(self.header, expected), is_table, width > 1, not unsplit, even, width, self.delimiter != ","
+        known = named_in(self.header, expected) if self.start else 0
+        return known, is_table, width > 1, not unsplit, even, width, self.delimiter != ","
 
 
 def read_delimited(con: Connection, path: Path, read: ReadSettings, expected: Sequence[str]) -> Source:
@@ -62,20 +66,19 @@ def read_delimited(con: Connection, path: Path, read: ReadSettings, expected: Se
         head = _head(lines_of(file, path.name), _HEAD_LINES + (read.header_row or 0))
     layout = _find_layout(head, read, expected, path.name)
     check_width(path.name, len(layout.header.cells))
-    if not read.header_row:
-        refuse_headless([layout.header, *layout.body], expected, path.name)
+    layout.refuse_headless(read, expected, path.name)
     grid = _load_regular(con, path, layout) if is_utf8(read.encoding) else None
     if grid is None:
         with open_text(path, read.encoding) as file:
             records = split_records(lines_of(file, path.name), layout.delimiter, path.name)
             rows = _rows((record for record in records if record.line > layout.header.line), layout)
             grid = Grid(load_rows(con, rows, len(layout.header.cells) + 1), layout.header.cells, has_malformed=True)
-    if layout.delimiter == ";" and not read.decimal:
-        _refuse_doubtful_points(con, grid, layout, expected, path.name)
-    notes = skipped_note(layout.titles, "line")
+    if layout.delimiter == ";":
+        grid = replace(grid, traits=[("semicolons",)] * len(grid.header))
+    notes = layout.notes("line") + ["Read the cells that rows leave out at their end as empty."] * layout.allows_short
     if layout.delimiter and layout.delimiter != ",":
         notes.insert(0, f"Split fields at each {DELIMITER_NAMES.get(layout.delimiter, repr(layout.delimiter))}.")
-    return as_source(con, path.name, grid, notes)
+    return as_source(con, path.name, grid, notes, [layout.doubt])
 
 
 def _head(lines: Iterator[str], most: int) -> list[str]:
@@ -96,10 +99,7 @@ def _find_layout(head: list[str], read: ReadSettings, expected: Sequence[str], n
     def layout(delimiter: str | None) -> _Layout | None:
         found = filter(filled, split_records(head, delimiter, name))
         records = list(islice(found, HEAD_RECORDS + (read.header_row or 0)))
-        if not records:
-            return None
-        place = header_at(records, read.header_row, name) if read.header_row else find_header(records, expected)
-        return _Layout(delimiter, records[:place], records[place], records[place + 1 :])
+        return _Layout(**vars(find_layout(records, read, expected, name)), delimiter=delimiter) if records else None
 
     text = "".join(head[: HEAD_RECORDS + (read.header_row or 0)])
     delimiters = [stated] if stated else [one for one in DELIMITER_NAMES if one in text]
@@ -122,24 +122,6 @@ def _is_one_column(best: _Layout, expected: Sequence[str]) -> bool:
     set_apart = best.header.line > best.titles[-1].line + 1
     like_a_title = set_apart or " " in first.text.strip() or heads_figures([best.header, *best.body], 0)
     return not like_a_title or all(map(is_figure, filled(best.header)))
-
-
-def _refuse_doubtful_points(con: Connection, grid: Grid, layout: _Layout, expected: Sequence[str], name: str) -> None:
-    """Semicolons usually go with decimal commas, so here 1.250 alone cannot be taken for a plain number."""
-    wanted = set(map(name_key, expected))
-    places = [place for place, title in enumerate(layout.header.cells) if name_key(title) in wanted]
-    cells = ((row.line, row.cells[place]) for row in layout.body for place in places if place < len(row.cells))
-    line, value = next(((line, cell) for line, cell in cells if compiled(_TWO_WAYS).fullmatch(cell)), (0, ""))
-    if not value:
-        return
-    telling = f"{matches('cell', _MARKED)} AND NOT {matches('cell', _TWO_WAYS)}"
-    if not scalar(
-        con, f"SELECT 1 FROM (SELECT unnest([*COLUMNS(*)]) AS cell FROM {grid.table}) WHERE {telling} LIMIT 1"
-    ):
-        raise SourceError(
-            f"'{value}' on line {line:,} of {name} could have a decimal mark or a thousands separator. "
-            'Set read: {decimal: "."} or read: {decimal: ","} in the contract.'
-        )
 
 
 def _load_regular(con: Connection, path: Path, layout: _Layout) -> Grid | None:
@@ -178,11 +160,12 @@ def _buffer_size(con: Connection, path: Path) -> int:
 def _rows(records: Iterable[Record], layout: _Layout) -> Iterator[list[str]]:
     """Each record as the header's fields, and then its text if it is malformed."""
     width, named, allows_spare = len(layout.header.cells), layout.named, layout.allows_spare
+    fewest = min(2, named - 1) if layout.allows_short else named
     for record in records:
         cells = record.cells
         if len(cells) == width and not record.broken and (width > 1 or record.text.strip()):
             yield cells
         elif filled(record):
             spare = len(cells) > width and not (allows_spare and not any(map(str.strip, cells[named:])))
-            malformed = record.broken or spare or len(cells) < named
+            malformed = record.broken or spare or len(cells) < fewest
             yield [*cells[:width], *[""] * (width - len(cells)), record.text if malformed else ""]

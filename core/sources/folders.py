@@ -73,6 +73,7 @@ def combine(con: Connection, name: str, parts: Sequence[tuple[Source, dict[str, 
             types.setdefault(key, set()).add(sql_type)
         cells.append({key: cell for key, (_, cell, _) in own.items()})
     check_width(name, len(names))
+    _refuse_unlike([source for source, _ in parts], name)
     columns = {names[key]: common_type(found) for key, found in types.items()}
 
     table = fresh_name("files")
@@ -92,6 +93,18 @@ def combine(con: Connection, name: str, parts: Sequence[tuple[Source, dict[str, 
     sources = [source for source, _ in parts]
     notes, traits = [*told, *_notes(sources)], _traits(sources, names)
     return Source(name, view, columns, tuple(notes), extras=present, traits=traits, doubts=sources[0].doubts)
+
+
+def _refuse_unlike(sources: Sequence[Source], name: str) -> None:
+    """Files of one table may gain or lack a few columns, but orders and customers must not be stacked."""
+    widest = max(sources, key=lambda source: len(source.columns))
+    known = set(map(name_key, widest.columns))
+    for source in sources:
+        if len(known.intersection(map(name_key, source.columns))) * 2 <= len(source.columns):
+            raise SourceError(
+                f"{name} holds different tables: {source.name} and {widest.name} share few of their columns. "
+                "Give a pattern for one table's files, or run `winnow add` on the folder to make a dataset of each."
+            )
 
 
 def _traits(sources: Sequence[Source], names: dict[str, str]) -> Traits:

@@ -13,7 +13,7 @@ from ..errors import SourceError
 from .columns import Traits
 from .limits import check_width
 from .source import Source, numbered, renaming_notes, unique_names
-from .sqltypes import MAX_DIGITS
+from .sqltypes import MAX_DIGITS, duration_text
 from .strings import STATED_TRAITS, string_traits
 
 _PLACES = {"s": 0, "ms": 3, "us": 6, "ns": 9}
@@ -128,7 +128,7 @@ def _stored(array: pa.Array) -> pa.Array:
     array = array.cast(_plain(array.type))
     if pa.types.is_duration(array.type):
         places, counts = _PLACES[array.type.unit], array.cast(pa.int64()).to_pylist()
-        return pa.array([None if one is None else _duration(one, places) for one in counts], pa.string())
+        return pa.array([None if one is None else duration_text(one, places) for one in counts], pa.string())
     if array.type == pa.month_day_nano_interval():
         return pa.array([one and _interval(*one) for one in array.to_pylist()], pa.string())
     if _is_wide(array.type):
@@ -137,14 +137,8 @@ def _stored(array: pa.Array) -> pa.Array:
     return array.cast(_storable(array.type))
 
 
-def _duration(count: int, places: int) -> str:
-    seconds, fraction = divmod(abs(count), 10**places)
-    clock = f"{seconds // 3600:02}:{seconds // 60 % 60:02}:{seconds % 60:02}"
-    return "-" * (count < 0) + clock + f".{fraction:0{places}}".rstrip("0").rstrip(".")
-
-
 def _interval(months: int, days: int, nanoseconds: int) -> str:
-    return f"{months} months " * bool(months) + f"{days} days " * bool(days) + _duration(nanoseconds, 9)
+    return f"{months} months " * bool(months) + f"{days} days " * bool(days) + duration_text(nanoseconds, 9)
 
 
 def _traits(con: Connection, view: str, schema: pa.Schema, columns: dict[str, str]) -> Traits:

@@ -8,12 +8,12 @@ from pathlib import Path
 
 from ..engine.sql import Connection, fresh_name, ident, literal, scalar
 from ..formatting import counted
+from .columns import Trait
+from .doubts import Doubt
 from .files import path_sql
-from .footer import find_footer
 from .limits import MAX_CELL, check_width
-from .records import Record
-from .source import MALFORMED, Source, numbered, renaming_notes, unique_names
-from .subtotals import without_subtotals
+from .set_aside import find_set_aside, mark_set_aside
+from .source import MALFORMED, SET_ASIDE, Source, numbered, renaming_notes, unique_names
 
 
 @dataclass(frozen=True)
@@ -23,6 +23,7 @@ class Grid:
     table: str
     header: Sequence[str]
     has_malformed: bool = False  # the column after the header's last holds the text of each malformed row
+    traits: Sequence[tuple[Trait, ...]] = ()  # of each column
 
 
 def csv_sql(path: Path, width: int, options: str) -> str:
@@ -51,37 +52,35 @@ def _quoted(row: Sequence[str | None]) -> str:
     return ",".join(["" if cell is None else '"' + cell.replace('"', '""') + '"' for cell in row]) + "\n"
 
 
-def skipped_note(titles: Sequence[Record], unit: str) -> list[str]:
-    if not titles:
-        return []
-    first = " ".join(" ".join(titles[0].cells).split())[:80]
-    return [f"Skipped {counted(len(titles), unit)} above the header, starting: {first}"]
-
-
-def as_source(con: Connection, name: str, grid: Grid, notes: Sequence[str]) -> Source:
-    """Without blank rows, repeats of the header, subtotals, a footer, and empty columns that have no name."""
+def as_source(con: Connection, name: str, grid: Grid, notes: Sequence[str], doubts: Sequence[Doubt]) -> Source:
+    """Without blank rows, repeats of the header, and empty unnamed columns. Rows that are no data are marked."""
     check_width(name, len(grid.header))
     header = [" ".join(cell.split()) for cell in grid.header]
-    cells = [f"c{place}" for place in range(len(header))]
+    cells, last = [f"c{place}" for place in range(len(header))], f"c{len(header)}"
     table, repeats = _without_filler(con, grid, cells)
-    table, subtotals = without_subtotals(con, table, cells)
-    count, footer = find_footer(con, table, cells)
-    body = f"rowid < {count}"
+    reasons = find_set_aside(con, table, cells, last if grid.has_malformed else "NULL")
+    set_aside = mark_set_aside(con, table, cells, reasons)
+    if reasons and grid.has_malformed:
+        # A row that does not split into the table's fields goes whole into the first.
+        whole = ", ".join([f"c0 = {last}", *(f"{cell} = NULL" for cell in [*cells[1:], last])])
+        con.execute(f"UPDATE {table} SET {whole} WHERE {SET_ASIDE} IS NOT NULL AND {last} IS NOT NULL")
 
-    spare = [cell for cell, title in zip(cells, header, strict=True) if not title] + [
-        f"c{len(cells)}"
-    ] * grid.has_malformed
+    spare = [cell for cell, title in zip(cells, header, strict=True) if not title] + [last] * grid.has_malformed
     tests = ", ".join(f"count_if(trim({cell}) <> '')" for cell in spare)
-    counts = scalar(con, f"SELECT [{tests}] FROM {table} WHERE {body}") if spare else []
+    data = f"{SET_ASIDE} IS NULL" if reasons else "true"
+    counts = scalar(con, f"SELECT [{tests}] FROM {table} WHERE {data}") if spare else []
     unused = {cell for cell, used in zip(spare, counts, strict=True) if not used}
 
     names = unique_names(header)
     kept = {column: cell for column, cell in zip(names, cells, strict=True) if cell not in unused}
-    extras = {MALFORMED: f"c{len(cells)}"} if grid.has_malformed and f"c{len(cells)}" not in unused else {}
-    view = numbered(con, table, [f"{cell} AS {ident(column)}" for column, cell in (kept | extras).items()], body)
+    extras = {MALFORMED: last} if grid.has_malformed and last not in unused else {}
+    extras |= {SET_ASIDE: SET_ASIDE} if reasons else {}
+    view = numbered(con, table, [f"{cell} AS {ident(column)}" for column, cell in (kept | extras).items()])
     skipped = [f"Skipped {counted(repeats, 'repeat')} of the header."] if repeats else []
-    told = (*notes, *renaming_notes(header, names), *skipped, *subtotals, *footer)
-    return Source(name, view, dict.fromkeys(kept, "VARCHAR"), told, extras=tuple(extras))
+    told = (*notes, *renaming_notes(header, names), *skipped, *set_aside)
+    traits = {column: own for column, own in zip(names, grid.traits, strict=False) if own and column in kept}
+    columns = dict.fromkeys(kept, "VARCHAR")
+    return Source(name, view, columns, told, extras=tuple(extras), traits=traits, doubts=tuple(doubts))
 
 
 def _without_filler(con: Connection, grid: Grid, cells: list[str]) -> tuple[str, int]:

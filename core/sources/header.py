@@ -6,10 +6,12 @@ from collections.abc import Sequence
 
 from ..contract import name_key
 from ..errors import SourceError
+from .doubts import DoubtError, header_doubt
 from .records import Record
 
 HEAD_RECORDS = 200
 _MOST_TITLES = 50
+_MOST_SUMMARY_LINES = 8
 _FIGURE = re.compile(r"[-+−($€£ ]*\d[-+\d.,:/'TZ \u00a0\u202f]*[)%€ ]*")
 
 
@@ -49,7 +51,22 @@ def _alone(records: Sequence[Record], place: int) -> bool:
     return records[place].line > records[place - 1].line + 1 and all(len(filled(one)) == 1 for one in records[:place])
 
 
+def _after_summary(records: Sequence[Record]) -> int | None:
+    """A header under lines of another shape that hold values, such as an account's number and balance."""
+    for place in range(1, min(len(records) - 1, _MOST_SUMMARY_LINES + 1)):
+        record, above, below = records[place], records[:place], records[place + 1 : place + 1 + _MOST_SUMMARY_LINES]
+        names, last = len(filled(record)), above[-1]
+        is_apart = record.line > last.line + 1 + last.text.count("\n") or len(last.cells) != len(record.cells)
+        if names > 1 and is_apart and _is_data(last) and heads_figures(records, place):
+            fits = [len(row.cells) == len(record.cells) and len(filled(row)) <= names for row in below]
+            if sum(fits) * 2 > len(fits) and all(len(filled(one)) != names for one in above):
+                return place
+    return None
+
+
 def _by_layout(records: Sequence[Record]) -> int:
+    if (after := _after_summary(records)) is not None:
+        return after
     lengths = Counter(len(record.cells) for record in records)
     usual = max(lengths, key=lambda length: (lengths[length] * min(length, 3), length))
     width = max(len(filled(record)) for record in records if len(record.cells) == usual)
@@ -120,7 +137,18 @@ def refuse_headless(records: Sequence[Record], expected: Sequence[str], name: st
     ):
         return
     value, setting = next(filter(is_figure, filled(header))), f"read: {{header_row: {header.line}}}"
-    raise SourceError(
+    raise DoubtError(
         f"{name} seems to have no header: line {header.line} holds values, such as {value}. "
-        f"Add a line of column names or, if those are the names, set {setting} in the contract."
+        f"If it has none, set read: {{header_row: 0}} in the contract. If those are the names, set {setting}.",
+        header_doubt(records),
     )
+
+
+def missing_header(records: Sequence[Record], expected: Sequence[str]) -> Record:
+    """For a file with none: the contract's names in order, and then column_3, column_4 and so on."""
+    lengths = Counter(len(record.cells) for record in records)
+    width = max(lengths, key=lambda length: (lengths[length], length))
+    given = [name for name in expected if not re.fullmatch(r"column_?\d+", name_key(name))]
+    taken = set(map(name_key, expected))
+    names = [f"column_{place}" for place in range(1, width + 1)]
+    return Record(records[0].line - 1, [given.pop(0) if given and name_key(one) not in taken else one for one in names])

@@ -59,8 +59,8 @@ def renaming_notes(given: Sequence[str], names: Sequence[str]) -> list[str]:
     return [f"Renamed columns whose names were taken: {listed(changed)}."] if changed else []
 
 
-def numbered(con: Connection, table: str, cells: Sequence[str], where: str = "true") -> str:
+def numbered(con: Connection, table: str, cells: Sequence[str]) -> str:
     """A view of a freshly loaded table, with ROW and then the cells. None of its own columns may be `rowid`."""
     view = fresh_name("source")
-    con.execute(f"CREATE TEMP VIEW {view} AS SELECT rowid + 1 AS {ROW}, {', '.join(cells)} FROM {table} WHERE {where}")
+    con.execute(f"CREATE TEMP VIEW {view} AS SELECT rowid + 1 AS {ROW}, {', '.join(cells)} FROM {table}")
     return view

@@ -63,3 +63,10 @@ def as_text(cell: str, sql_type: str) -> str:
     """Any value as text from which it can be read back: JSON for lists and structs."""
     nested = sql_type.endswith("]") or sql_type.startswith(("STRUCT", "MAP"))
     return f"to_json({cell})::VARCHAR" if nested else f"{cell}::VARCHAR"
+
+
+def duration_text(count: int, places: int) -> str:
+    """So many 10**-places of a second, as DuckDB writes an INTERVAL."""
+    seconds, fraction = divmod(abs(count), 10**places)
+    clock = f"{seconds // 3600:02}:{seconds // 60 % 60:02}:{seconds % 60:02}"
+    return "-" * (count < 0) + clock + f".{fraction:0{places}}".rstrip("0").rstrip(".")

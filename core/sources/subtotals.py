@@ -1,36 +1,28 @@
-"""Setting aside the subtotals that a spreadsheet puts under each group of rows."""
+"""Finding the subtotals that a spreadsheet puts under each group of rows."""
 
 import math
 import re
 from collections.abc import Sequence
 
-from ..engine.sql import Connection, fresh_name, literal, scalar
-from ..formatting import counted
-from .footer import MOST_ROWS, TOTAL_WORDS, amount_sql
+from ..engine.sql import Connection, literal, scalar
+from .footer import ROUNDING, TOTAL_WORDS, GridRow, amount_sql
 
-_LABEL = literal(rf"(?i)(?:^|\PL)(?:sub|teil|zwischen)?(?:{TOTAL_WORDS}|ergebnis|小计|小計)(?:\PL|$)")
+_WORDS = f"(?:sub|teil|zwischen)?(?:{TOTAL_WORDS}|ergebnis|小计|小計)"
+_WORD = re.compile(rf"(?i)(?<![^\W\d_]){_WORDS}(?![^\W\d_])")
+_LABEL = literal(rf"(?i)(?:^|\PL){_WORDS}(?:\PL|$)")
 _MOST_COMPARED = 20  # columns
 _SELDOM = 0.2
-_ROUNDING = 0.005  # a sheet adds up what its cells hold, and saves what they show
+_MOST_BENEATH = 5  # rows under the last subtotal
 
 
-def without_subtotals(con: Connection, table: str, cells: Sequence[str]) -> tuple[str, list[str]]:
-    """The table without them, and a note."""
-    if not (found := _find(con, table, cells)):
-        return table, []
-    first = con.execute(f"SELECT {', '.join(cells)} FROM {table} WHERE rowid = {found[0]}").fetchall()[0]
-    rest = fresh_name("grid")
-    con.execute(f"""CREATE TEMP TABLE {rest} AS FROM {table}
-        WHERE rowid NOT IN (SELECT unnest('{found}'::BIGINT[])) ORDER BY rowid; DROP TABLE {table}""")
-    text = " | ".join(filter(None, ((cell or "").strip() for cell in first)))
-    return rest, [f"Set aside {counted(len(found), 'row')} of subtotals and totals, starting: {text[:200]}"]
+def find_subtotals(con: Connection, table: str, cells: Sequence[str], end: int, tail: Sequence[GridRow]) -> list[int]:
+    """Their rowids, given the rowid at which the table's notes start.
 
-
-def _find(con: Connection, table: str, cells: Sequence[str]) -> list[int]:
-    """Their rowids. A firm may be called Total, so their sums must account for the table from top to bottom."""
+    A firm may be called Total, so their sums must account for the table from top to bottom.
+    """
     labelled = f"regexp_matches(concat_ws(' ', {', '.join(cells)}), {_LABEL})"
-    bottom = scalar(con, f"SELECT count(*) FROM {table}") - MOST_ROWS - 1
-    closing = con.execute(f"SELECT {', '.join(cells)} FROM {table} WHERE rowid >= {bottom} AND {labelled}").fetchall()
+    bottom = end - _MOST_BENEATH - 1
+    closing = [row.cells for row in tail if row.rowid >= bottom and _WORD.search(" ".join(row.cells))]
     if not closing:
         return []
     blanks = [f"coalesce(trim({cell}), '') = ''" for cell in cells]
@@ -40,7 +32,7 @@ def _find(con: Connection, table: str, cells: Sequence[str]) -> list[int]:
     likely = f"({labelled} AND ({' OR '.join(['false', *gaps])}))"
     if scalar(con, f"SELECT count(*) FROM {table} WHERE {likely}") < 2:
         return []
-    figures = [cell for place, cell in enumerate(cells) if any(re.search(r"\d", row[place] or "") for row in closing)]
+    figures = [cell for place, cell in enumerate(cells) if any(re.search(r"\d", row[place]) for row in closing)]
     for amount in (amount_sql(cell, mark) for cell in figures[:_MOST_COMPARED] for mark in ".,"):
         sums = _adding_up(con, table, likely, amount)
         if sum(map(bool, sums.values())) > 1 and max(sums) >= bottom:
@@ -55,7 +47,7 @@ def _adding_up(con: Connection, table: str, likely: str, amount: str) -> dict[in
     sums, starts, of_lookalikes = {}, [0.0], 0.0
     for place, stated, of_others in con.execute(query).fetchall():
         so_far = of_others + of_lookalikes
-        if any(math.isclose(stated, so_far - start, rel_tol=_ROUNDING, abs_tol=1e-6) for start in reversed(starts)):
+        if any(math.isclose(stated, so_far - start, rel_tol=ROUNDING, abs_tol=1e-6) for start in reversed(starts)):
             sums[place] = stated
             starts.append(so_far)
         else:

@@ -1,11 +1,9 @@
 """One sheet of an Excel or OpenDocument workbook, as text."""
 
 import zipfile
-from collections.abc import Iterator, Sequence
-from datetime import datetime, time, timedelta
+from collections.abc import Sequence
 from itertools import islice
 from pathlib import Path
-from typing import Any
 from xml.etree import ElementTree
 
 from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
@@ -13,25 +11,30 @@ from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, Shee
 from ..contract import ReadSettings, name_key
 from ..engine.sql import Connection
 from ..errors import SourceError
-from ..formatting import listed
+from ..formatting import counted, listed
+from .cells import NO_RESULT
+from .columns import Trait
+from .doubts import DoubtError, sheet_doubt
 from .files import empty
-from .grid import Grid, as_source, load_rows, skipped_note
-from .header import HEAD_RECORDS, filled, find_header, header_at, named_in, refuse_headless
-from .limits import check_width
-from .records import Record
+from .grid import Grid, as_source, load_rows
+from .header import HEAD_RECORDS, filled, named_in
+from .json_documents import Number
+from .layout import find_layout
+from .sheets import ErrorText, first_records, sheet_records
 from .source import Source
-from .workbook_xml import check_size, error_cells
+from .workbook_xml import check_size, counts_from_1904, unsaved_formulas
 
 
 def read_workbook(con: Connection, path: Path, read: ReadSettings, expected: Sequence[str]) -> Source:
+    mark = read.decimal or "."
     try:
         check_size(path)
         with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as book:
             sheet = (
                 _named_sheet(book, read.sheet, path.name) if read.sheet else _likely_sheet(book, expected, path.name)
             )
-            records = list(_records(book, sheet, error_cells(path, sheet), read.decimal or "."))
-            notes = [f"Read the sheet {sheet}."] if len(book.sheet_names) > 1 else []
+            unsaved, since_1904, sheets = unsaved_formulas(path, sheet), counts_from_1904(path), book.sheet_names
+            records = sheet_records(book, sheet, unsaved, mark, since_1904)
     except (CalamineError, zipfile.BadZipFile, ElementTree.ParseError) as error:
         raise SourceError(
             f"{path.name} cannot be opened as a workbook ({error}). "
@@ -39,14 +42,29 @@ def read_workbook(con: Connection, path: Path, read: ReadSettings, expected: Seq
         ) from None
     if not records:
         raise empty(f"The sheet {sheet} of {path.name}")
-    if read.header_row:
-        place = header_at(records, read.header_row, path.name)
-    else:
-        place = find_header(records[:HEAD_RECORDS], expected)
-        refuse_headless(records[place : place + HEAD_RECORDS], expected, path.name)
-    header = records[place].cells
-    table = load_rows(con, (record.cells for record in records[place + 1 :]), len(header))
-    return as_source(con, path.name, Grid(table, header), notes + skipped_note(records[:place], "row"))
+    layout = find_layout(records[: HEAD_RECORDS + (read.header_row or 0)], read, expected, path.name)
+    layout.refuse_headless(read, expected, path.name)
+    rows, header = [record.cells for record in records[layout.start :]], layout.header.cells
+    traits = [_traits(column, mark, since_1904) for column in zip(*rows, strict=True)]
+    notes = [f"Read the sheet {sheet}."] * (len(sheets) > 1) + layout.notes("row")
+    if unsaved:
+        notes.append(
+            f"Found {counted(len(unsaved), 'formula')} with no saved result, read as {NO_RESULT}: "
+            f"{listed(list(unsaved.values()), 5)}. Open the workbook in a spreadsheet, and save it again."
+        )
+    doubts = [sheet_doubt(sheets, sheet)] * (len(sheets) > 1) + [layout.doubt]
+    return as_source(con, path.name, Grid(load_rows(con, rows, len(header)), header, traits=traits), notes, doubts)
+
+
+def _traits(cells: Sequence[str], mark: str, since_1904: bool) -> tuple[Trait, ...]:
+    """People type numbers into text cells, so only a column of number cells says what it is."""
+    kinds = set(map(type, filter(None, cells)))
+    found: dict[Trait, bool] = {
+        "number": kinds - {ErrorText} == {Number} and mark == ".",
+        "error_cells": ErrorText in kinds,
+        "since_1904": since_1904,
+    }
+    return tuple(trait for trait, holds in found.items() if holds)
 
 
 def _named_sheet(book: CalamineWorkbook, wanted: str, name: str) -> str:
@@ -64,38 +82,14 @@ def _likely_sheet(book: CalamineWorkbook, expected: Sequence[str], name: str) ->
         return shown[0]
     ranks = {}
     for sheet in shown:
-        head = list(islice(_records(book, sheet, {}, "."), HEAD_RECORDS))
+        head = list(islice(first_records(book, sheet), HEAD_RECORDS))
         is_table = sum(len(filled(record)) > 1 for record in head) > 1
         ranks[sheet] = (max((named_in(record, expected) for record in head), default=0), is_table, bool(head))
     best = [sheet for sheet, rank in ranks.items() if rank == max(ranks.values())]
     if len(best) > 1 and any(ranks[best[0]]):
-        raise SourceError(
+        raise DoubtError(
             f"{name} has a table on several sheets: {listed(best, 20)}. "
-            f"Choose one in the contract, as in read: {{sheet: {best[0]}}}."
+            f"Choose one in the contract, as in read: {{sheet: {best[0]}}}.",
+            sheet_doubt(best),
         )
     return best[0]
-
-
-def _records(book: CalamineWorkbook, name: str, errors: dict[int, dict[int, str]], mark: str) -> Iterator[Record]:
-    sheet = book.get_sheet_by_name(name, load_merged_cells=False)
-    check_width(f"The sheet {name}", sheet.width)
-    if sheet.start is None:
-        return
-    for line, values in enumerate(sheet.iter_rows(), 1):
-        cells = [value if type(value) is str else _text(value, mark) for value in values]
-        for column, text in errors.get(line, {}).items():
-            if 0 <= column - sheet.start[1] < len(cells):
-                cells[column - sheet.start[1]] = text
-        if any(map(str.strip, cells)):
-            yield Record(line, cells)
-
-
-def _text(value: Any, mark: str) -> str:
-    if isinstance(value, bool):
-        return str(value).upper()
-    if isinstance(value, float):
-        return repr(value).removesuffix(".0").replace(".", mark)
-    if isinstance(value, timedelta):
-        minutes, seconds = divmod(abs(value).total_seconds(), 60)
-        return f"{'-' * (value.days < 0)}{minutes // 60:.0f}:{minutes % 60:02.0f}:{seconds:02g}"
-    return str(value.date() if isinstance(value, datetime) and value.time() == time() else value)

@@ -37,14 +37,14 @@ def read_cells(cells, rules="", contract="", remembered=()):
     return read_query(f"SELECT unnest([{listed}]::VARCHAR[]) AS x", columns + contract, remembered)
 
 
-def opened(source, read="", expected=()):
+def opened(source, read="", expected=(), set_aside=False):
     """A source, and its rows without ROW, which must count from 1."""
     with _shared.cursor() as con:
-        found = open_source(con, source, parse_contract(f"read: {{{read}}}").read, expected)
+        found = open_source(con, source, parse_contract(f"read: {{{read}}}").read, expected, set_aside)
         result = con.execute(f"SELECT * FROM {found.relation}")
         assert [one[0] for one in result.description] == [ROW, *found.columns, *found.extras]
         rows = result.fetchall()
-    assert [row[0] for row in rows] == list(range(1, len(rows) + 1))
+    assert found.has_gaps or [row[0] for row in rows] == list(range(1, len(rows) + 1))
     return found, [row[1:] for row in rows]
 
 
@@ -52,5 +52,5 @@ def typed_rows(source, contract=""):
     contract = parse_contract(contract)
     with _shared.cursor() as con:
         found = open_source(con, source, contract.read, list(contract.named_columns))
-        columns = read_columns(con, found.relation, found.columns, contract)
+        columns = read_columns(con, found.relation, found.columns, contract, traits=found.traits)
         return con.execute(f"SELECT {', '.join(map(typed_sql, columns))} FROM {found.relation}").fetchall()

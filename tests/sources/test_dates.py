@@ -128,3 +128,8 @@ def test_an_invalid_format_is_refused(written):
 )
 def test_odd_timestamps(odd, repair):
     assert read_cells([odd, *["2025-04-01 10:00"] * 3], "type: timestamp").repairs[0] == repair
+
+
+def test_a_time_that_the_clocks_skipped_is_unread_and_has_no_repair():
+    read = read_cells(["2025-03-30 02:30", "2025-03-30 03:30"], "type: timestamp", "timezone: Europe/Berlin")
+    assert (read.values, read.repairs[0]) == ([None, "2025-03-30 03:30:00"], None)

@@ -58,7 +58,7 @@ def test_the_notes_say_how_it_was_read(saved):
     assert opened(saved("Sales\nname;sum\nAnn;1,5\nBo;2\nTotal;3,5\n"))[0].notes == (
         "Split fields at each semicolon.",
         "Skipped 1 line above the header, starting: Sales",
-        "Set aside a totals row: Total | 3,5",
+        "Set aside 1 row of totals, starting: Total | 3,5",
     )
 
 
@@ -148,7 +148,7 @@ def test_the_largest_cell_and_a_wide_table_are_read(saved):
 
 
 def test_a_lone_point_between_semicolons_is_a_doubt(saved):
-    with pytest.raises(SourceError, match=r"'1\.250' on line 2 .*decimal"):
-        opened(saved("day;n\n03.04.2025;1.250\n"), expected=["n"])
+    with pytest.raises(SourceError, match=r"'1\.250' in row 1 .*decimal"):
+        typed_rows(saved("day;n\n03.04.2025;1.250\n"), "columns: {n: {min: 0}}")
     assert typed_rows(saved("n;m\n1.250;2,5\n"), "columns: {n: {min: 0}}") == [(1250, 2.5)]
     assert typed_rows(saved("n;m\n1.250;2.5\n"), "columns: {n: {min: 0}}") == [(1.25, 2.5)]

@@ -116,3 +116,55 @@ def test_the_convention_is_described():
     assert describe_columns([read_cells(["1.250,50 €", "(2,00 €)"]).column, read_cells(["1.5"]).column]) == [
         "Read x as numbers with a decimal comma, points between thousands, the currency sign € and brackets for minus."
     ]
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [
+        ["192.168.101.102", "192.168.100.200", "10.100.100.100"],
+        ["1.1", "1.2", "1.10"],
+        ["250.0", "250.01", "250.00"],
+        ["+100", "100", "200"],
+        ["12.345.678", "23.456.789"],
+        ["11037"] * 99 + ["12E3"],
+        ["0." + "123456789" * 5, "1"],
+    ],
+)
+def test_codes_that_a_number_would_change_stay_text(cells):
+    assert read_cells(cells).values == cells
+
+
+def test_amounts_stay_numbers_though_some_have_a_zero_more():
+    assert read_cells([*(f"{n}.05" for n in range(30)), "2.5", "2.50"]).column.kind == "decimal"
+
+
+@pytest.mark.parametrize(("usual", "last"), [("11037", "12E3"), ("1.1", "1.10")])
+def test_a_code_after_the_first_rows_is_noticed(usual, last):
+    assert read_query(f"SELECT if(n < 6000, '{usual}', '{last}') AS x FROM range(6001) t(n)").values[-2:] == [
+        usual,
+        last,
+    ]
+
+
+def test_a_column_named_version_has_no_fractions():
+    assert read_query("SELECT unnest(['1.1', '1.12']) AS appVersion").values == ["1.1", "1.12"]
+
+
+@pytest.mark.parametrize(
+    ("cells", "kind"),
+    [
+        (["1", "2"], "integer"),
+        (["1.1", "1.2"], "text"),
+        (["1.0", "2.0"], "text"),
+        (["+1", "2"], "text"),
+        (["1"] * 99 + ["A1"], "text"),
+    ],
+)
+def test_a_key_is_never_retyped(cells, kind):
+    read = read_cells(cells, contract="key: x")
+    assert (read.column.kind, read.values) == (kind, cells)
+
+
+def test_a_key_that_was_a_number_goes_on_matching():
+    assert read_cells(["5.0"], contract="key: x", remembered=[read_cells(["4"]).column]).values == ["5"]
+    assert read_cells(["1.50"], contract="key: x", remembered=[read_cells(["2.25"]).column]).column.kind == "decimal"
