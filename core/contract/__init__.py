@@ -3,6 +3,7 @@
 from .base import clean_text, name_key, parse_duration
 from .columns import ColumnRole, ColumnRules, Reference, TableRule
 from .loading import ContractLike, as_contract, parse_contract
+from .metrics import MetricRule
 from .model import Contract, Hold, Load
 from .reading import ReadSettings
 
@@ -13,6 +14,7 @@ __all__ = [
     "ContractLike",
     "Hold",
     "Load",
+    "MetricRule",
     "ReadSettings",
     "Reference",
     "TableRule",

@@ -1,5 +1,6 @@
 """YAML text to a validated contract."""
 
+from collections import ChainMap
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -11,6 +12,7 @@ from ..errors import ContractError
 from .model import Contract
 
 MOST_VALUES = 1_000_000  # aliases can make a short file stand for billions
+_VALUE_LENGTH = 100  # characters
 
 ContractLike = Contract | Path | str | Mapping[str, Any]
 
@@ -42,11 +44,8 @@ def parse_contract(text: str, folder: Path = Path(), label: str = "The contract"
 
 def read_yaml(text: str, label: str = "The contract") -> Any:
     """Mappings, lists and texts: a value means what its author typed, so NO, 007 and on stay texts."""
-    remaining = iter(range(MOST_VALUES))
 
     def plain(node: yaml.Node, in_list: bool = False) -> Any:
-        if next(remaining, None) is None:
-            raise ContractError(f"{label} has more than {MOST_VALUES:,} values. Move long lists to `references`.")
         if isinstance(node, yaml.SequenceNode):
             return [plain(item, in_list=True) for item in node.value]
         if isinstance(node, yaml.MappingNode):
@@ -61,8 +60,8 @@ def read_yaml(text: str, label: str = "The contract") -> Any:
             where = f"line {key.start_mark.line + 1}"
             if not isinstance(key, yaml.ScalarNode):
                 raise ContractError(f"{label} has a key on {where} that is not a name. Put it in quotes.")
-            if key.value == "<<" and not key.style and isinstance(value, yaml.MappingNode):
-                merged |= mapping(value)
+            if key.value == "<<" and not key.style and (shared := _mappings(value)):
+                merged |= ChainMap(*map(mapping, shared))  # the first of a list wins
             elif key.value in own:
                 raise ContractError(f"{label} gives '{key.value}' twice, again on {where}. Merge the two.")
             else:
@@ -71,12 +70,30 @@ def read_yaml(text: str, label: str = "The contract") -> Any:
 
     try:
         root = yaml.compose(text, Loader=yaml.BaseLoader)
+        if root is not None and _size(root, {}) > MOST_VALUES:
+            raise ContractError(f"{label} has more than {MOST_VALUES:,} values. Move long lists to `references`.")
         return None if root is None else plain(root)
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
         raise ContractError(f"{label} is not valid YAML at line {line}: {error.problem}. Correct that line.") from None
     except (yaml.YAMLError, RecursionError):
         raise ContractError(f"{label} is not valid YAML. Check that it is the right file.") from None
+
+
+def _mappings(node: yaml.Node) -> list[yaml.MappingNode]:
+    """What a merge key takes: one mapping, or a list of them."""
+    items = node.value if isinstance(node, yaml.SequenceNode) else [node]
+    return items if all(isinstance(item, yaml.MappingNode) for item in items) else []
+
+
+def _size(node: yaml.Node, known: dict[int, int]) -> int:
+    """The values that a node stands for once its aliases are written out. A long text counts as several."""
+    if isinstance(node, yaml.ScalarNode):
+        return 1 + len(node.value) // _VALUE_LENGTH
+    if id(node) not in known:
+        parts = [part for pair in node.value for part in pair] if isinstance(node, yaml.MappingNode) else node.value
+        known[id(node)] = 1 + sum(_size(part, known) for part in parts)
+    return known[id(node)]
 
 
 def _explained(error: ValidationError) -> str:

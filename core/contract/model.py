@@ -7,7 +7,8 @@ from zoneinfo import ZoneInfo
 from pydantic import Field, PrivateAttr, field_validator, model_validator
 
 from .base import Duration, OneOrMany, Section, name_key
-from .columns import ColumnRules, ColumnType, TableRule
+from .columns import ColumnRules, ColumnType, OtherTable, Reference, TableRule
+from .metrics import MetricRule
 from .monitors import CalendarSettings, MonitorSetting
 from .outliers import OutlierRule
 from .reading import ReadSettings
@@ -55,6 +56,7 @@ class Contract(Section):
     read: ReadSettings = Field(default_factory=ReadSettings)
     columns: dict[str, ColumnRules] = Field(default_factory=dict)
     rules: tuple[TableRule, ...] = ()
+    metrics: tuple[MetricRule, ...] = ()
     outliers: tuple[OutlierRule, ...] = ()
     monitors: tuple[MonitorSetting, ...] = ()
     alerts: AlertSettings | None = None
@@ -83,10 +85,34 @@ class Contract(Section):
         return frozenset(name for name, rules in self.columns.items() if rules.sensitive)
 
     @property
+    def rule_sets(self) -> list[tuple[str, ColumnRules]]:
+        """Each column's own rules, and those under its `when`."""
+        return [(name, some) for name, rules in self.columns.items() for some in (rules, *rules.when)]
+
+    @property
+    def conditions(self) -> list[str]:
+        """The `where` of each rule that has one."""
+        stated = [*(rules.where for _, rules in self.rule_sets), *(rule.where for rule in self.rules)]
+        return list(dict.fromkeys(filter(None, stated)))
+
+    @property
+    def has_sql(self) -> bool:
+        return bool(self.metrics or self.conditions) or any(rule.sql for rule in self.rules)
+
+    @property
+    def references(self) -> list[Reference]:
+        return [rules.references for _, rules in self.rule_sets if rules.references]
+
+    @property
+    def outside_sources(self) -> list[OtherTable]:
+        """The files and databases that its rules read."""
+        others: list[OtherTable] = [*self.references, *(one.equals for one in self.metrics if one.equals)]
+        return [one for one in others if one.source is not None]
+
+    @property
     def parents(self) -> frozenset[str]:
         """The datasets that it references."""
-        references = (rules.references for rules in self.columns.values())
-        return frozenset(one.dataset for one in references if one and one.dataset)
+        return frozenset(one.dataset for one in self.references if one.dataset)
 
     @property
     def named_columns(self) -> dict[str, ColumnType | None]:
@@ -119,6 +145,9 @@ class Contract(Section):
         for name in self.columns:
             if (twin := seen.setdefault(name_key(name), name)) != name:
                 raise ValueError(f"columns '{twin}' and '{name}' are the same column; keep one")
+        names = [name_key(metric.name) for metric in self.metrics]
+        if twice := [metric.name for metric in self.metrics if names.count(name_key(metric.name)) > 1]:
+            raise ValueError(f"two metrics are named '{twice[-1]}'; rename one")
         if self.freshness:
             kind = {name_key(name): kind for name, kind in self.named_columns.items()}[name_key(self.freshness.column)]
             if kind not in ("date", "timestamp"):

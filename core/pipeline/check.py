@@ -62,12 +62,11 @@ def check(
 
 
 def _report(con: Connection, source: Source, contract: Contract, parents: ParentKeys, time: datetime) -> CheckReport:
-    expressions = [rule for rule in contract.rules if rule.sql]
-    source = _confined(con, source) if expressions else source
+    source = _confined(con, source) if contract.has_sql else source
     relation = source.relation
     count = count_rows(con, relation)
     # The other columns need not be understood, unless an error is to list them.
-    only = None if expressions else set(map(name_key, contract.named_columns))
+    only = None if contract.has_sql else set(map(name_key, contract.named_columns))
 
     def checked(columns: Sequence[Column]) -> tuple[Rows, Rulebook, list[Failures]]:
         rows = read_rows(con, unstored(relation), columns, source.extras, size=count)
@@ -76,15 +75,16 @@ def _report(con: Connection, source: Source, contract: Contract, parents: Parent
 
     # The rules' own pass shows whether the first rows spoke for the rest, which saves a pass when they did.
     trusting = only is not None and MALFORMED not in source.extras
-    columns = read_columns(con, relation, source.columns, contract, only=only, trusting=trusting)
+    columns = read_columns(con, relation, source.columns, contract, only=only, trusting=trusting, traits=source.traits)
     rows, rulebook, failed = checked(columns)
     if trusting and any(isinstance(one.rule, Unreadable) for one in failed):
-        first, columns = columns, read_columns(con, relation, source.columns, contract, only=only)
+        first, columns = columns, read_columns(con, relation, source.columns, contract, only=only, traits=source.traits)
         rows, rulebook, failed = (rows, rulebook, failed) if columns == first else checked(columns)
     whole = column_findings(contract, list(source.columns), count, rulebook.missing)
     failures = [_of_batch(finding) for finding in whole + batch_findings(contract, rows, count, time)]
     failures += [_of_rows(one) for one in failed if one.count and one.rule.written]
-    return CheckReport(count, not failures, failures, [*source.notes, *describe_columns(columns)])
+    unchecked = [f"Only a scan compares {one.name} with {one.equals.label}." for one in contract.metrics if one.equals]
+    return CheckReport(count, not failures, failures, [*source.notes, *describe_columns(columns), *unchecked])
 
 
 def _failures(source: Source, rows: Rows, rulebook: Rulebook, inferred_types: bool) -> list[Failures]:
@@ -92,8 +92,8 @@ def _failures(source: Source, rows: Rows, rulebook: Rulebook, inferred_types: bo
     if rows.is_remote:
         return evaluate(rows, rules) + [_remote_repeats(rows, rule) for rule in rulebook.unique_rules]
     # The pass that hashes a key also shows where it is missing, which saves reading its column again for that.
-    required = {rule.names: rule for rule in rules if type(rule) is Required}
-    keys = [(rule, required.get(rule.names)) for rule in rulebook.unique_rules]
+    required = {rule.names: rule for rule in rules if type(rule) is Required and not rule.condition}
+    keys = [(rule, None if rule.condition else required.get(rule.names)) for rule in rulebook.unique_rules]
     with ThreadPoolExecutor(1) as sorter:  # a sort keeps only one core busy
         alike = [sorter.submit(sharing, *rule.row_hashes(rows, with_missing=bool(rider))) for rule, rider in keys]
         failed = evaluate(rows, [rule for rule in rules if all(rule is not rider for _, rider in keys)])
@@ -115,20 +115,21 @@ def _confined(con: Connection, source: Source) -> Source:
 
 def _candidates(source: Source, con: Connection, rule: Unique, positions: Any) -> Rows:
     """The key's columns in the rows at these positions. Their values tell which of them do repeat."""
-    cells = ", ".join([ROW, *source.extras, *(ident(column.source) for column in rule.columns)])
+    cells = ", ".join([ROW, *source.extras, *(ident(column.source) for column in rule.reads)])
     table = materialize(con, f"SELECT {cells} FROM {rows_at(source, number_table(con, positions, 'BIGINT'))}")
-    return read_rows(con, unstored(table), rule.columns, source.extras)
+    return read_rows(con, unstored(table), rule.reads, source.extras)
 
 
 def _remote_repeats(rows: Rows, rule: Unique) -> Failures:
-    twice, _ = shuffled_clashes(rule.names, [rows], [])
+    twice, _ = shuffled_clashes(rule, [rows], [])
     return Failures.of(rows.con, rule, repeats_sql(rule.keyed(rows, candidate_table(rows.con, twice), compare=False)))
 
 
 def _of_batch(finding: Finding) -> Failure:
-    column = finding.columns[0] if finding.columns else None
+    column = finding.columns[0] if len(finding.columns) == 1 else None
     hint = f". {finding.title}" if finding.renames else ""
-    return Failure(finding.rule, column, finding.type, finding.count, [], finding.reason + hint, blocking=True)
+    blocking = finding.severity == "critical"
+    return Failure(finding.rule, column, finding.type, finding.count, [], finding.reason + hint, blocking)
 
 
 def _of_rows(failed: Failures) -> Failure:
@@ -136,7 +137,7 @@ def _of_rows(failed: Failures) -> Failure:
     first = failed.con.execute(query).fetchall()
     cells = {"value": first[0][1] or "missing", "detail": first[0][2] or ""}
     rule = failed.rule
-    reason = re.sub(r"\{(value|detail)\}", lambda slot: cells[slot[1]], rule.reason())
+    reason = re.sub(r"\{(value|detail)\}", lambda slot: cells[slot[1]], rule.reason() + rule.scope)
     why = f" ({rule.why})" if rule.why else ""
     return Failure(
         rule.name, rule.cell, rule.type, failed.count, [row[0] for row in first], reason + why, rule.blocking

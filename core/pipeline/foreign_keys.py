@@ -37,7 +37,7 @@ class ParentKeys:
 
     def load_all(self) -> None:
         """Call it outside any session: only this asks a server. Without it, a server's last known values are used."""
-        for reference in filter(None, (rules.references for rules in self._contract.columns.values())):
+        for reference in self._contract.references:
             if is_server(reference.source) and reference not in self._tables:
                 self._fetched[reference] = current_values(self._store, reference)
             self(reference)
@@ -48,7 +48,7 @@ class ParentKeys:
             source = open_source(self._con, self._values(reference), read, [reference.column])
         except SourceError as error:
             raise ContractError(f"The contract references {reference.source}, which cannot be used. {error}") from None
-        return self._keys(unstored(source.relation), source.columns, reference, source.name)
+        return self._keys(unstored(source.relation), source.columns, reference, source.name, source.traits)
 
     def _values(self, reference: Reference) -> Any:
         if reference in self._fetched:
@@ -74,14 +74,14 @@ class ParentKeys:
         types = column_types(self._con, f"FROM {parents.relation}")
         return self._keys(parents.relation, {one: types[one] for one in parents.columns}, reference, name)
 
-    def _keys(self, relation: str, raw: dict[str, str], reference: Reference, parent: str) -> str:
+    def _keys(self, relation: str, raw: dict[str, str], reference: Reference, parent: str, traits: Any = None) -> str:
         wanted = {name: kind for name, kind in raw.items() if name_key(name) == name_key(reference.column)}
         if not wanted:
             raise ContractError(
                 f"The contract references the column {reference.column} of {parent}, which has no such column. "
                 f"Its columns are {listed(list(raw), 20)}."
             )
-        column, *_ = read_columns(self._con, relation, wanted, parse_contract(""))
+        column, *_ = read_columns(self._con, relation, wanted, parse_contract(""), traits=traits)
         rows = read_rows(self._con, relation, [column])
         spellings = dict.fromkeys((key_of(column), text_of(column)))
         return " UNION ".join(f"SELECT {spelling} FROM {rows.relation}" for spelling in spellings)

@@ -78,3 +78,8 @@ def test_a_contract_comes_from_a_file_or_a_mapping(write, tmp_path):
     assert (saved.columns, saved.folder) == (as_contract({"columns": {"a": {"min": 0}}}).columns, tmp_path)
     with pytest.raises(ContractError, match=r"nope\.yaml: No such file"):
         as_contract(tmp_path / "nope.yaml")
+
+
+def test_a_merge_key_takes_a_list_in_which_the_first_wins():
+    text = "columns:\n  a: &a {min: 0}\n  b: &b {min: 1, max: 9}\n  c: {<<: [*a, *b]}"
+    assert parse_contract(text).columns["c"].bounds == {"min": "0", "max": "9"}

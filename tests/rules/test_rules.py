@@ -213,3 +213,58 @@ def test_an_identifier_never_moves_to_a_similar_one(workspace):
     contract = {"columns": {"account_id": {"allowed": ["ALPHA", "OMEGA"]}}}
     workspace.scan(pd.DataFrame({"account_id": ["ALPHB", "omega"]}), "d", contract)
     assert [one.fix for one in workspace.anomalies()] == [None, {"action": "set", "value": "OMEGA"}]
+
+
+@pytest.mark.parametrize("stated", ["", "type: timestamp, "])
+@pytest.mark.parametrize(
+    ("key", "rows"), [("min", [1]), ("greater_than", [1, 2, 3]), ("max", [4]), ("less_than", [2, 3, 4])]
+)
+def test_a_date_as_a_limit_on_timestamps_stands_for_its_whole_day(check, stated, key, rows):
+    times = "at\n2025-03-03T22:59Z\n2025-03-03T23:00Z\n2025-03-04T22:59Z\n2025-03-04T23:00Z\n"
+    assert check(times, f"timezone: Europe/Paris\ncolumns: {{at: {{{stated}{key}: 2025-03-04}}}}") == {
+        (key, "at"): rows
+    }
+
+
+@pytest.mark.parametrize(
+    ("newer", "fresh"),
+    [
+        (["2099-01-01T00:00"], False),
+        (["9999-12-31T00:00"] * 3, False),
+        (["2025-05-09T13:00"], False),
+        (["2025-05-09T10:02"], True),
+        (["2025-05-09T13:00"] * 2, True),
+        (["2099-01-01T00:00", "2025-05-09T09:00"], True),
+    ],
+)
+def test_a_stray_future_time_does_not_make_a_batch_fresh(check, newer, fresh):
+    times = "\n".join(["at", *["2025-05-01T09:00"] * 5, *newer])
+    assert (not check(times, "freshness: {column: at, max_age: 2h}", at="2025-05-09T10:00Z")) == fresh
+
+
+@pytest.mark.parametrize(("blocking", "gold"), [(False, 2), (True, 0)])
+def test_a_record_that_lacks_a_field_holds_only_itself(workspace, write, blocking, gold):
+    records = write("d.jsonl", '{"n": 1, "pay": 9}\n{"n": 2}\n{"n": 3, "pay": 8}\n')
+    (result,) = workspace.scan(records, contract={"columns": {"pay": {"required": True, "blocking": blocking}}})
+    assert (result.gold, result.blocked) == (gold, blocking)
+
+
+def test_also_lists_values_that_the_referenced_table_lacks(check, write):
+    write("parents.csv", "n\n1\n")
+    contract = "columns: {n: {references: {source: parents.csv, column: n, also: [2, x]}}}"
+    assert check("n\n1\n2.0\n3\n", contract) == {("references", "n"): [3]}
+
+
+def test_a_column_with_only_a_role_must_be_there_and_has_no_rule(check):
+    contract = "columns: {a: {role: identifier}, b: {role: measure}}"
+    assert check("a,n\nx,1\nx,1\n,1\n", contract) == {("missing_column", "b"): []}
+
+
+def test_cards_show_no_pattern_no_cut_list_and_no_made_up_confidence(workspace):
+    columns = {"a": {"pattern": "[A-Z]+"}, "b": {"allowed": list("rstuvwxyz")}, "c": {"format": "YYYY-MM-DD"}}
+    table = pd.DataFrame({"a": ["1", "A", "B"], "b": ["q", "r", "s"], "c": ["2025/03/04", "2025-03-05", "2025-03-06"]})
+    workspace.scan(table, "d", {"columns": columns})
+    found = {one.rule: one for one in workspace.anomalies()}
+    assert found["pattern"].reason == "a is 1, which does not have the form that the contract asks for"
+    assert found["allowed"].reason == "b is q, which is not one of the 9 allowed values"
+    assert (found["format"].fix["value"], found["format"].confidence) == ("2025-03-04", None)

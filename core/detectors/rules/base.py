@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar
 
 from ...contract import ColumnRules
-from ...model.findings import AnomalyType, Finding
+from ...model.findings import AnomalyType, Cause, Finding
 from ...model.rows import Rows, text_of
 from ...sources import Column
+from .binding import Condition
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -18,13 +19,14 @@ if TYPE_CHECKING:
 class Rule:
     name: ClassVar[str]
     type: ClassVar[AnomalyType] = "record"
-    cause: ClassVar[str] = "invalid_value"
+    cause: ClassVar[Cause] = "invalid_value"
     screened_alone: ClassVar[bool] = False  # beside another condition, its `suspect` would cost more than a read
 
     columns: tuple[Column, ...]
     blocking: bool = False
     why: str | None = None
     written: bool = True
+    condition: Condition | None = None  # it holds for just the rows that meet this
 
     def failing(self) -> str:
         """SQL over a `Rows` relation. NULL counts as passing."""
@@ -64,8 +66,26 @@ class Rule:
         return tuple(column.name for column in self.columns)
 
     @property
+    def reads(self) -> tuple[Column, ...]:
+        """Its own columns, and its condition's."""
+        others = self.condition.columns if self.condition else ()
+        return (*self.columns, *(column for column in others if column not in self.columns))
+
+    @property
     def variant(self) -> str:
-        return ""
+        return self.condition.text if self.condition else ""
+
+    @property
+    def scope(self) -> str:
+        """The end of a sentence about it."""
+        return f" (where {self.condition.text})" if self.condition else ""
+
+    def where_it_applies(self, sql: str) -> str:
+        return f"({sql}) AND {self.condition.sql}" if self.condition else sql
+
+    def evidence(self) -> dict[str, Any]:
+        mentions = [column.name for column in self.reads[len(self.columns) :]]
+        return ({"why": self.why} if self.why else {}) | ({"mentions": mentions} if mentions else {})
 
     @property
     def cell(self) -> str | None:
@@ -79,13 +99,13 @@ class Rule:
             rule=self.name,
             columns=self.names,
             cause=self.cause,
-            title=self.title(),
-            reason=self.reason(),
+            title=self.title() + self.scope,
+            reason=self.reason() + self.scope,
             severity="critical" if self.blocking else "low",
             count=count,
             written=self.written,
             variant=self.variant,
-            evidence={"why": self.why} if self.why else {},
+            evidence=self.evidence(),
         )
 
 

@@ -52,7 +52,9 @@ def evaluate(rows: Rows, rules: Sequence[Rule]) -> list[Failures]:
         return []
     rules = [rule.prepared(rows) for rule in rules]
     guard = f"{MALFORMED} IS NULL AND " if MALFORMED in rows.extras else ""
-    tests = [f"({'' if isinstance(rule, MalformedRow) else guard}{rule.failing()})" for rule in rules]
+    tests = [
+        f"({'' if isinstance(rule, MalformedRow) else guard}{rule.where_it_applies(rule.failing())})" for rule in rules
+    ]
     if rows.unread and not rows.is_remote:
         rows, screens = _screened(rows, rules)
         tests = [f"({SCREEN} = {screen} AND {test})" for screen, test in zip(screens, tests, strict=True)]
@@ -82,8 +84,8 @@ def _screened(rows: Rows, rules: Sequence[Rule]) -> tuple[Rows, list[int]]:
 
     def screen(number: int) -> tuple[str, Collection[Column]]:
         ours = [rule for rule, own in zip(rules, screens, strict=True) if own == number]
-        columns = {column.name: column for rule in ours for column in rule.columns}
-        return " OR ".join(f"({rule.suspect()})" for rule in ours), columns.values()
+        columns = {column.name: column for rule in ours for column in rule.reads}
+        return " OR ".join(f"({rule.where_it_applies(rule.suspect())})" for rule in ours), columns.values()
 
     return rows.screened([screen(number) for number in numbers.values()]), screens
 
@@ -91,7 +93,7 @@ def _screened(rows: Rows, rules: Sequence[Rule]) -> tuple[Rows, list[int]]:
 def _of_rule(table: str, n: int, rule: Rule) -> str:
     return f"""SELECT *, CASE WHEN fix NOTNULL THEN 'set' END AS action,
             CASE WHEN fix NOTNULL THEN 'it can be read in only one way' END AS detail,
-            CASE WHEN fix NOTNULL THEN 0.95 END AS confidence
+            NULL::DOUBLE AS confidence
         FROM (
             SELECT batch, row, value_{n} AS value, ({rule.fix_sql(f"value_{n}")})::VARCHAR AS fix
             FROM {table} WHERE fails_{n}

@@ -1,17 +1,12 @@
 """A contract's own SQL, run so that no row can fail the scan."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
 
-import duckdb
-
 from ...contract import TableRule
-from ...engine.execution import totals
-from ...engine.sql import cause_of, literal
-from ...model.rows import Rows, text_of, unreadable, value_of
-from ...sources import Column
+from ...engine.sql import literal
+from ...model.rows import Rows, text_of, unreadable
 from .base import Rule
-from .sql_guard import refused, written_with
+from .binding import bound_condition, columns_read
 
 
 @dataclass(frozen=True)
@@ -22,16 +17,9 @@ class Expression(Rule):
     sql: str = ""
 
     @classmethod
-    def of(cls, stated: TableRule, rows: Rows, columns: Mapping[str, Column]) -> "Expression":
-        """`columns` are those that the rule names, by `name_key`."""
-        try:
-            sql = _bound(stated, rows, {key: value_of(column) for key, column in columns.items()})
-        except duckdb.Error:
-            try:  # bad cells, or a day with no values, can leave a column that has no stated type as text
-                sql = _bound(stated, rows, {key: _most_likely(rows, column) for key, column in columns.items()})
-            except duckdb.Error as error:
-                raise refused(stated, cause_of(error), "Correct it, or give its columns a type.") from None
-        return cls(tuple(columns.values()), stated.blocking, stated.why, label=stated.name or str(stated.sql), sql=sql)
+    def of(cls, stated: TableRule, rows: Rows) -> "Expression":
+        sql = bound_condition(stated, rows)
+        return cls(columns_read(stated, rows), stated.blocking, stated.why, label=stated.label, sql=sql)
 
     def failing(self) -> str:
         bad_cell = " OR ".join(["false", *(unreadable(column) for column in self.columns)])
@@ -48,6 +36,10 @@ class Expression(Rule):
         return self.label
 
     @property
+    def scope(self) -> str:
+        return ""  # its label says it
+
+    @property
     def cell(self) -> None:
         return None
 
@@ -56,23 +48,3 @@ class Expression(Rule):
 
     def reason(self) -> str:
         return f"The rule '{self.label}' does not hold where {{value}}"
-
-
-def _bound(stated: TableRule, rows: Rows, cells: dict[str, str]) -> str:
-    sql = written_with(stated, tuple(cells.items()))
-    result = rows.con.execute(f"DESCRIBE SELECT TRY({sql}) FROM {rows.relation}").fetchall()[0][1]
-    if result != "BOOLEAN":
-        raise refused(stated, f"it gives a value of type {result}", "Write a condition, such as amount > 0.")
-    return sql
-
-
-def _most_likely(rows: Rows, column: Column) -> str:
-    cell = value_of(column)
-    if column.declared or column.kind != "text":
-        return cell
-    types = ("DOUBLE", "TIMESTAMP")
-    counts = [f"count(try_cast({text_of(column)} AS {kind}))" for kind in types]
-    present, *fitting = totals(rows.con, [f"count({cell})", *counts], rows.relation)
-    if not present:
-        return "NULL"
-    return next((f"{cell}::{kind}" for kind, fit in zip(types, fitting, strict=True) if fit * 2 >= present), cell)

@@ -1,6 +1,7 @@
 """A pattern: the dearest rule to run, so it is spared all the work that it can be."""
 
 from dataclasses import dataclass, replace
+from typing import Any
 
 from ...engine.sql import fresh_name, literal, scalar
 from ...model.rows import Rows, is_plain_text, raw_of, raw_text_of, text_of, unreadable
@@ -47,7 +48,10 @@ class Pattern(ColumnRule):
         return f"{self.column.name} does not always have the expected form"
 
     def reason(self) -> str:
-        return f"{self.column.name} is {{value}}, which does not match the pattern {self.setting}"
+        return f"{self.column.name} is {{value}}, which does not have the form that the contract asks for"
+
+    def evidence(self) -> dict[str, Any]:
+        return super().evidence() | {"pattern": self.setting}
 
     def _matches(self, text: str) -> str:
         return f"regexp_full_match({text}, {literal(self.setting)})"

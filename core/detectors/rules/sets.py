@@ -7,20 +7,29 @@ from dataclasses import dataclass, replace
 from functools import cache
 from typing import TYPE_CHECKING
 
-from ...contract import Reference
+from ...contract import Reference, clean_text
 from ...engine.execution import collect, is_remote, repartition
 from ...engine.sql import literal, literals
 from ...formatting import listed
 from ...model.rows import Rows, is_plain_text, key_of, raw_of, text_of, unreadable, value_of
-from ...sources import plain_sql
+from ...sources import Column, plain_sql
 from .base import ColumnRule, Rule
 from .nearest import with_nearest
 
 if TYPE_CHECKING:
     import pyarrow as pa
 
+MOST_LISTED = 8  # allowed values, in a sentence
 # Gives a relation of a reference's values, in a column `key` with no NULL.
 Parents = Callable[[Reference], str]
+
+
+def _unlisted(column: Column, values: Sequence[str]) -> str:
+    unlisted = f"{text_of(column)} NOT IN ({literals(values)})"
+    if column.kind == "text":
+        return unlisted
+    typed = ", ".join(plain_sql(column.kind, column.sql_type, literal(value)) for value in values)
+    return f"{unlisted} AND ({value_of(column)} IN ({typed})) IS NOT TRUE AND NOT {unreadable(column)}"
 
 
 @dataclass(frozen=True)
@@ -40,12 +49,7 @@ class Allowed(ColumnRule):
         return {}
 
     def failing(self) -> str:
-        column = self.column
-        unlisted = f"{text_of(column)} NOT IN ({literals(self.values)})"
-        if column.kind == "text":
-            return unlisted
-        typed = ", ".join(plain_sql(column.kind, column.sql_type, literal(value)) for value in self.values)
-        return f"{unlisted} AND ({value_of(column)} IN ({typed})) IS NOT TRUE AND NOT {unreadable(column)}"
+        return _unlisted(self.column, self.values)
 
     def suspect(self) -> str:
         return (
@@ -59,7 +63,9 @@ class Allowed(ColumnRule):
         return f"{self.column.name} has values that are not allowed"
 
     def reason(self) -> str:
-        return f"{self.column.name} is {{value}}, which is not {listed(self.values, 8, 'or')}"
+        many = len(self.values) > MOST_LISTED
+        allowed = f"one of the {len(self.values):,} allowed values" if many else listed(self.values, MOST_LISTED, "or")
+        return f"{self.column.name} is {{value}}, which is not {allowed}"
 
 
 class Standard(Allowed):
@@ -106,8 +112,13 @@ class References(ColumnRule):
     @property
     def parents(self) -> str:
         """Loaded on first use, so that a decision on another column does not need them."""
-        assert self.load and self.stated and self.stated.references
-        return self.load(self.stated.references)
+        assert self.load
+        return self.load(self._reference)
+
+    @property
+    def _reference(self) -> Reference:
+        assert self.stated and self.stated.references
+        return self.stated.references
 
     @property
     def _spellings(self) -> list[str]:
@@ -125,7 +136,9 @@ class References(ColumnRule):
 
     def failing(self) -> str:
         unlisted = f"IN (FROM {self.orphans})" if self.orphans else f"NOT IN (SELECT key FROM {self.parents})"
-        return " AND ".join([f"{value_of(self.column)} IS NOT NULL", *(f"{one} {unlisted}" for one in self._spellings)])
+        tests = [f"{value_of(self.column)} IS NOT NULL", *(f"{one} {unlisted}" for one in self._spellings)]
+        also = [clean_text(value) for value in self._reference.also]
+        return " AND ".join([*tests, _unlisted(self.column, also)] if also else tests)
 
     def suspect(self) -> str:
         if self.orphans:
@@ -133,15 +146,8 @@ class References(ColumnRule):
         cell = raw_of(self.column) if is_plain_text(self.column) else key_of(self.column)
         return f"{cell} NOT IN (SELECT key FROM {self.parents})"
 
-    @property
-    def _parent(self) -> str:
-        assert self.stated and self.stated.references
-        reference = self.stated.references
-        # A database address may hold a user's name; its table says enough.
-        return reference.dataset or reference.table or str(reference.source)
-
     def title(self) -> str:
-        return f"{self.column.name} has values that {self._parent} does not list"
+        return f"{self.column.name} has values that {self._reference.label} does not list"
 
     def reason(self) -> str:
-        return f"{self.column.name} is {{value}}, which {self._parent} does not list"
+        return f"{self.column.name} is {{value}}, which {self._reference.label} does not list"

@@ -1,4 +1,4 @@
-"""Rules about a batch as a whole: its columns, its size and its age."""
+"""Rules about a batch as a whole: its columns, its size, its age and its metrics."""
 
 from collections.abc import Collection, Sequence
 from datetime import datetime, timedelta
@@ -6,12 +6,15 @@ from difflib import SequenceMatcher
 
 from ...contract import Contract, name_key
 from ...engine.execution import collect
-from ...engine.sql import scalar
 from ...formatting import counted, duration
 from ...model.findings import Finding
 from ...model.rows import Rows, value_of
+from ...sources import Column
+from .metric_limits import limit_findings
 
 LIKE_NAMES = 0.6
+CLOCK_SKEW = timedelta(minutes=5)
+SOON_AFTER = timedelta(days=2)  # as far as a load's delay or a wrong time zone can put rows after their batch's time
 
 
 def column_findings(
@@ -81,7 +84,8 @@ def _extra_column(name: str, count: int) -> Finding:
 
 
 def batch_findings(contract: Contract, rows: Rows, count: int, time: datetime) -> list[Finding]:
-    return [one for one in (_too_few(contract, count), _too_old(contract, rows, count, time)) if one]
+    found = [one for one in (_too_few(contract, count), _too_old(contract, rows, count, time)) if one]
+    return found + [finding for metric in contract.metrics for finding in limit_findings(metric, rows)]
 
 
 def _too_few(contract: Contract, count: int) -> Finding | None:
@@ -102,19 +106,34 @@ def _too_few(contract: Contract, count: int) -> Finding | None:
     )
 
 
+def _newest(rows: Rows, column: Column, time: datetime) -> tuple[float | None, int]:
+    """The newest time in seconds, and how many values were left out as strays in the future."""
+    is_day = (time.hour, time.minute, time.second) == (0, 0, 0)
+    now = (time + (timedelta(days=1) if is_day else CLOCK_SKEW)).timestamp()
+    # A date stands for its whole day.
+    end = f"max({value_of(column)})" + (" + 1" if column.kind == "date" else "")
+    start = f"epoch({value_of(column)}::TIMESTAMPTZ)"
+    period = f"CASE WHEN {start} < {now} THEN 0 WHEN {start} < {now + SOON_AFTER.total_seconds()} THEN 1 ELSE 2 END"
+    pieces = f"""SELECT {period} AS _winnow_period, epoch(({end})::TIMESTAMPTZ) AS seconds, count(*) AS times
+        FROM {rows.well_formed} WHERE {value_of(column)} IS NOT NULL GROUP BY 1"""
+    merged = f"SELECT _winnow_period, max(seconds), sum(times) FROM {collect(rows.con, pieces)} GROUP BY 1"
+    found = {period: (seconds, times) for period, seconds, times in rows.con.execute(merged).fetchall()}
+    (newest, past), (_, soon), (_, later) = (found.get(period, (None, 0)) for period in range(3))
+    # Several rows just after the batch's time, or most of its rows, say that the batch's time is early.
+    return (now, 0) if soon > 1 or soon + later > past else (newest, soon + later)
+
+
 def _too_old(contract: Contract, rows: Rows, count: int, time: datetime) -> Finding | None:
     stated = contract.freshness
     if not stated or not count or not (columns := rows.named([stated.column])):
         return None
     (column,) = columns
-    # A date stands for its whole day.
-    latest = f"max({value_of(column)})" + (" + 1" if column.kind == "date" else "")
-    newest = collect(rows.con, f"SELECT epoch(({latest})::TIMESTAMPTZ) AS seconds FROM {rows.well_formed}")
-    seconds = scalar(rows.con, f"SELECT max(seconds) FROM {newest}")
+    seconds, strays = _newest(rows, column, time)
     age = None if seconds is None else timedelta(seconds=time.timestamp() - seconds)
     if age is not None and age <= stated.max_age:
         return None
     seen = f"{column.name} has no values" if age is None else f"The newest {column.name} is {duration(age)} old"
+    aside = f". That leaves out {counted(strays, 'value')} in the future" if strays else ""
     return Finding(
         tier=1,
         type="batch",
@@ -122,7 +141,7 @@ def _too_old(contract: Contract, rows: Rows, count: int, time: datetime) -> Find
         columns=(column.name,),
         cause="stale_data",
         title=f"The data is more than {duration(stated.max_age)} old",
-        reason=f"{seen} at the batch's time, and the contract allows {duration(stated.max_age)}",
+        reason=f"{seen} at the batch's time, and the contract allows {duration(stated.max_age)}{aside}",
         severity="critical",
         fix="Ask for a fresh batch",
         count=count,

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 from ...engine.execution import collect, repartition, union
@@ -12,6 +12,7 @@ from ...formatting import listed
 from ...model.rows import Rows, joined, key_of, unreadable, whole_row
 from ...sources import MALFORMED
 from .base import Rule
+from .binding import Condition
 
 if TYPE_CHECKING:
     import numpy as np
@@ -26,10 +27,16 @@ class Unique(Rule):
 
     def key(self) -> str:
         """NULL for a row that has no key to compare."""
-        if len(self.columns) == 1:
-            return key_of(self.columns[0])
-        bad_cell = " OR ".join(unreadable(column) for column in self.columns)
-        return f"CASE WHEN NOT ({bad_cell}) THEN {joined([key_of(column) for column in self.columns])} END"
+        key = key_of(self.columns[0])
+        if len(self.columns) > 1:
+            bad_cell = " OR ".join(unreadable(column) for column in self.columns)
+            key = f"CASE WHEN NOT ({bad_cell}) THEN {joined([key_of(column) for column in self.columns])} END"
+        return f"CASE WHEN {self.condition.sql} THEN {key} END" if self.condition else key
+
+    def on(self, rows: Rows) -> Unique:
+        """The same rule for other rows that have its key, and may be typed differently."""
+        condition = self.condition and Condition.of(self.condition.text, rows)
+        return replace(self, columns=rows.named(self.names), condition=condition)
 
     def hashes(self, rows: Rows) -> np.ndarray:
         """The keys' hashes, sorted."""
@@ -59,18 +66,19 @@ class Unique(Rule):
         return f"FROM {collect(rows.con, query)}"
 
     def title(self) -> str:
-        return f"Some rows repeat the {listed(self.names)} of an earlier row"
+        return f"Some rows repeat the {listed(self.names, len(self.names))} of an earlier row"
 
     def reason(self) -> str:
-        return f"{listed(self.names)} {'is' if len(self.columns) == 1 else 'are'} {{value}}, as in {{detail}}"
+        verb = "is" if len(self.columns) == 1 else "are"
+        return f"{listed(self.names, len(self.names))} {verb} {{value}}, as in {{detail}}"
 
 
-def shuffled_clashes(names: Sequence[str], ours: Sequence[Rows], theirs: Sequence[Rows]) -> tuple[np.ndarray, ...]:
+def shuffled_clashes(rule: Unique, ours: Sequence[Rows], theirs: Sequence[Rows]) -> tuple[np.ndarray, ...]:
     """The hashes that our rows repeat, and those that they share with theirs, for more keys than one machine holds."""
     con = ours[0].con
 
     def hashes(rows: Rows, own: bool) -> str:
-        keys = f"SELECT {Unique(rows.named(names)).key()} AS key FROM {rows.well_formed}"
+        keys = f"SELECT {rule.on(rows).key()} AS key FROM {rows.well_formed}"
         return f"SELECT hash(key) AS hash, {own} AS own FROM ({keys}) WHERE key NOTNULL"
 
     everyone = union(con, [*(hashes(rows, True) for rows in ours), *(hashes(rows, False) for rows in theirs)])
@@ -112,7 +120,7 @@ def repeats_sql(contenders: str, holders: str | None = None, per_batch: bool = F
         SELECT batch, row, value, CASE WHEN exact THEN 'drop' END AS action, NULL::VARCHAR AS fix,
             'row ' || original.row || CASE WHEN original.batch <> batch THEN ' of batch ' || original.batch ELSE '' END
                 || CASE WHEN exact THEN ', which it repeats exactly' ELSE '' END AS detail,
-            CASE WHEN exact THEN 1.0 END AS confidence, original.batch <> batch AS from_other_batch
+            NULL::DOUBLE AS confidence, original.batch <> batch AS from_other_batch
         FROM (
             SELECT *, first({{'batch': batch, 'row': row}}) OVER same_key AS original,
                 first(content) OVER same_key = content AS exact

@@ -4,10 +4,10 @@ from dataclasses import replace
 from datetime import datetime
 from typing import ClassVar
 
-from ...contract.columns import parse_bound
-from ...engine.sql import literal
+from ...contract.limits import is_day, parse_bound
+from ...engine.sql import literal, literals
 from ...model.rows import is_plain_text, off_format, raw_of, text_of, unreadable, value_of
-from ...sources import ABSENT, MALFORMED, repair_sql
+from ...sources import ABSENT, MALFORMED, NUMBERS, SHEET_ERRORS, TIMES, repair_sql
 from .base import ColumnRule, Rule
 
 KIND_WORDS = {
@@ -101,7 +101,23 @@ class Type(Unreadable):
 
     def reason(self) -> str:
         unlike = "" if self.written else " like the rest of the column"
-        return f"{self.column.name} is {{value}}, which is not {KIND_WORDS[self.column.kind]}{unlike}"
+        zone = f" in {clock}" if (clock := self.column.convention.get("clock")) else ""  # its clocks skip an hour
+        return f"{self.column.name} is {{value}}, which is not {KIND_WORDS[self.column.kind]}{zone}{unlike}"
+
+
+class ErrorCell(ColumnRule):
+    """In a column of numbers or dates, it fails `Type`."""
+
+    name = "type"
+
+    def failing(self) -> str:
+        return f"{text_of(self.column)} IN ({literals(SHEET_ERRORS)})"
+
+    def title(self) -> str:
+        return f"{self.column.name} has spreadsheet errors"
+
+    def reason(self) -> str:
+        return f"{self.column.name} is {{value}}, which is a spreadsheet's error and not a value"
 
 
 class Format(Unreadable):
@@ -123,12 +139,18 @@ class Bound(ColumnRule):
     words: ClassVar[str]
 
     def failing(self) -> str:
-        limit = parse_bound(self.setting)
-        if isinstance(limit, datetime):
-            constant = f"{literal(limit.isoformat())}::{'TIMESTAMPTZ' if limit.tzinfo else 'TIMESTAMP'}"
+        column, limit = self.column, parse_bound(self.setting)
+        kinds: tuple[str, ...]
+        if not isinstance(limit, datetime):
+            kinds, sql_type, constant = NUMBERS, "DOUBLE", f"({limit:f})"
         else:
-            constant = f"({limit:f})"
-        return f"{value_of(self.column)} {self.fails_when} {constant}"
+            sql_type = "DATE" if is_day(self.setting) else "TIMESTAMPTZ" if limit.tzinfo else "TIMESTAMP"
+            kinds, constant = TIMES, f"{literal(limit.isoformat())}::{sql_type}"
+        if column.kind not in kinds:  # under a condition: the other rows may hold anything
+            value = f"try_cast({text_of(column)} AS {sql_type})"
+            return f"coalesce({value} {self.fails_when} {constant}, {text_of(column)} IS NOT NULL)"
+        # A date stands for its whole day, in the contract's zone.
+        return f"{value_of(column)}{'::DATE' if sql_type == 'DATE' else ''} {self.fails_when} {constant}"
 
     def title(self) -> str:
         return f"{self.column.name} is {self.words} {self.setting}"

@@ -8,8 +8,8 @@ from datetime import datetime
 from typing import Any
 
 from ...contract import name_key
-from ...contract.columns import BOUNDS
 from ...contract.editing import edited
+from ...contract.limits import BOUNDS
 from ...engine.sql import Connection, connect, ident, literal, registered, scalar
 from ...errors import ContractError
 from ...formatting import listed
@@ -21,6 +21,8 @@ from ...store.state import state_sql
 from .relaxing import Answers, locate, relax
 
 FEWEST_REJECTIONS = 3
+# A SQL rule's name, or a rule's condition. Other variants tell apart findings of one rule.
+_VARIANT = "CASE WHEN tier = 1 AND rule <> 'missing_column' THEN variant ELSE '' END"
 
 
 @dataclass(frozen=True)
@@ -39,7 +41,7 @@ def propose(db: Connection, dataset: str) -> list[Proposal]:
     rejected = records(
         db,
         f"""{state_sql(dataset, "written")}
-        SELECT f.rule, f.columns, CASE WHEN f.rule = 'sql' THEN f.variant ELSE '' END AS variant
+        SELECT f.rule, f.columns, {_VARIANT} AS variant
         FROM live_findings f JOIN live_outcomes o ON o.finding = f.id
         WHERE o.verdict = 'reject' AND o.effect = 'release'
         GROUP BY ALL HAVING count(DISTINCT o.decision) >= {FEWEST_REJECTIONS} ORDER BY ALL""",
@@ -54,7 +56,8 @@ def _proposal(
     contract = versions[-1].contract
     if (stated := locate(contract, rule, columns, variant)) is None:
         return None
-    name = f"the rule '{variant}'" if variant else f"{rule} on {listed(columns)}" if columns else rule
+    name = f"{rule} on {listed(columns)}" if columns else rule
+    name = f"the rule '{variant}'" if rule == "sql" else f"{name} where {variant}" if variant else name
     since = _last_word(db, dataset, name, versions, (rule, columns, variant))
     answered = _answered(db, dataset, rule, columns, variant)
     rejections = [one for one in answered if one["verdict"] == "reject" and one["decided_at"] > since]
@@ -86,7 +89,7 @@ def _last_word(db: Connection, dataset: str, name: str, versions: list[ContractV
 
 def _answered(db: Connection, dataset: str, rule: str, columns: list[str], variant: str) -> list[dict[str, Any]]:
     """Each decision on each of the rule's findings, with the values that it decided."""
-    ours = f"written AND rule = {literal(rule)}" + (f" AND variant = {literal(variant)}" if variant else "")
+    ours = f"written AND rule = {literal(rule)} AND {_VARIANT} = {literal(variant)}"
     found = records(
         db,
         f"""{state_sql(dataset, ours)}

@@ -6,8 +6,8 @@ from itertools import takewhile
 from typing import Any
 
 from ...contract import Contract, name_key
-from ...contract.columns import BOUNDS, parse_bound
 from ...contract.editing import Append, Change, Remove, Set
+from ...contract.limits import BOUNDS, parse_bound
 from ...contract.splicing import KeyPath
 from ...formatting import duration, listed
 
@@ -37,12 +37,15 @@ def locate(contract: Contract, rule: str, columns: Sequence[str], variant: str) 
 
     found: list[tuple[KeyPath, Any]] = []
     for name, rules in contract.columns.items():
-        if same([name]) and rule in _OF_COLUMN and getattr(rules, rule) not in (None, False):
-            found.append((("columns", name, rule), getattr(rules, rule)))
+        if same([name]) and rule in _OF_COLUMN:
+            for path, some in [((), rules), *((("when", n), one) for n, one in enumerate(rules.when))]:
+                if getattr(some, rule) not in (None, False) and variant == (some.where or ""):
+                    found.append((("columns", name, *path, rule), getattr(some, rule)))
         elif same([name]) and rule == "missing_column":
             found.append((("columns", name), name))
     for position, stated in enumerate(contract.rules):
-        if (rule == "unique" and same(stated.unique)) or (rule == "sql" and variant == (stated.name or stated.sql)):
+        is_key = rule == "unique" and same(stated.unique) and variant == (stated.where or "")
+        if is_key or (rule == "sql" and stated.sql and variant == stated.label):
             found.append((("rules", position), stated))
     for position, method in enumerate(contract.outliers):
         if method.method == rule and same(method.measures):
@@ -60,6 +63,8 @@ def relax(rule: str, path: KeyPath, setting: Any, answers: Answers) -> Relaxed |
     """None where the change would also let pass something that a reviewer called a real problem."""
     if rule == "allowed":
         return _more_allowed(path, setting, answers)
+    if rule == "references" and (relaxed := _more_allowed((*path, "also"), setting.also, answers)):
+        return relaxed
     if rule in BOUNDS or rule == "min_rows":
         return _moved_bound(rule, path, answers)
     if answers.upheld:
@@ -81,7 +86,7 @@ def relax(rule: str, path: KeyPath, setting: Any, answers: Answers) -> Relaxed |
 
 def _more_allowed(path: KeyPath, allowed: Sequence[str], answers: Answers) -> Relaxed | None:
     added = sorted(set(answers.rejected) - {*answers.upheld, *allowed})
-    return (Append(path, added), f"Allow {listed(added)}") if 0 < len(added) <= MOST_ADDED else None
+    return (Append(path, added), f"Allow {listed(added, MOST_ADDED)}") if 0 < len(added) <= MOST_ADDED else None
 
 
 def _moved_bound(rule: str, path: KeyPath, answers: Answers) -> Relaxed | None:

@@ -1,0 +1,27 @@
+"""Gives stored batches the values of a metric that was added after them."""
+
+import json
+from collections.abc import Mapping
+from typing import Any
+
+from ..engine.sql import Connection, literal, registered
+from .database import among, insert
+
+
+def save_metric_history(db: Connection, name: str, values: Mapping[int, dict[str, Any]]) -> None:
+    """`values` are by batch. They go where a scan puts them: in its profile, and among its charted metrics."""
+    import pyarrow as pa
+
+    stored = db.execute(f"SELECT batch, profile FROM profiles WHERE {among('batch', values)}").fetchall()
+    profiles = {batch: json.loads(text) for batch, text in stored}
+    for batch, profile in profiles.items():
+        profile.setdefault("metrics", {})[name] = values[batch]
+    if profiles:
+        table = pa.table({"batch": list(profiles), "profile": list(map(json.dumps, profiles.values()))})
+        with registered(db, table) as given:
+            db.execute(f"UPDATE profiles SET profile = new.profile FROM {given} new WHERE profiles.batch = new.batch")
+    key = f"metric:{name}"
+    db.execute(f"DELETE FROM metrics WHERE {among('batch', values)} AND key = {literal(key)}")
+    insert(
+        db, "metrics", [{"batch": one, "key": key, "label": name, "value": values[one]["value"]} for one in profiles]
+    )
