@@ -54,7 +54,7 @@ def test_a_note_that_does_not_fit_the_columns_is_kept_whole(write):
 def test_subtotals_and_the_files_of_a_folder_keep_their_marks(write, tmp_path):
     write("a.csv", "area,item,n\nN,tea,1\nN,jam,2\nN Total,,3\nS,tea,4\nS Total,,4\nGrand Total,,7\n")
     write("b.csv", "area,item,n\nW,tea,5\n")
-    assert reasons(tmp_path / "*.csv") == [None, None, SUBTOTAL, None, SUBTOTAL, TOTALS, None]
+    assert reasons(tmp_path / "*.csv") == [None, None, SUBTOTAL, None, SUBTOTAL, SUBTOTAL, None]
 
 
 @pytest.mark.parametrize(

@@ -91,6 +91,6 @@ def test_a_lakehouse_tables_files_are_not_read_as_a_folder(saved, tmp_path, give
 
 def test_unlike_tables_in_a_folder_are_not_stacked(saved, tmp_path):
     saved("orders.parquet", id=[1], total=[5], day=["x"])
-    saved("customers.parquet", id=[1], name=["Ann"])
+    saved("customers.parquet", id=[1], town=["Ely"])
     with pytest.raises(SourceError, match="different tables"):
         opened(tmp_path)
