@@ -44,7 +44,7 @@ def _unless_listed(column: Column, text: str, value: str) -> str:
 
 def _clean_text(column: Column) -> str:
     cell = _raw_text(column)
-    if column.source_type != "VARCHAR":
+    if column.source_type != "VARCHAR" or column.convention.get("tidy"):
         return cell
     if column.convention.get("exact_key"):
         return f"CASE WHEN {cell} >= '!' OR {trimmed(cell)} <> '' THEN {cell} END"
@@ -55,7 +55,7 @@ def _clean_text(column: Column) -> str:
 def text_sql(column: Column) -> str:
     """The cell as text, without surrounding spaces and in NFC; NULL when it is missing."""
     value = text = _clean_text(column)
-    if column.kind != "text" and column.source_type == "VARCHAR":
+    if column.kind != "text" and column.source_type == "VARCHAR" and not column.convention.get("tidy"):
         cell = ident(column.source)
         is_word = f"({cell} < '-' OR {cell} >= 'N') AND lower({trimmed(cell)}) IN ({literals(NO_VALUE)})"
         value = f"CASE WHEN {is_word} THEN NULL ELSE {text} END"
@@ -104,22 +104,41 @@ def _truth(text: str) -> str:
     return f"CASE {' '.join(cases)} END"
 
 
-def _from_text(column: Column, cell: str) -> str:
-    how, text = column.convention, trimmed(cell)
-    if column.kind == "boolean":
-        slow = _truth(text)
-    else:
-        slow = date_sql(column, text) if column.kind in TIMES else number_sql(column, text)
+def _usual(column: Column, cell: str) -> str | None:
+    """True where DuckDB's own cast reads the cell; None in a column of which it reads nothing."""
+    how = column.convention
     styles = how.get("dates", ["iso"])
     is_iso = (
         isinstance(styles, list) and "iso" in styles and not str(how.get("format", "")).upper().startswith("YYYY-D")
     )
     if how.get("decimal") == "," or not is_iso:
-        return slow
+        return None
     usual = matches(cell, usual_shape(column.sql_type, padded=not how.get("unpadded")))
     if "unseen" in how and column.kind != "integer":
         usual += f" AND NOT {matches(cell, str(how['unseen']))}"
-    return f"CASE WHEN {usual} THEN try_cast({cell} AS {column.sql_type}) ELSE {slow} END"
+    return usual
+
+
+def _from_text(column: Column, cell: str) -> str:
+    usual, text = _usual(column, cell), trimmed(cell)
+    quick = f"WHEN {usual} THEN try_cast({cell} AS {column.sql_type})"
+    if column.convention.get("tidy"):
+        return f"CASE {quick} END"
+    if column.kind == "boolean":
+        slow = _truth(text)
+    else:
+        slow = date_sql(column, text) if column.kind in TIMES else number_sql(column, text)
+    return f"CASE {quick} ELSE {slow} END" if usual else slow
+
+
+def untidy_sql(column: Column) -> str:
+    """True where a VARCHAR cell needs trimming, or more than a cast."""
+    cell = ident(column.source)
+    if column.kind == "text":
+        return f"NOT {matches(cell, '[!-~](?:[ -~]*[!-~])?')}"
+    return (
+        f"{cell} NOTNULL AND NOT ({_usual(column, cell) or 'false'} AND try_cast({cell} AS {column.sql_type}) NOTNULL)"
+    )
 
 
 def off_format_sql(column: Column) -> str:

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import islice
 from pathlib import Path
 
@@ -31,7 +32,7 @@ _SMALLEST_BUFFER = 16 * 2**20  # bytes
 class _Layout(Layout):
     delimiter: str | None  # None for a file of one column
 
-    @property
+    @cached_property
     def named(self) -> int:
         """The fields up to the last one that has a name."""
         return max(place for place, cell in enumerate(self.header.cells, 1) if cell.strip())

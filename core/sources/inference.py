@@ -16,12 +16,13 @@ from .date_formats import parse_format
 from .doubts import DoubtError, value_doubt
 from .evidence import Hints, Reading, few
 from .kinds import TEXT, UNSETTLED, best_reading
-from .sampling import count_unread, first_values, reweighed, shapes_of
+from .sampling import count_unread, first_values, reweighed, shapes_of, tidy_columns
 from .sqltypes import ZONED, digits_of, kind_of, short_name
 from .strings import text_column
 
 _SHARED = ("decimal", "day_first")  # one program wrote the whole file, so its columns agree on these
 _ROUNDS = 4
+_WIDE = 100  # columns: with so many, planning the SQL that reads them takes longer than running it
 
 
 @dataclass
@@ -82,22 +83,39 @@ def read_columns(
         as_text = text_column(as_text, own if source_type == "VARCHAR" else (), is_key, contract, before)
         found.append(_without_looking(as_text, kind, before) or _question(as_text, kind, before, contract, is_key))
     wanted = [one for source, one in zip(raw, found, strict=True) if only is None or name_key(source) in only]
-    if questions := [one for one in wanted if isinstance(one, _Question)]:
-        is_all = _look(con, relation, questions)
-        if only is not None and _could_be_swayed(questions):
-            every = read_columns(con, relation, raw, contract, remembered, traits=traits)
-            return tuple(column for column in every if name_key(column.source) in only)
-        _ask_neighbours(questions)
-        _settle(con, relation, questions, verify=not (is_all or trusting))
-    columns = (one.answer if isinstance(one, _Question) else one for one in wanted)
+    questions = [one for one in wanted if isinstance(one, _Question)]
+    is_all = not questions or _look(con, relation, questions)
+    if only is not None and _could_be_swayed(questions):
+        every = read_columns(con, relation, raw, contract, remembered, traits=traits)
+        return tuple(column for column in every if name_key(column.source) in only)
+    _ask_neighbours(questions)
+    tidy = _tidy(con, relation, _answers(wanted), earlier) if len(wanted) >= _WIDE and not trusting else set()
+    _verify(con, relation, [] if is_all or trusting else [one for one in questions if one.column.source not in tidy])
+    _refuse_doubts(con, relation, questions)
+    columns = (_with(one, tidy=True) if one.source in tidy else one for one in _answers(wanted))
     return tuple(_with_clock(one, contract) if name_key(one.name) in named else one for one in columns)
+
+
+def _answers(found: Sequence[Column | _Question]) -> list[Column]:
+    return [one.answer if isinstance(one, _Question) else one for one in found]
+
+
+def _with(column: Column, **habits: str | bool) -> Column:
+    return replace(column, convention=column.convention | habits)
+
+
+def _tidy(con: Connection, relation: str, columns: list[Column], earlier: dict[str, Column]) -> set[str]:
+    """The columns that shorter SQL reads. One that was untidy stays so, since batches that read alike share a query."""
+    untidy = {key for key, column in earlier.items() if not column.convention.get("tidy")}
+    texts = [one for one in columns if one.source_type == "VARCHAR" and name_key(one.source) not in untidy]
+    return tidy_columns(con, relation, texts)
 
 
 def _with_clock(column: Column, contract: Contract) -> Column:
     """A time that the contract speaks of must be one that its zone's clocks showed."""
     if column.sql_type != "TIMESTAMP" or contract.timezone == "UTC":
         return column
-    return replace(column, convention=column.convention | {"clock": contract.timezone})
+    return _with(column, clock=contract.timezone)
 
 
 def _without_looking(column: Column, declared: Kind | None, earlier: Column | None) -> Column | None:
@@ -160,12 +178,14 @@ def _look(con: Connection, relation: str, questions: list[_Question]) -> bool:
     return is_all
 
 
-def _settle(con: Connection, relation: str, questions: list[_Question], verify: bool) -> None:
-    pending = questions if verify else []
+def _verify(con: Connection, relation: str, pending: list[_Question]) -> None:
     for _ in range(_ROUNDS):
         pending = [one for one in pending if one.answer.kind != "text"]
         unread = count_unread(con, relation, [one.answer for one in pending])
         pending = [one for one, count in zip(pending, unread, strict=True) if count and _revised(con, relation, one)]
+
+
+def _refuse_doubts(con: Connection, relation: str, questions: list[_Question]) -> None:
     for question in questions:
         if question.hints.declared and (doubt := question.reading.doubt):
             first = f"SELECT min({ROW}) FROM {relation} WHERE {text_sql(question.column)} = {literal(doubt.value)}"

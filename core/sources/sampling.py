@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from ..engine.execution import collect, head, totals
 from ..engine.sql import Connection
-from .cells import text_sql, typed_sql
+from .cells import text_sql, typed_sql, untidy_sql
 from .columns import Column
 from .evidence import distinct
 from .patterns import extracted, replaced
@@ -29,10 +29,19 @@ def _unread(column: Column) -> str:
 
 def count_unread(con: Connection, relation: str, columns: Sequence[Column]) -> list[int]:
     """For each column, the values that it cannot read, counted in one pass over the rows."""
+    return _counts(con, relation, [_unread(column) for column in columns])
+
+
+def tidy_columns(con: Connection, relation: str, columns: Sequence[Column]) -> set[str]:
+    """The raw names of those whose every cell is read by a plain cast."""
+    counts = _counts(con, relation, [untidy_sql(column) for column in columns])
+    return {column.source for column, count in zip(columns, counts, strict=True) if not count}
+
+
+def _counts(con: Connection, relation: str, conditions: Sequence[str]) -> list[int]:
     counts: list[int] = []
-    for start in range(0, len(columns), _COLUMNS_A_QUERY):
-        tests = [f"count_if({_unread(column)})" for column in columns[start : start + _COLUMNS_A_QUERY]]
-        counts += totals(con, tests, relation)
+    for start in range(0, len(conditions), _COLUMNS_A_QUERY):
+        counts += totals(con, [f"count_if({one})" for one in conditions[start : start + _COLUMNS_A_QUERY]], relation)
     return counts
 
 

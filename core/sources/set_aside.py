@@ -21,7 +21,7 @@ def find_set_aside(con: Connection, table: str, cells: Sequence[str], malformed:
     count = scalar(con, f"SELECT count(*) FROM {table}")
 
     def rows(where: str) -> list[GridRow]:
-        found = con.execute(f"SELECT rowid, {malformed}, {', '.join(cells)} FROM {table} WHERE {where} ORDER BY 1")
+        found = con.execute(f"SELECT rowid, {malformed}, {', '.join(cells)} FROM {table} WHERE {where}")
         return [GridRow(at, [(cell or "").strip() for cell in row], bool(text)) for at, text, *row in found.fetchall()]
 
     units = count_subheadings([row.cells for row in rows(f"rowid < {_HEAD_ROWS}")])

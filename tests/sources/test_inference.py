@@ -5,7 +5,7 @@ import pytest
 
 from core.engine.sql import connect, ident, literal, scalar
 from core.sources import Column, common_type, plain_sql, typed_sql
-from tests.sources.reading import read_cells, read_query
+from tests.sources.reading import read_cells, read_query, typed_rows
 
 
 def late(usual, last, rules=""):
@@ -149,3 +149,14 @@ def test_common_type(types, right):
 def test_a_column_may_have_any_name(name, cell, right):
     read = read_query(f"SELECT '{cell}' AS {ident(name)}, 'other' AS _iso")
     assert (read.values, read.repairs) == ([right], [right])
+
+
+def test_a_wide_table_reads_as_a_narrow_one_does(write):
+    usual = ["1.5", "7", "x", "2025-04-03", "1.5", "7", "x", "2025-04-03", "1.5"]
+    last = ["2.5", "8", "y", "2025-04-04", " NA", "007", " e\u0301", "2025-02-30", "1" * 15 + ".5"]
+
+    def rows(times):
+        lines = [[f"c{n}" for n in range(9 * times)], *[usual * times] * 1000, last * times]
+        return typed_rows(write("in.csv", "\n".join(map(",".join, lines))))[-2:]
+
+    assert rows(12) == [row * 12 for row in rows(1)]
