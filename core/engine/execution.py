@@ -84,6 +84,16 @@ def materialize(con: Connection, query: str) -> str:
     return table
 
 
+def copy_if_here(con: Connection, query: str) -> str | None:
+    """A query's result as a table, where that saves work. A cluster recomputes it sooner than it keeps it."""
+    return None if is_remote(con, query) else materialize(con, query)
+
+
+def materialize_beside(con: Connection, query: str, relation: str) -> str:
+    """A query's result, computed once and put where another relation's rows are."""
+    return materialize(con, query if is_remote(con, relation) else f"FROM {collect(con, query)}")
+
+
 def slices(con: Connection, relation: str, column: str, values: Sequence[int]) -> list[str]:
     """For each value, the rows of a `materialize` relation that have it in an integer column."""
     if not is_remote(con, relation):

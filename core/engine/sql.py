@@ -66,6 +66,21 @@ def connect(timezone: str = "UTC") -> Connection:
     return con
 
 
+def timezone_of(con: Connection) -> str:
+    return scalar(con, "SELECT current_setting('TimeZone')")
+
+
+@contextmanager
+def in_timezone(con: Connection, timezone: str) -> Iterator[None]:
+    """For as long as the block runs, times with no offset are in this zone."""
+    usual = timezone_of(con)
+    con.execute(f"SET TimeZone = {literal(timezone)}")
+    try:
+        yield
+    finally:
+        con.execute(f"SET TimeZone = {literal(usual)}")
+
+
 def confine(con: Connection, folders: Iterable[Path] = (), files: Iterable[Path] = ()) -> None:
     """From here on the connection reaches only these paths: the second guard round a contract's SQL."""
 

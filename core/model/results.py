@@ -40,6 +40,8 @@ class ScanResult:
     outcome: Literal["stored", "extended", "replaced", "unchanged"] = "stored"
     still_learning: bool = False
     notes: list[str] = field(default_factory=list)
+    discarded: int = 0  # totals, tombstones, older versions of a key in this batch, or a snapshot that is outdated
+    failures: list[str] = field(default_factory=list)  # a sentence for each learned check that could not run
 
 
 @dataclass(frozen=True)
@@ -55,6 +57,16 @@ class BatchSummary:
     contract_version: int
     source: str
     notes: list[str]
+    batch_by: str | None = None  # the column by which its source was split into days
+    failures: list[str] = field(default_factory=list)  # a sentence for each learned check that could not run
+
+
+@dataclass(frozen=True)
+class Reason:
+    """Why a dataset is not fit to use. It quotes no cell."""
+
+    text: str
+    cards: list[int]
 
 
 @dataclass(frozen=True)
@@ -69,3 +81,4 @@ class DatasetStatus:
     open_cards: int
     next_due: datetime | None
     still_learning: bool
+    reasons: list[Reason] = field(default_factory=list)  # none when it is ok

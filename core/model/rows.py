@@ -1,15 +1,16 @@
 """Raw rows as rules see them: each cell typed and as text, with any accepted fixes in place."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from ..contract import name_key
-from ..engine.execution import collect, is_remote
+from ..engine.execution import collect, copy_if_here, is_remote
 from ..engine.sql import BATCH, RESERVED_PREFIX, ROW, Connection, fresh_name, ident, literal
-from ..sources import MALFORMED, Column, off_format_sql, plain_sql, text_sql, typed_sql
+from ..sources import MALFORMED, SET_ASIDE, Column, exact_sql, off_format_sql, plain_sql, text_sql, typed_sql
 
 FEW_ROWS = 50_000
 SCREEN = f"{RESERVED_PREFIX}screen"
+TOMBSTONE = "It says that its key was deleted at the source"  # in SET_ASIDE. Stored in bronze, so never reword it
 
 
 def _beside(column: Column, aspect: str) -> str:
@@ -65,9 +66,15 @@ def key_of(column: Column) -> str:
     if column.kind in ("decimal", "float"):
         return without_trailing_zeros(f"{value}::VARCHAR")
     if column.kind == "timestamp":
-        finer = f" || coalesce('+' || nullif(epoch_ns({value}) % 1000, 0), '')" * column.sql_type.endswith("_NS")
-        return f"(epoch_us({value}::TIMESTAMPTZ)::VARCHAR{finer})"
+        return _time_key(value, column.sql_type)
     return f"{value}::VARCHAR"
+
+
+def _time_key(value: str, sql_type: str) -> str:
+    """The wall clock, with midnight written as its date. A mark tells apart the hour that comes twice in autumn."""
+    clock = f"{value}::{'TIMESTAMP_NS' if sql_type.endswith('_NS') else 'TIMESTAMP'}"
+    mark = f" || if({clock}::{sql_type} = {value}, '', '*')" if "TZ" in sql_type else ""
+    return f"(regexp_replace({clock}::VARCHAR, ' 00:00:00$', ''){mark})"
 
 
 def joined(texts: Sequence[str]) -> str:
@@ -79,6 +86,41 @@ def whole_row(columns: Sequence[Column]) -> str:
     """One text that two rows share only when all their cells are equal."""
     ordered = sorted(columns, key=lambda column: name_key(column.name))
     return joined([f"coalesce({key_of(column)}, {text_of(column)})" for column in ordered])
+
+
+def row_digest(cells: Mapping[str, str]) -> str:
+    """A number that two rows share only when their cells are equal. `cells` has each column's text, by its name.
+
+    The order of the columns does not count, and a missing cell counts as no cell.
+    """
+    named = sorted((name_key(name), text) for name, text in cells.items())
+    pairs = (f"{literal(f'{len(name)}:{name}')} || strlen({text}) || ':' || {text}" for name, text in named)
+    return f"md5_number(concat('', {', '.join(pairs)}))"
+
+
+def typed_digest(columns: Sequence[Column]) -> str:
+    """The digest of a row of `Rows`, by its values."""
+    return row_digest({column.name: f"coalesce({key_of(column)}, {text_of(column)})" for column in columns})
+
+
+def raw_digest(types: Mapping[str, str], extras: Sequence[str] = ()) -> str:
+    """The digest of a raw row, by the text of its cells. `types` has each raw column's DuckDB type."""
+
+    def text(name: str) -> str:
+        trimmed = f"nullif(trim({ident(name)}::VARCHAR), '')"
+        if types[name].startswith(("DOUBLE", "FLOAT", "DECIMAL")):
+            return f"nullif({without_trailing_zeros(trimmed)}, 'nan')"
+        return trimmed
+
+    return row_digest({name: text(name) for name in types} | ({MALFORMED: MALFORMED} if MALFORMED in extras else {}))
+
+
+def data_rows(raw: str, extras: Sequence[str], tombstones: bool = False) -> str:
+    """Raw rows without those that are set aside, which no check sees."""
+    if SET_ASIDE not in extras:
+        return raw
+    also = f" OR {SET_ASIDE} = {literal(TOMBSTONE)}" if tombstones else ""
+    return f"(FROM {raw} WHERE {SET_ASIDE} IS NULL{also})"
 
 
 @dataclass(frozen=True)
@@ -116,10 +158,17 @@ class Rows:
     def loaded(self) -> "Rows":
         """As a table. For a few rows, planning the view's casts again for each query costs more than running them."""
         table = fresh_name("loaded")
-        unneeded = ", ".join(map(raw_of, self.columns))
-        query = f"SELECT *{f' EXCLUDE ({unneeded})' if unneeded else ''} FROM {self.relation}"
-        self.con.execute(f"CREATE TEMP TABLE {table} AS FROM {collect(self.con, query)}")
+        self.con.execute(f"CREATE TEMP TABLE {table} AS FROM {collect(self.con, self._without_raw)}")
         return replace(self, relation=table, unread=False)
+
+    def loaded_if_few(self) -> "Rows":
+        table = copy_if_here(self.con, self._without_raw) if self.size <= FEW_ROWS else None
+        return replace(self, relation=table, unread=False) if table else self
+
+    @property
+    def _without_raw(self) -> str:
+        unneeded = ", ".join(map(raw_of, self.columns))
+        return f"SELECT *{f' EXCLUDE ({unneeded})' if unneeded else ''} FROM {self.relation}"
 
     def screened(self, screens: Sequence[tuple[str, Collection[Column]]]) -> "Rows":
         """The rows that meet each cheap condition, with just its columns and its number in SCREEN."""
@@ -149,12 +198,18 @@ def read_rows(
     edits: str = "",
     edited: Collection[str] = (),
     size: int = 0,
+    tombstones: bool = False,
+    exact: bool = False,
 ) -> Rows:
-    """`raw` has BATCH, ROW and the source's columns. `edits` has BATCH, ROW, name and value, for the `edited` names."""
+    """`raw` has BATCH, ROW and the source's columns. `edits` has BATCH, ROW, name and value, for the `edited` names.
+
+    With `exact`, a typed source's strings keep their surrounding spaces, as gold has them.
+    """
+    raw = data_rows(raw, extras, tombstones)
     cells, joins = [BATCH, ROW, *extras], []
     for column in columns:
         aspects = {
-            value_of(column): typed_sql(column),
+            value_of(column): (exact_sql if exact else typed_sql)(column),
             text_of(column): text_sql(column),
             off_format(column): off_format_sql(column),
         }

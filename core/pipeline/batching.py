@@ -6,26 +6,23 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import date, datetime
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 from zoneinfo import ZoneInfo
 
 from ..contract import Contract, as_contract, name_key
-from ..engine.execution import collect, materialize, slices
-from ..engine.sql import ROW, Connection
+from ..engine.execution import collect, count_rows, materialize, slices, totals
+from ..engine.sql import ROW, Connection, scalar
 from ..errors import SourceError, WinnowError
 from ..formatting import listed
-from ..model.rows import read_rows, unstored, value_of
-from ..sources import TIMES, Column, Source, read_columns
+from ..model.rows import data_rows, read_rows, unstored, value_of
+from ..sources import SET_ASIDE, TIMES, Column, Source, read_columns
 from ..store.batches import Role
+from .dated_names import STAMP, stamp_in
 
 LONGEST_NAME = 200
 MOST_DAYS = 20_000
 _DAY = "_winnow_day"
 _NO_DAY = date.max.toordinal()
-_DATE_IN_NAME = re.compile(
-    r"(?<!\d)(?P<year>(?:19|20)\d\d)(?P<mark>-?)(?P<month>0[1-9]|1[0-2])(?P=mark)(?P<day>[0-3]\d)"
-    r"(?:T(?P<hour>[0-2]\d)(?:[:-]?(?P<minute>[0-5]\d)(?:[:-]?(?P<second>[0-5]\d))?)?(?P<utc>Z)?)?(?!\d)"
-)
 
 
 @dataclass(frozen=True)
@@ -34,11 +31,22 @@ class Arrival:
 
     time: datetime
     relation: str
-    rows: int
+    rows: int  # of data
     role: Role = "first"
+    set_aside: int = 0  # the relation's other rows, such as totals
     entire: bool = False  # it is the whole source
     extends: bool = False  # it is the rows that a stored day lacked
     resent: bool = False  # it is the previous batch over again, when a new one was due
+    dated: bool = True  # its time was stated, and is not just when it was scanned
+    known_new: bool = False  # by the way that it was cut from its source, it repeats no other batch
+
+
+class Part(NamedTuple):
+    """A run of a source's rows that is to be one batch, just as it is."""
+
+    time: datetime
+    rows: int
+    role: Role = "first"
 
 
 def dataset_name(source: Any, named: str | None, contract: Contract | None) -> str:
@@ -48,7 +56,7 @@ def dataset_name(source: Any, named: str | None, contract: Contract | None) -> s
             raise WinnowError("A table in memory has no file name to take the dataset's from. Pass dataset='NAME'.")
         path = Path(source)
         stem = Path(re.sub(r"\.gz$", "", path.name, flags=re.IGNORECASE)).stem
-        name = re.sub(r"([ _.-])[ _.-]+", r"\1", _DATE_IN_NAME.sub("", stem).replace("*", "")).strip(" _.-")
+        name = re.sub(r"([ _.-])[ _.-]+", r"\1", STAMP.sub("", stem).replace("*", "")).strip(" _.-")
         if not name:
             raise WinnowError(f"The file name {path.name} does not name a dataset. Give one with --dataset.")
     return checked_name(str(name))
@@ -65,11 +73,8 @@ def batch_time(source: Any, at: datetime | date | str | None, zone: ZoneInfo) ->
     """The given time, else one in the file's name, else None."""
     if at is not None:
         return parse_time(at, zone)
-    found = _DATE_IN_NAME.search(Path(source).name) if isinstance(source, str | Path) else None
-    if not found:
-        return None
-    written = "{year}-{month}-{day}T{hour}:{minute}:{second}".format_map(found.groupdict("00"))
-    return parse_time(written + (found["utc"] or ""), zone)
+    stamp = stamp_in(Path(source).name) if isinstance(source, str | Path) else None
+    return parse_time(stamp, zone) if stamp else None
 
 
 def parse_time(at: datetime | date | str, zone: ZoneInfo) -> datetime:
@@ -80,16 +85,43 @@ def parse_time(at: datetime | date | str, zone: ZoneInfo) -> datetime:
         raise WinnowError(f"'{at}' is not an ISO 8601 time. Write one like 2025-03-04 or 2025-03-04T09:30.") from None
 
 
+def whole_source(con: Connection, source: Source, time: datetime) -> Arrival:
+    aside = _set_aside(con, source, source.relation)
+    return Arrival(time, source.relation, count_rows(con, source.relation) - aside, set_aside=aside, entire=True)
+
+
+def split_in_parts(con: Connection, source: Source, parts: Sequence[Part], zone: ZoneInfo) -> list[Arrival]:
+    entire, before, arrivals = len(parts) == 1, 0, []
+    table = source.relation if entire or source.parquet else materialize(con, f"FROM {source.relation}")
+    for time, rows, role in parts:
+        relation = table if entire else f"(FROM {table} WHERE {ROW} BETWEEN {before + 1} AND {before + rows})"
+        before, aside = before + rows, _set_aside(con, source, relation)
+        role = "deletions" if aside and aside == rows else role
+        arrivals.append(Arrival(time.astimezone(zone), relation, rows - aside, role, aside, entire, known_new=True))
+    return arrivals
+
+
+def _set_aside(con: Connection, source: Source, relation: str) -> int:
+    return totals(con, [f"count({SET_ASIDE})"], relation)[0] if SET_ASIDE in source.extras else 0
+
+
 def split_by_day(
     con: Connection, source: Source, contract: Contract, name: str, remembered: Sequence[Column]
 ) -> tuple[list[Arrival], Column]:
-    """One arrival for each day of a column, oldest first, then one for the rows with no usable day."""
-    clock = _clock(con, source, contract, name, remembered)
-    rows = read_rows(con, unstored(source.relation), [clock])
+    """One arrival for each day of a column, oldest first, then one for the rows with no usable day.
+
+    Rows that are set aside go with the last day.
+    """
+    clock = _clock(con, source.data_only(), contract, name, remembered)
+    rows = read_rows(con, unstored(data_rows(source.relation, source.extras)), [clock])
     day = f"{value_of(clock)}::DATE"
     ordinal = f"CASE WHEN year({day}) BETWEEN 1000 AND 9000 THEN {day} - DATE '0001-01-01' + 1 ELSE {_NO_DAY} END"
-    dated = f"FROM {source.relation} JOIN (SELECT {ROW}, {ordinal} AS {_DAY} FROM {rows.relation}) USING ({ROW})"
-    table = materialize(con, f"{dated} ORDER BY {_DAY}, {ROW}")
+    of_rows, last = f"(SELECT {ROW}, {ordinal} AS day FROM {rows.relation})", _NO_DAY
+    if aside := _set_aside(con, source, source.relation):
+        latest = collect(con, f"SELECT max(nullif(day, {_NO_DAY})) AS day FROM {of_rows}")
+        last = scalar(con, f"SELECT coalesce(max(day), {_NO_DAY}) FROM {latest}")
+    dated = f"SELECT raw.*, coalesce(own.day, {last}) AS {_DAY} FROM {source.relation} raw LEFT JOIN {of_rows} own"
+    table = materialize(con, f"{dated} USING ({ROW}) ORDER BY {_DAY}, {ROW}")
     counts = collect(con, f"SELECT {_DAY}, count(*) AS n FROM {table} GROUP BY 1")
     days = dict(con.execute(f"SELECT {_DAY}, sum(n) FROM {counts} GROUP BY 1 ORDER BY 1").fetchall())
     if list(days) == [_NO_DAY]:
@@ -100,7 +132,9 @@ def split_by_day(
     for (one, count), chosen in zip(days.items(), slices(con, table, _DAY, list(days)), strict=True):
         relation = f"(SELECT * EXCLUDE ({_DAY}) FROM {chosen})"
         time = arrivals[-1].time if one == _NO_DAY else parse_time(date.fromordinal(one), contract.zone)
-        arrivals.append(Arrival(time, relation, count, "undated" if one == _NO_DAY else "first"))
+        role: Role = "undated" if one == _NO_DAY else "first"
+        own = aside if one == last else 0
+        arrivals.append(Arrival(time, relation, count - own, role, own, known_new=True))
     return arrivals, clock
 
 

@@ -10,8 +10,10 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from ..engine.sql import BATCH, Connection, literal, literals, scalar
+from ..engine.execution import totals
+from ..engine.sql import BATCH, ROW, Connection, literal, literals, scalar
 from ..errors import StoreError
+from ..model.rows import data_rows, raw_digest
 from ..sources import parquet_relation
 from .batches import Remote, StoredBatch
 from .database import Store, folder_name
@@ -122,3 +124,17 @@ def bronze_relation(con: Connection, folder: Path, batches: Sequence[StoredBatch
             FROM read_parquet([{paths}], filename = '{_FILE}', hive_partitioning = false) raw
             JOIN (VALUES {ids}) ids({_FILE}, {BATCH}) ON parse_filename(raw.{_FILE}) = ids.{_FILE}""")
     return f"({' UNION ALL BY NAME '.join(parts)})"
+
+
+def stored_digests(con: Connection, folder: Path, batch: StoredBatch) -> str:
+    """A relation with ROW and `content`, the digest of each of a batch's rows of data."""
+    reading = batch.reading
+    content = raw_digest({one.source: one.source_type for one in reading.columns}, reading.extras)
+    return (
+        f"(SELECT {ROW}, {content} AS content FROM {data_rows(bronze_relation(con, folder, [batch]), reading.extras)})"
+    )
+
+
+def digest_sum(con: Connection, digests: str) -> int:
+    """One number for rows in any order. That of several batches is the sum of theirs."""
+    return totals(con, ["sum((content >> 64)::HUGEINT)"], digests)[0]

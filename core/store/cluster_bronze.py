@@ -15,7 +15,7 @@ from ..engine.spark.session import Cluster, remembered
 from ..engine.spark.storage import Place, empty_folder, is_uri, read_folders, write_folder
 from ..engine.sql import BATCH, ROW, Connection, column_types, literal, number_table, sampled, scalar
 from ..errors import ClusterError, WinnowError
-from ..sources import ABSENT, MALFORMED
+from ..sources import ABSENT, MALFORMED, SET_ASIDE
 from .batches import Remote, StoredBatch
 from .bronze import Staged, leftovers, reserved, write_staged
 from .database import Store, folder_name
@@ -23,9 +23,7 @@ from .database import Store, folder_name
 if TYPE_CHECKING:
     import numpy as np
 
-# As many as any detector learns from, and chosen as they choose, so that none of them needs the cluster for history.
-SAMPLE_ROWS, SAMPLE_CELLS, FEWEST_SAMPLED = 50_000, 1_000_000, 10_000
-_EXTRAS = {MALFORMED: "VARCHAR", ABSENT: "VARCHAR[]"}
+_EXTRAS = {MALFORMED: "VARCHAR", ABSENT: "VARCHAR[]", SET_ASIDE: "VARCHAR"}
 
 
 def storage_for(db: Connection, dataset: str, cluster: Cluster, named: str | None) -> str:
@@ -67,8 +65,10 @@ class Written:
 
     def excerpt(self, con: Connection, listed: np.ndarray) -> Staged:
         """Stages a sample and the listed rows: all that cards and most decisions need."""
-        width = max(1, len(self.columns.keys() - {ROW, *_EXTRAS}))
-        share = min(SAMPLE_ROWS, max(FEWEST_SAMPLED, SAMPLE_CELLS // width)) / max(1, self.rows)
+        from ..profiling.sample import PAST_ROWS, sample_size
+
+        # As many as any detector learns from, and chosen as they choose, so that history never needs the cluster.
+        share = sample_size(PAST_ROWS, len(self.columns.keys() - {ROW, *_EXTRAS})) / max(1, self.rows)
         on_cards = number_table(con, listed, "BIGINT")
         chosen = f"FROM {self.relation(con)} WHERE {sampled(share)} OR {ROW} IN (FROM {on_cards})"
         staged = write_staged(self.store, self.path, con, f"(FROM {collect(con, chosen)} ORDER BY {ROW})")

@@ -12,7 +12,7 @@ from ..errors import WinnowError
 from ..formatting import listed
 from .database import insert, stored_time
 
-_STANDING = "(FROM contracts WHERE decision IS NULL OR decision NOT IN (SELECT unnest(undoes) FROM decisions))"
+_STANDING = "(FROM contracts WHERE decision IS NULL OR decision IN (SELECT id FROM standing_decisions))"
 
 
 @dataclass(frozen=True)
@@ -29,7 +29,8 @@ class ContractVersion:
         return _parsed(self.text, self.folder)
 
     def matches(self, contract: Contract) -> bool:
-        has_paths = any(rules.references and rules.references.source for rules in contract.columns.values())
+        references = (rules.references for rules in contract.columns.values())
+        has_paths = contract.source or contract.publish or any(one and one.source for one in references)
         return self.text == contract.text and (not has_paths or Path(self.folder) == contract.folder)
 
 
@@ -68,7 +69,11 @@ def save_contract(
     """The contract's version number, which is new unless it is the current one."""
     versions = contract_versions(db, dataset)
     if versions and versions[-1].matches(contract):
-        return versions[-1].version
+        current = versions[-1]
+        if given and not current.given:  # from now on, the same file leaves later edits alone
+            where = f"dataset = {literal(dataset)} AND version = {current.version}"
+            db.execute(f"UPDATE contracts SET given = true WHERE {where}")
+        return current.version
     version = scalar(db, f"SELECT coalesce(max(version), 0) + 1 FROM contracts WHERE dataset = {literal(dataset)}")
     row = {
         "dataset": dataset,

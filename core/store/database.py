@@ -1,6 +1,7 @@
 """The workspace's DuckDB file, opened briefly under a file lock so that many processes can share it."""
 
 import hashlib
+import shutil
 import threading
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, nullcontext, suppress
@@ -126,6 +127,12 @@ def folder_name(dataset: str) -> str:
     return hashlib.sha256(dataset.encode()).hexdigest()[:16]
 
 
+def forget_caches(store: Store, dataset: str) -> None:
+    """Removes what was derived from all of a dataset's batches together. It is made again when it is needed."""
+    for path in (store.folder / "keys").glob(f"{folder_name(dataset)}-*"):
+        shutil.rmtree(path, ignore_errors=True) if path.is_dir() else path.unlink(missing_ok=True)
+
+
 def digest(parts: object) -> str:
     """For a cache's name: it changes with any of the plain values that the cache depends on."""
     return hashlib.sha256(repr(parts).encode()).hexdigest()[:16]
@@ -136,7 +143,8 @@ def revision(db: Connection) -> int:
 
 
 def next_id(db: Connection, table: str) -> int:
-    return scalar(db, f"SELECT coalesce(max(id), 0) + 1 FROM {table}")
+    used = f"SELECT max(id) AS id FROM {table} UNION ALL SELECT id FROM retired_ids WHERE name = {literal(table)}"
+    return scalar(db, f"SELECT coalesce(max(id), 0) + 1 FROM ({used})")
 
 
 def stored_time(moment: datetime | None = None) -> datetime:

@@ -16,7 +16,7 @@ import duckdb
 
 from ..contract import name_key
 from ..detectors.rules import Unique
-from ..engine.sql import Connection
+from ..engine.sql import Connection, timezone_of
 from ..model.rows import key_of
 from .batches import StoredBatch
 from .database import Store, digest, folder_name
@@ -41,7 +41,7 @@ class KeyIndex:
         self._fixes = None
 
     def remember(self, batch: StoredBatch, rule: Unique, hashes: np.ndarray) -> None:
-        _save(self._folder / _file_names(rule, [batch], {})[batch.id], hashes)
+        _save(self._folder / _file_names(rule, [batch], {}, batch.reading.timezone)[batch.id], hashes)
 
     def shared(
         self, con: Connection, rule: Unique, hashes: np.ndarray, batches: Sequence[StoredBatch]
@@ -49,7 +49,7 @@ class KeyIndex:
         """The batches that have any of these sorted hashes, and the hashes that they have."""
         import numpy as np
 
-        names = _file_names(rule, batches, self._fix_digests(rule))
+        names = _file_names(rule, batches, self._fix_digests(rule, batches), timezone_of(con))
         folder = self._folder / f"{folder_name(self.dataset)}-{digest(rule.names)}"
         runs = {digest([names[one.id] for one in run]): run for run in _runs(batches)}
         hashes, owners = _distinct(hashes), set[int]()
@@ -83,7 +83,7 @@ class KeyIndex:
         _save(path, hashes)
         return hashes
 
-    def _fix_digests(self, rule: Unique) -> dict[int, int]:
+    def _fix_digests(self, rule: Unique, batches: Sequence[StoredBatch]) -> dict[int, int]:
         """For each batch whose key has been fixed, a number that changes when those fixes do."""
         if self._fixes is None:
             with self.store.session() as db:
@@ -91,6 +91,8 @@ class KeyIndex:
                     SELECT batch, "column", bit_xor(hash(decision, row, "column", value))
                     FROM live_outcomes WHERE effect = 'set' GROUP BY ALL""").fetchall()
         names = set(map(name_key, rule.names))
+        readings = {id(one.reading): one.reading for one in batches}.values()
+        names |= {name_key(one.source) for each in readings for one in each.columns if name_key(one.name) in names}
         digests: dict[int, int] = {}
         for batch, column, fixes in self._fixes:
             if name_key(column) in names:
@@ -98,7 +100,7 @@ class KeyIndex:
         return digests
 
 
-def _file_names(rule: Unique, batches: Sequence[StoredBatch], fixes: dict[int, int]) -> dict[int, str]:
+def _file_names(rule: Unique, batches: Sequence[StoredBatch], fixes: dict[int, int], timezone: str) -> dict[int, str]:
     digests: dict[tuple[int, int], str] = {}
     names = {}
     for batch in batches:
@@ -106,7 +108,8 @@ def _file_names(rule: Unique, batches: Sequence[StoredBatch], fixes: dict[int, i
             columns = [
                 one for name in rule.names for one in batch.reading.columns if name_key(one.name) == name_key(name)
             ]
-            digests[how] = digest((duckdb.__version__, columns, [*map(key_of, columns)], how[1]))
+            zone = any("TZ" in one.sql_type for one in columns) and timezone
+            digests[how] = digest((duckdb.__version__, columns, [*map(key_of, columns)], how[1], zone))
         names[batch.id] = f"{batch.file.rpartition('/')[2].removesuffix('.parquet')}-{digests[how]}.npy"
     return names
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
-from ..contract import Load
+from ..contract import Load, name_key
 from ..detectors.rules import Unique, candidate_table, repeated, shuffled_clashes
 from ..model.rows import Rows
 from .batches import StoredBatch
@@ -28,6 +28,12 @@ def rivals(batches: Sequence[StoredBatch], load: Load, time: datetime) -> list[S
     if load == "append":
         return live
     return [one for one in live if one.time == time or (one.time > time and one.reading.load != "snapshot")]
+
+
+def contested(rules: Sequence[Unique], load: Load | None, key: Sequence[str]) -> list[Unique]:
+    """The rules that a repeat breaks. An upsert's key may come again, even in one batch: its last row wins."""
+    versioned = set(map(name_key, key)) if load == "upsert" else set()
+    return [rule for rule in rules if set(map(name_key, rule.names)) != versioned]
 
 
 @dataclass

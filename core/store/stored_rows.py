@@ -4,12 +4,14 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 
-from ..engine.sql import BATCH, ROW, Connection, fresh_name, registered, scalar
+from ..engine.execution import materialize
+from ..engine.sql import BATCH, ROW, Connection, fresh_name, in_timezone, literal, registered, scalar, timezone_of
 from ..model.rows import Rows, read_rows
-from ..sources import Column, common_type
-from .batches import StoredBatch
+from ..sources import TIMES, Column, common_type
+from ..sources.sqltypes import short_name
+from .batches import BatchSchema, StoredBatch
 from .bronze import bronze_relation
-from .database import Store
+from .database import Store, among
 from .state import state_sql
 
 
@@ -40,10 +42,10 @@ class StoredRows:
                 SELECT batch, row, NULL, CASE WHEN effect = 'drop' THEN 'dropped' ELSE 'kept' END FROM live_outcomes
                 WHERE row IS NOT NULL AND (effect = 'drop' OR (effect = 'release' AND verdict = 'keep'))
             ) GROUP BY batch, row"""
-        edits = f"""{state} SELECT batch AS {BATCH}, row AS {ROW}, "column" AS name,
-                arg_max_null(value, decision) AS value
-            FROM live_outcomes WHERE effect = 'set' GROUP BY batch, row, "column" """
         with store.session() as db:
+            edits = f"""{state} SELECT batch AS {BATCH}, row AS {ROW}, {_present_name(db, batches)} AS name,
+                    arg_max_null(value, decision) AS value
+                FROM live_outcomes WHERE effect = 'set' GROUP BY ALL"""
             self.marks, self.edits = pull(db, con, marks), pull(db, con, edits)
         plain = "rtrim(abs(try_cast(value AS DECIMAL(38, 15)))::VARCHAR, '0')"
         digits = f"max(length(split_part({plain}, '.', 1))), max(length(split_part({plain}, '.', 2)))"
@@ -52,19 +54,31 @@ class StoredRows:
 
     def raw_groups(self, batches: Sequence[StoredBatch] | None = None) -> Iterator[tuple[list[StoredBatch], str]]:
         """Batches that share a reading, with their raw rows. Files of different types are never read together."""
-        groups: dict[tuple[int, bool], list[StoredBatch]] = defaultdict(list)
-        for batch in self.batches if batches is None else batches:
-            # Equal readings are parsed once, and so are one object.
-            groups[id(batch.reading), batch.remote is None].append(batch)
-        for group in groups.values():
+        for group in self.alike(self.batches if batches is None else batches):
             yield group, bronze_relation(self.con, self._folder, group)
+
+    @staticmethod
+    def alike(batches: Sequence[StoredBatch]) -> list[list[StoredBatch]]:
+        groups: dict[tuple[int, bool], list[StoredBatch]] = defaultdict(list)
+        for batch in batches:
+            groups[id(batch.reading), batch.remote is None].append(batch)  # equal readings are one object
+        return list(groups.values())
 
     def groups(self, batches: Sequence[StoredBatch] | None = None) -> Iterator[tuple[list[StoredBatch], Rows]]:
         """The same, typed and with fixes applied."""
         for group, raw in self.raw_groups(batches):
-            reading = group[0].reading
-            columns = [self._with_room(column) for column in reading.columns]
-            yield group, read_rows(self.con, raw, columns, reading.extras, self.edits, self.edited)
+            yield group, self.typed(group[0].reading, raw)
+
+    def typed(self, reading: BatchSchema, raw: str, tombstones: bool = False, exact: bool = False) -> Rows:
+        columns = [self._with_room(column) for column in reading.columns]
+        rows = read_rows(
+            self.con, raw, columns, reading.extras, self.edits, self.edited, tombstones=tombstones, exact=exact
+        )
+        if not any(map(self._depends_on_zone, columns)) or reading.timezone == timezone_of(self.con):
+            return rows
+        # A view would read its times in the zone of the query that uses it.
+        with in_timezone(self.con, reading.timezone):
+            return replace(rows, relation=materialize(self.con, f"FROM {rows.relation}"), unread=False)
 
     def at_hand(self, batches: Sequence[StoredBatch], listed: str, whole: Collection[int] = ()) -> list[StoredBatch]:
         """The batches, each as its excerpt if that has all its rows in `listed`. Those need no cluster."""
@@ -80,6 +94,10 @@ class StoredRows:
         """A relation of the rows whose marks meet a condition."""
         return f"(SELECT {BATCH}, {ROW} FROM {self.marks} WHERE {condition})"
 
+    def _depends_on_zone(self, column: Column) -> bool:
+        converted = ("TZ" in column.sql_type) != ("TZ" in short_name(column.source_type))
+        return converted or (column.kind in TIMES and column.name in self.edited)
+
     def _with_room(self, column: Column) -> Column:
         """A fix may need more digits than its batch had."""
         exact = column.kind in ("integer", "decimal") and column.sql_type not in ("FLOAT", "DOUBLE")
@@ -93,3 +111,21 @@ class StoredRows:
         if wider.sql_type == "VARCHAR":
             return column
         return replace(wider, kind="decimal") if wider.sql_type.startswith("DECIMAL") else wider
+
+
+def _present_name(db: Connection, batches: Sequence[StoredBatch]) -> str:
+    """SQL for an outcome's column as its batch now names it. A rename or a new contract may have come since."""
+    by_id, cases = {one.id: one for one in batches}, defaultdict(list)
+    reread = f"SELECT batch FROM readings WHERE decision IS NOT NULL AND {among('batch', by_id)}"
+    edited = "SELECT batch FROM outcomes WHERE effect = 'set'"
+    query = f"SELECT DISTINCT batch, reading FROM readings WHERE batch IN ({reread}) AND batch IN ({edited})"
+    for batch, text in db.execute(query).fetchall():
+        present = {one.source: one.name for one in by_id[batch].reading.columns}
+        for former in BatchSchema.from_json(text).columns:
+            if former.source in present and former.name not in present.values():
+                cases[former.name, present[former.source]].append(batch)
+    renamed = [
+        f"""WHEN "column" = {literal(old)} AND {among("batch", ids)} THEN {literal(new)}"""
+        for (old, new), ids in cases.items()
+    ]
+    return f"""CASE {" ".join(renamed)} ELSE "column" END""" if renamed else '"column"'

@@ -1,75 +1,45 @@
 """The rows of which an upsert has a newer version. They may be most of bronze, so they stay where it is."""
 
-import json
 from collections.abc import Sequence
-from contextlib import suppress
-from dataclasses import dataclass
-from functools import cached_property
-from pathlib import Path
 
 from ..detectors.rules import Unique
-from ..engine.execution import collect, materialize, repartition, union
-from ..engine.sql import BATCH, ROW, scalar
+from ..engine.execution import materialize, repartition, union
+from ..engine.sql import BATCH, ROW
+from ..model.rows import Rows
+from ..sources import SET_ASIDE
 from .batches import StoredBatch
-from .database import digest
 from .stored_rows import StoredRows
 
+RawGroups = Sequence[tuple[list[StoredBatch], str]]  # batches that share a reading, and raw rows of theirs
 
-@dataclass
-class Outdated:
-    stored: StoredRows
-    live: Sequence[StoredBatch]  # oldest first
-    set_apart: str  # a table of the held and dropped rows, which replace no other
-    cache: Path
 
-    @cached_property
-    def key(self) -> Sequence[str]:
-        return next((one.reading.key for one in reversed(self.live) if one.reading.load == "upsert"), ())
+def upsert_key(live: Sequence[StoredBatch]) -> Sequence[str]:
+    return next((one.reading.key for one in reversed(live) if one.reading.load == "upsert"), ())
 
-    @cached_property
-    def rows(self) -> str | None:
-        """A relation with BATCH and ROW."""
-        con = self.stored.con
-        versions = [
-            f"SELECT {BATCH}, {ROW}, {Unique(columns).key()} AS key FROM {rows.without(self.set_apart).relation}"
-            for _, rows in (self.stored.groups(self.live) if self.key else ())
-            if (columns := rows.named(self.key))
-        ]
-        if not versions:
-            return None
-        age = f"list_position({[one.id for one in self.live]}, {BATCH})"
-        (keyed,) = repartition(con, [f"FROM {union(con, versions)} WHERE key IS NOT NULL"], by=["key"])
-        newness = f"row_number() OVER (PARTITION BY key ORDER BY {age} DESC, {ROW} DESC)"
-        return materialize(con, f"SELECT {BATCH}, {ROW} FROM {keyed} QUALIFY {newness} > 1")
 
-    @cached_property
-    def counts(self) -> dict[int, int]:
-        """By batch. Pages ask at every click, and each answer takes all the keys, so the last one is saved."""
-        if not self.key:
-            return {}
-        state = self._state()
-        with suppress(OSError, ValueError, KeyError):
-            return dict(json.loads(self.cache.read_bytes())[state])
-        counts = self._counted()
-        with suppress(OSError):
-            self.cache.parent.mkdir(exist_ok=True)
-            self.cache.write_text(json.dumps({state: counts}))
-        return dict(counts)
+def outdated_rows(stored: StoredRows, groups: RawGroups, set_apart: str) -> str | None:
+    """Of stored rows. `set_apart` lists those that replace no other, such as the held ones."""
+    live = sorted((one for group, _ in groups for one in group), key=lambda one: one.age)
+    parts = [
+        stored.typed(group[0].reading, raw, tombstones=group[0].reading.load == "upsert").without(set_apart)
+        for group, raw in groups
+    ]
+    return older_versions(parts, upsert_key(live), [one.id for one in live])
 
-    def _counted(self) -> list[tuple[int, int]]:
-        if not self.rows:
-            return []
-        con = self.stored.con
-        pieces = collect(con, f"SELECT {BATCH}, count(*) AS n FROM {self.rows} GROUP BY 1")
-        return con.execute(f"SELECT {BATCH}, sum(n) FROM {pieces} GROUP BY 1").fetchall()
 
-    def _state(self) -> str:
-        """A digest of all that the counts depend on."""
-        con = self.stored.con
-        decided = [
-            scalar(con, f"SELECT bit_xor(md5_number(line::VARCHAR)) FROM {table} line")
-            for table in (self.set_apart, self.stored.edits)
-        ]
-        readings = {id(one.reading): one.reading for one in self.live}  # equal readings are one object
-        digests = {known: digest(reading) for known, reading in readings.items()}
-        return digest((decided, [(one.id, one.file, digests[id(one.reading)]) for one in self.live]))
+def older_versions(parts: Sequence[Rows], key: Sequence[str], batches: Sequence[int]) -> str | None:
+    """A relation with BATCH and ROW. The later of the batches is the newer, and within a batch the later row."""
+    versions = [
+        f"""SELECT {BATCH}, {ROW}, {Unique(columns).key()} AS key,
+            {f"{SET_ASIDE} IS NULL" if SET_ASIDE in rows.extras else "true"} AS is_data FROM {rows.relation}"""
+        for rows in parts
+        if (columns := rows.named(key))
+    ]
+    if not versions:
+        return None
+    con, ages = parts[0].con, f"(SELECT unnest({[*batches]}) AS {BATCH}, unnest(range({len(batches)})) AS age)"
+    (keyed,) = repartition(con, [f"FROM {union(con, versions)} WHERE key IS NOT NULL"], by=["key"])
+    newness = f"row_number() OVER (PARTITION BY key ORDER BY age DESC, {ROW} DESC)"
+    # A tombstone is discarded whether or not it is the newest.
+    older = f"SELECT {BATCH}, {ROW} FROM {keyed} JOIN {ages} USING ({BATCH}) QUALIFY {newness} > 1 AND is_data"
+    return materialize(con, older)

@@ -13,10 +13,10 @@ from ..engine.spark.storage import empty_folder
 from ..engine.sql import ROW, Connection, connect, ident, literal, literals
 from ..errors import WinnowError
 from ..store.batches import StoredBatch
-from ..store.bronze import Staged, bronze_relation, staged
+from ..store.bronze import Staged, bronze_relation, digest_sum, staged, stored_digests
 from ..store.cluster_bronze import place_of, written
 from ..store.contracts import contract_versions, current_contract, dataset_zones
-from ..store.database import Store
+from ..store.database import Store, forget_caches
 from ..store.layers import LayerCounts, Layers
 from ..triage import rows_of
 
@@ -41,8 +41,9 @@ def prune(store: Store, dataset: str, before: datetime, confirm: Callable[[Pruni
         again, batches = _plan(store, dataset, before)
         if (again.batches, again.gold) != (plan.batches, plan.gold):
             raise WinnowError(f"{dataset} has changed since you were asked, so nothing was pruned. Run it again.")
-        with connect() as con:
-            for batch in batches:
+        forget_caches(store, dataset)
+        for batch in batches:
+            with connect(batch.reading.timezone) as con:
                 _keep_only_keys(store, con, dataset, batch)
     return replace(plan, done=True)
 
@@ -93,10 +94,12 @@ def _keep_only_keys(store: Store, con: Connection, dataset: str, batch: StoredBa
     rows = bronze_relation(con, store.folder, [batch if remote else batch.excerpt])
     remainder = f"(SELECT {cells} FROM {rows} WHERE {bool(kept)})"
 
+    digest = digest_sum(con, stored_digests(con, store.folder, batch))
+
     def commit(file: Staged) -> None:
         with store.transaction() as db:
             db.execute(f"""UPDATE batches SET file = {literal(file.file)}, checksum = {literal(file.checksum)},
-                numbered = true, kept = [{literals(column.name for column in kept)}],
+                numbered = true, digest = {literal(digest)}, kept = [{literals(column.name for column in kept)}],
                 storage = {literal(file.remote.storage) if file.remote else "NULL"} WHERE id = {batch.id}""")
             file.publish()
 

@@ -12,7 +12,18 @@ from typing import TYPE_CHECKING, Any
 import duckdb
 import pyarrow as pa
 
-from ..sql import ROW, Connection, column_types, fresh_name, ident, literal, registered, scalar
+from ..sql import (
+    ROW,
+    Connection,
+    column_types,
+    fresh_name,
+    ident,
+    in_timezone,
+    literal,
+    registered,
+    scalar,
+    timezone_of,
+)
 from . import executor
 from .carriers import carried
 from .catalog import SIDE, Needs, Pieces, cell_names, cells_read, declare, needs_of, remote_relation
@@ -68,8 +79,11 @@ def first_rows(con: Connection, query: str, count: int) -> str:
 
 
 def keep(con: Connection, query: str) -> str:
+    timezone = timezone_of(con)
+
     def frame() -> DataFrame:
-        return mapped(con, query).localCheckpoint()
+        with in_timezone(con, timezone):
+            return mapped(con, query).localCheckpoint()
 
     return remote_relation(con, cluster_of(con, query), column_types(con, query), frame)
 
@@ -135,7 +149,7 @@ def _run(
     needs = needs_of(con, query)
     tables = {name: packed(con.sql(f"FROM {name}").to_arrow_table()) for name in needs.tables}
     settings = {
-        "TimeZone": scalar(con, "SELECT current_setting('TimeZone')"),
+        "TimeZone": timezone_of(con),
         "memory_limit": os.environ.get("WINNOW_MEMORY") or TASK_MEMORY,
     }
     results = []

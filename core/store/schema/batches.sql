@@ -22,14 +22,22 @@ CREATE TABLE batches (
     checksum VARCHAR NOT NULL,   -- the file's SHA-256
     kept VARCHAR[],              -- once the batch is pruned: the key columns, which are all that the file still has
     numbered BOOLEAN NOT NULL,   -- the file has a column of row numbers; otherwise a row's position is its number
-    role VARCHAR NOT NULL,       -- first, late, replacement or undated
+    role VARCHAR NOT NULL,       -- first, late, replacement, undated or deletions
     source VARCHAR NOT NULL,
     notes VARCHAR[] NOT NULL,
     scanned_at TIMESTAMP NOT NULL,
     revision BIGINT NOT NULL,
     storage VARCHAR,             -- the folder in a cluster's storage that has the rows; `file` is then an excerpt
-    engine VARCHAR               -- that cluster's address
+    engine VARCHAR,              -- that cluster's address
+    set_aside BIGINT DEFAULT 0,  -- how many of its rows are no data, such as totals
+    ranks_at TIMESTAMP,          -- for a batch that was dated in the future: the time that stands for its age
+    batch_by VARCHAR,            -- the column by which its source was split into days
+    failures VARCHAR[],          -- a sentence for each learned check that could not run on it
+    digest VARCHAR               -- once it is pruned: the sum of its rows' digests
 );
+
+-- The highest id that a deleted dataset had in a table, so that no id is given out twice.
+CREATE TABLE retired_ids (name VARCHAR NOT NULL, id BIGINT NOT NULL);
 
 -- How a batch is read. A decision may append another reading; the latest that is not undone counts.
 CREATE TABLE readings (batch BIGINT NOT NULL, reading VARCHAR NOT NULL, decision BIGINT);
