@@ -62,7 +62,7 @@ class Recorder:
         drafts: list[Draft] = []
         if is_examined:
             self._save_measurements(db, batch, examined)
-            drafts = [replace(draft, batch=batch.id) for draft in self.assess(db, examined.drafts())]
+            drafts = [replace(draft, batch=draft.batch or batch.id) for draft in self.assess(db, examined.drafts())]
         cards = file_drafts(db, self.dataset, drafts, since=history.batches[-1].time if history.batches else None)
         if arrival.role == "first" and not batch.ahead and all(one.age[0] < arrival.time for one in before):
             cards += file_gaps(
