@@ -72,6 +72,11 @@ class Rule:
         return (*self.columns, *(column for column in others if column not in self.columns))
 
     @property
+    def names_read(self) -> tuple[str, ...]:
+        """The same by name, even where these rows lack one that other rows have."""
+        return (*self.names, *(self.condition.names if self.condition else ()))
+
+    @property
     def variant(self) -> str:
         return self.condition.text if self.condition else ""
 

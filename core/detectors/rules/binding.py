@@ -29,6 +29,10 @@ class Condition:
     sql: str
     columns: tuple[Column, ...]
 
+    @property
+    def names(self) -> list[str]:
+        return columns_named(self.stated(self.text))
+
     @staticmethod
     def stated(text: str) -> RowSql:
         return RowSql(text, f"The condition '{text}'")
