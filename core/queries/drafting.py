@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from ..contract import Contract, Reference, parse_contract
+from ..contract import Contract, parse_contract
+from ..contract.columns import OtherTable
 from ..engine.sql import ROW, ident
 from ..errors import ContractError, WinnowError
 from ..pipeline.batching import batch_time, dataset_name
@@ -60,14 +61,14 @@ def preview(store: Store, source: Path, stated: Contract, suggest: bool) -> Prev
 
 def confined_contract(text: str, workspace: Path, previous: Contract | None) -> Contract:
     """A contract that reads no file outside the workspace, no database and no variable, unless it already did."""
-    allowed = _sources(previous) if previous else set()
+    allowed = _sources(previous) if previous else {}
     has_paths = previous and (allowed or previous.source or previous.publish)
     contract = parse_contract(text, previous.folder if previous and has_paths else workspace)
     if contract.source and contract.source.place != (previous and previous.source and previous.source.place):
         raise ContractError("A source cannot be set or moved here. Use the Sources page, or `winnow add`.")
     if contract.publish not in (None, previous and previous.publish):
         raise ContractError("Where gold is published cannot be set here. Use `winnow recheck DATASET --contract FILE`.")
-    for reference in _sources(contract) - allowed:
+    for reference in (one for place, one in _sources(contract).items() if place not in allowed):
         if not _is_file_inside(contract.folder, str(reference.source), workspace):
             raise ContractError(
                 f"The contract references {reference.source}, which is not a file in the workspace. Add that table "
@@ -76,9 +77,9 @@ def confined_contract(text: str, workspace: Path, previous: Contract | None) -> 
     return contract
 
 
-def _sources(contract: Contract) -> set[Reference]:
-    references = (rules.references for rules in contract.columns.values())
-    return {one for one in references if one and one.source is not None}
+def _sources(contract: Contract) -> dict[str, OtherTable]:
+    """By all that says what is read from each."""
+    return {one.model_dump_json(exclude={"also"}): one for one in contract.outside_sources}
 
 
 def _is_file_inside(folder: Path, source: str, workspace: Path) -> bool:

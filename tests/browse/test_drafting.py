@@ -44,3 +44,16 @@ def test_an_edit_does_not_overwrite_a_version_saved_meanwhile(workspace, outside
     workspace.edit_contract("t", "min_rows: 2", version=1)
     with pytest.raises(ContractError, match="saved version 2"):
         workspace.edit_contract("t", "min_rows: 0", version=1)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "metrics: [{name: n, sql: count(*), equals: {source: ../outside.csv}}]",
+        "source: {address: ../outside.sqlite, table: t}",
+        "publish: {to: ../copy.parquet}",
+    ],
+)
+def test_a_typed_contract_reads_and_writes_no_new_place(workspace, text):
+    with pytest.raises(ContractError, match=r"not a file in the workspace|cannot be set"):
+        workspace.draft_contract("orders", text)
