@@ -61,7 +61,7 @@ def _is_count(name: str, pattern: str, text: str, hints: Hints) -> bool:
 
 
 def _kind(fitting: list[tuple[str, float]], hints: Hints, total: float) -> Kind:
-    if hints.kind and (hints.declared or hints.kind == "timestamp"):
+    if hints.kind and (hints.kind == "timestamp" or (hints.declared and "or_times" not in hints.stated)):
         return hints.kind
     timed = [weight for text, weight in fitting if ":" in text]
     return "timestamp" if timed and not (hints.kind and few(sum(timed), total)) else "date"

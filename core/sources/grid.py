@@ -60,15 +60,10 @@ def as_source(con: Connection, name: str, grid: Grid, notes: Sequence[str], doub
     table, repeats = _without_filler(con, grid, cells)
     reasons = find_set_aside(con, table, cells, last if grid.has_malformed else "NULL")
     set_aside = mark_set_aside(con, table, cells, reasons)
-    if reasons and grid.has_malformed:
-        # A row that does not split into the table's fields goes whole into the first.
-        whole = ", ".join([f"c0 = {last}", *(f"{cell} = NULL" for cell in [*cells[1:], last])])
-        con.execute(f"UPDATE {table} SET {whole} WHERE {SET_ASIDE} IS NOT NULL AND {last} IS NOT NULL")
 
     spare = [cell for cell, title in zip(cells, header, strict=True) if not title] + [last] * grid.has_malformed
     tests = ", ".join(f"count_if(trim({cell}) <> '')" for cell in spare)
-    data = f"{SET_ASIDE} IS NULL" if reasons else "true"
-    counts = scalar(con, f"SELECT [{tests}] FROM {table} WHERE {data}") if spare else []
+    counts = scalar(con, f"SELECT [{tests}] FROM {table}") if spare else []
     unused = {cell for cell, used in zip(spare, counts, strict=True) if not used}
 
     names = unique_names(header)

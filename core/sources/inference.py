@@ -7,6 +7,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
 
 from ..contract import Contract, clean_text, name_key
+from ..contract.columns import ColumnRules
 from ..engine.execution import collect
 from ..engine.sql import ROW, Connection, ident, literal, scalar
 from .cells import NO_VALUE, SHEET_ERRORS, text_sql
@@ -76,6 +77,7 @@ def read_columns(
     for source, source_type in raw.items():
         before = earlier.get(name_key(source))
         name, kind = named.get(name_key(source), (before.name if before else source, None))
+        kind = "timestamp" if _has_times(contract.columns.get(name), source_type, before) else kind
         missing: Convention = {"missing": [*map(clean_text, contract.read.missing)]} if contract.read.missing else {}
         as_text = Column(name, source, source_type, "text", "VARCHAR", kind is not None, missing)
         own = traits.get(source, ()) if traits is not None else traits_of(before) if before else ()
@@ -94,6 +96,12 @@ def read_columns(
     _refuse_doubts(con, relation, questions)
     columns = (_with(one, tidy=True) if one.source in tidy else one for one in _answers(wanted))
     return tuple(_with_clock(one, contract) if name_key(one.name) in named else one for one in columns)
+
+
+def _has_times(rules: ColumnRules | None, source_type: str, earlier: Column | None) -> bool:
+    """Limits that are dates may be those of a column of timestamps."""
+    kinds = (kind_of(source_type), earlier and earlier.kind)
+    return rules is not None and rules.may_have_times and "timestamp" in kinds
 
 
 def _answers(found: Sequence[Column | _Question]) -> list[Column]:
@@ -147,6 +155,7 @@ def _question(
     if rules := contract.columns.get(column.name):
         is_key |= rules.role == "identifier"
         stated |= {"exact": True} if rules.type else {}
+        stated |= {"or_times": True} if rules.may_have_times else {}
         if rules.format:
             parse_format(rules.format)
             stated["format"] = rules.format

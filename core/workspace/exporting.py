@@ -141,13 +141,14 @@ class Exporting(WorkspaceBase):
         from ..store.layers import REASON, Layers
 
         with self._store.explained(), connect(self.contract(dataset).timezone) as con:
-            layers = Layers(self._store, con, dataset, revision, reasons=layer == "quarantine")
+            reasons = layer in ("quarantine", "discarded")
+            layers = Layers(self._store, con, dataset, revision, reasons=reasons)
             rows = layers.rows(layer, batch)
             if mask := self._mask(dataset):
-                rows = masked_rows(self._store, con, dataset, mask, rows, reasons=layer == "quarantine")
+                rows = masked_rows(self._store, con, dataset, mask, rows, reasons=reasons)
             before = {BATCH: "winnow_batch", ROW: "winnow_row"} if with_ids else {}
             after = {MALFORMED: "malformed_row"} if rows.has_malformed else {}
-            after |= {REASON: "anomaly_reason"} if layer == "quarantine" else {}
+            after |= {REASON: "anomaly_reason"} if reasons else {}
             taken = {name.lower() for name in rows.columns}
             names = before | {name: name for name in rows.columns} | after
             cells = ", ".join(

@@ -4,6 +4,8 @@ import gzip
 
 import pytest
 
+from core import Workspace
+from core.contract import parse_contract
 from core.errors import SourceError
 from core.sources import MALFORMED, SET_ASIDE, DoubtError
 from core.sources.footer import NOTE, TOTALS
@@ -48,7 +50,7 @@ def test_a_footer_is_marked_and_a_row_that_resembles_one_is_data(write, table, e
 
 def test_a_note_that_does_not_fit_the_columns_is_kept_whole(write):
     source, rows = opened(write("in.csv", SUPPLIERS + "Note: a, b, c, d\n"), set_aside=True)
-    assert (MALFORMED in source.extras, rows[-1]) == (False, ("Note: a, b, c, d", None, None, NOTE))
+    assert (source.extras, rows[-1][-2:]) == ((MALFORMED, SET_ASIDE), ("Note: a, b, c, d", NOTE))
 
 
 def test_subtotals_and_the_files_of_a_folder_keep_their_marks(write, tmp_path):
@@ -159,3 +161,15 @@ def test_a_gzip_of_blank_lines_is_refused(tmp_path):
     (path := tmp_path / "in.csv.gz").write_bytes(gzip.compress(b"a,b\n1,2\n") + gzip.compress(b"\n" * 10**7) * 300)
     with pytest.raises(SourceError, match="blank lines"):
         opened(path)
+
+
+def test_rows_that_are_no_data_are_discarded_with_their_reason_and_never_checked(write, tmp_path):
+    path = write("in.csv", "shop,n\n,(kg)\nAyr,1\nEly,2\nEly,4\nTotal,7\nNote: a, b, c\n")
+    workspace, contract = (
+        Workspace(tmp_path / "workspace"),
+        parse_contract("columns: {n: {max: 5}, shop: {unique: true}}"),
+    )
+    assert [(one.rule, one.rows) for one in workspace.check(path, contract).failures] == [("unique", [4])]
+    workspace.scan(path, dataset="d", contract=contract)
+    assert [len(workspace.rows("d", layer)) for layer in ("bronze", "gold", "quarantine")] == [6, 2, 1]
+    assert list(workspace.rows("d", "discarded").anomaly_reason) == [UNITS, TOTALS, NOTE]

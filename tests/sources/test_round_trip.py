@@ -16,6 +16,7 @@ import pytest
 from xlsxwriter import Workbook
 
 from core import Workspace
+from core.contract import parse_contract
 
 ROWS = 12
 START = datetime(1971, 1, 1)
@@ -151,7 +152,7 @@ def test_gold_has_the_values_that_went_in(tmp_path, kind, seed):
     rng, (save, makers) = random.Random(f"{kind} {seed}"), SOURCES[kind]
     table = {name: make(rng) for name, make in makers.items()}
     workspace = Workspace(tmp_path / "workspace")
-    workspace.scan(save(table, tmp_path), dataset="d")
+    workspace.scan(save(table, tmp_path), dataset="d", contract=parse_contract("hold: written"))
     gold = pa.table(workspace.rows("d")).to_pydict()
     assert list(gold) == list(table)
     changed = {name: gold[name] for name in table if [*map(comparable, gold[name])] != [*map(comparable, table[name])]}
