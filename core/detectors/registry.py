@@ -5,6 +5,7 @@ from .cells import find_wrong_cells
 from .monitors import watch
 from .outliers.detector import UnusualRows
 from .protocol import Context, Detector, State
+from .series.detector import OwnSeries
 
 
 class WrongCells(Detector):
@@ -24,7 +25,7 @@ class Monitors(Detector):
         return watched.findings
 
 
-DETECTORS: tuple[Detector, ...] = (WrongCells(), UnusualRows(), Monitors())
+DETECTORS: tuple[Detector, ...] = (WrongCells(), OwnSeries(), UnusualRows(), Monitors())
 
 
 def of_tier(tier: int) -> list[Detector]:

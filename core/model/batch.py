@@ -138,7 +138,7 @@ class History(Protocol):
         """The detectors' state, which the runner keeps. It is a cache: any entry may be gone, as after a retrain."""
 
     def recent(self, count: int, columns: Sequence[str]) -> pd.DataFrame:
-        """Some columns of all the rows of the latest batches. Otherwise it is like `rows`."""
+        """Some columns of all the rows of the latest batches, even of those on an alert. Otherwise like `rows`."""
 
     def rows(self, limit: int) -> pd.DataFrame:
         """About `limit` recent rows to learn from, as `sample_frame` gives them, with `sql.BATCH` and `sql.HELD`.

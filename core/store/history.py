@@ -47,7 +47,7 @@ class StoredHistory:
     def rows(self, limit: int) -> pd.DataFrame:
         if limit not in self._frames:
             chosen: list[StoredBatch] = []
-            for batch in self._sound()[:MOST_BATCHES]:
+            for batch in self._usable(alerted=False)[:MOST_BATCHES]:
                 chosen.insert(0, batch)
                 if len(chosen) >= FEWEST_BATCHES and sum(one.rows for one in chosen) >= limit:
                     break
@@ -57,7 +57,7 @@ class StoredHistory:
     def recent(self, count: int, columns: Sequence[str]) -> pd.DataFrame:
         import pandas as pd
 
-        wanted = {(batch.id, (*columns,)): batch for batch in reversed(self._sound()[:count])}
+        wanted = {(batch.id, (*columns,)): batch for batch in reversed(self._usable(alerted=True)[:count])}
         if unread := [batch for key, batch in wanted.items() if key not in self.whole]:
             frame = self._read(unread, 1, columns)
             self.whole |= {(batch.id, (*columns,)): frame[frame[BATCH] == batch.id] for batch in unread}
@@ -65,14 +65,14 @@ class StoredHistory:
             del self.whole[key]
         return pd.concat([self.whole[key] for key in wanted], ignore_index=True) if wanted else pd.DataFrame()
 
-    def _sound(self) -> list[StoredBatch]:
-        """The batches to learn from, newest first."""
+    def _usable(self, alerted: bool) -> list[StoredBatch]:
+        """The batches to learn from, newest first; with or without those on an alert that was not rejected."""
         stored = {batch.id: batch for batch in self.stored}
         return [
             stored[past.id].excerpt
             for past in reversed(self.batches[-LOOKED_BACK:])
             if past.rows and not past.blocked and not stored[past.id].pruned
-            if not any(flag.severity != "low" and flag.verdict != "reject" for flag in past.flags)
+            if alerted or not any(flag.severity != "low" and flag.verdict != "reject" for flag in past.flags)
         ]
 
     def _read(self, chosen: Sequence[StoredBatch], share: float, names: Sequence[str] | None = None) -> pd.DataFrame:

@@ -1,0 +1,115 @@
+"""Running totals that jump or fall, levels that leap, and rows that have stopped changing."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from ...formatting import counted, listed, number
+from ...model.findings import Cause, Finding, anomaly_table
+from ..protocol import Context, Detector, State
+from .limits import FEWEST_STEPS, counter_limits, level_limits
+from .panel import Panel, read_panel
+
+TOGETHER = 0.25  # of the things: when so many move at once it is the batch that changed, which the monitors judge
+FEW = 3  # things are never a crowd
+STUCK_CHANCE = 1e-4  # that a row repeats itself so many times running by luck
+IMPOSSIBLE = 5  # times: its limit: no running total grows so much in one step
+PROBABLE, POSSIBLE = 0.95, 0.5
+CHARTED = 5  # things
+
+
+class OwnSeries(Detector):
+    name, label, tier = "series", "each thing's own series", 2
+
+    def score(self, context: Context, state: State | None) -> list[Finding]:
+        if not (panel := read_panel(context)):
+            return []
+        may_hold = context.profile.shape == "panel"  # in a snapshot, a changed value is an update
+        found = [_leaps(panel, name, context.profile.roles[name] == "counter", may_hold) for name in panel.past]
+        return list(filter(None, [*found, _stuck(panel) if may_hold and panel.past else None]))
+
+
+def _leaps(panel: Panel, name: str, is_counter: bool, may_hold: bool) -> Finding | None:
+    column, past = panel.today.columns[name], panel.past[name]
+    limits = (counter_limits if is_counter else level_limits)(past, panel.flagged, panel.ages, column.step)
+    if not len(odd := _unless_crowd(limits.broken_by(column.numbers))):
+        return None
+    values, (low, last, high) = column.numbers[odd], limits.nearest(column.numbers, odd)
+    wild = is_counter & may_hold & (last > 0) & (values > IMPOSSIBLE * high)
+    details = [_move(value, before, is_counter) for value, before in zip(values, last, strict=True)]
+    title = f"{name} is a running total, but jumps or falls" if is_counter else f"{name} leaps from its earlier level"
+    rule = "broken_total" if is_counter else "sudden_change"
+    finding = _finding(panel, name, odd, rule, "outlier", title, details, np.where(wild, PROBABLE, POSSIBLE))
+    finding.evidence["peers"] = [
+        {"segment": panel.thing(position).label, "low": low[at], "usual": last[at], "high": high[at]}
+        for at, position in enumerate(odd[:CHARTED])
+    ]
+    return finding
+
+
+def _move(value: float, before: float, is_counter: bool) -> str:
+    if is_counter and value < before:
+        return f"is down from {number(before)}, though it had only been rising"
+    return f"is {'up' if value > before else 'down'} from {number(before)}, a far larger step than its recent ones"
+
+
+def _stuck(panel: Panel) -> Finding | None:
+    """Rows whose every measure has repeated, more times running than their own past makes likely."""
+    names = sorted(panel.past)
+    series = [np.vstack([panel.past[name], panel.today.columns[name].numbers]) for name in names]
+    moves = np.array([np.abs(np.diff(one, axis=0)) for one in series])
+    known, changed = (moves >= 0).any(axis=0), (moves > 0).any(axis=0)
+    run = np.cumprod((known & ~changed)[::-1], axis=0).sum(axis=0)
+    steps, changes = known.sum(axis=0) - run, changed.sum(axis=0)
+    chance = (steps - changes + 0.5) / (steps + 1)
+    # A row that falls to nothing, and stays there, has closed.
+    in_use = np.any([np.abs(one[-1]) > 0 for one in series], axis=0)
+    if not len(odd := _unless_crowd((steps >= FEWEST_STEPS) & (chance**run < STUCK_CHANCE) & in_use)):
+        return None
+    busiest = names[int((moves[:, :, odd] > 0).sum(axis=(1, 2)).argmax())]
+    details = [
+        f"has not changed for {counted(int(run[at]), 'batch', 'batches')}, nor has any other figure in its row; "
+        f"before that, the row changed {changes[at]} times in {steps[at]}"
+        for at in odd
+    ]
+    title = f"Rows have stopped changing for some of {listed(panel.key)}"
+    return _finding(panel, busiest, odd, "stuck_row", "stale_data", title, details, np.full(len(odd), POSSIBLE))
+
+
+def _unless_crowd(odd: np.ndarray) -> np.ndarray:
+    positions = np.flatnonzero(odd)
+    return positions if len(positions) <= max(FEW, TOGETHER * len(odd)) else positions[:0]
+
+
+def _finding(
+    panel: Panel,
+    name: str,
+    odd: np.ndarray,
+    rule: str,
+    cause: Cause,
+    title: str,
+    details: Sequence[str],
+    probabilities: np.ndarray,
+) -> Finding:
+    column, things = panel.today.columns[name], [panel.thing(position) for position in odd]
+    return Finding(
+        tier=2,
+        type="record",
+        rule=rule,
+        columns=(name,),
+        cause=cause,
+        title=title,
+        reason="{value} {detail}",
+        anomalies=anomaly_table(
+            panel.today.rows[odd],
+            column=name,
+            value=[column.text(code) if code >= 0 else None for code in column.codes[odd]],
+            segment=things,
+            detail=[f"for {listed(thing.values)} {detail}" for thing, detail in zip(things, details, strict=True)],
+            probability=probabilities,
+        ),
+        evidence={"mentions": sorted(panel.key)},
+        features={"share": len(odd) / len(panel.today)},
+    )
