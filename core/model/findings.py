@@ -63,6 +63,8 @@ class Finding:
     anomalies: pa.Table | None = None
     # Set by triage: it is shown on its card, but keeps no row and no batch out of gold.
     flows: bool = False
+    # The id of the batch that its rows are in, where this one has shown an earlier one to be wrong. They stay in gold.
+    earlier_batch: int | None = None
     # The rows concerned, where there are no anomalies to count.
     count: int = 0
     repair: Repair | None = None

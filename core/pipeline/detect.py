@@ -24,7 +24,7 @@ from ..store.batches import StoredBatch, remembered_columns
 from ..store.history import StoredHistory
 from ..store.key_index import KeyIndex
 from ..store.keys import Contenders, contest, rivals
-from ..triage import Feedback, deduplicate, expand_repair, group, held_rows, with_hold
+from ..triage import Feedback, deduplicate, expand_repair, group, held_rows, is_muted, with_hold
 from .batching import Arrival
 
 
@@ -69,6 +69,7 @@ class Examination:
         runner, hold = Runner(batch, self.history), self.contract.hold
         self.profile, self.measured, self.failures = runner.context.profile, runner.context.measured, runner.failures
         self.roles, self.shape = self.profile.roles, self.profile.shape
+        self.revisions: list[Finding] = []  # findings on earlier batches
         feedback = Feedback(self.profile, self.history.lessons)
 
         # Tier 1, bronze to silver: the written rules, then what the data itself shows to be wrong.
@@ -88,7 +89,11 @@ class Examination:
         # Tier 2, silver to gold.
         silver = passing(batch, held_rows(found + self.repeats, hold))
         found = deduplicate(found, feedback.apply(named_findings(silver, self.history)))
-        found = deduplicate(found, feedback.apply(runner.run(of_tier(2), silver, found)))
+        learned = runner.run(of_tier(2), silver, found)
+        self.revisions = [
+            one for one in learned if one.earlier_batch and not is_muted(self.contract, one.rule, one.columns)
+        ]
+        found = deduplicate(found, feedback.apply([one for one in learned if not one.earlier_batch]))
 
         # Tier 3, the batch against its history.
         gold = passing(batch, held_rows(found + self.repeats, hold))
@@ -108,7 +113,13 @@ class Examination:
         self.repeats = list(filter(None, (self._repeats(contenders, others) for contenders in self.contenders)))
 
     def drafts(self) -> list[Draft]:
-        return [with_hold(draft, self.contract.hold) for draft in self._grouped()]
+        times = {one.id: one.time for one in self.history.stored}
+        earlier = [
+            Draft(one, [replace(one, flows=True)], times[one.earlier_batch], one.earlier_batch)
+            for one in self.revisions
+            if one.earlier_batch
+        ]
+        return [with_hold(draft, self.contract.hold) for draft in self._grouped()] + earlier
 
     def _grouped(self) -> list[Draft]:
         findings = self.findings + self.repeats

@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
+import pyarrow as pa
 
 from ...formatting import counted, listed, number
 from ...model.findings import Cause, Finding, anomaly_table
 from ..protocol import Context, Detector, State
-from .limits import FEWEST_STEPS, counter_limits, level_limits
+from .limits import FEWEST_STEPS, LEAST_JUMP, counter_limits, level_limits
 from .panel import Panel, read_panel
 
 TOGETHER = 0.25  # of the things: when so many move at once it is the batch that changed, which the monitors judge
@@ -28,6 +31,8 @@ class OwnSeries(Detector):
             return []
         may_hold = context.profile.shape == "panel"  # in a snapshot, a changed value is an update
         found = [_leaps(panel, name, context.profile.roles[name] == "counter", may_hold) for name in panel.past]
+        for name in panel.past:
+            found += _overstated(panel, name) if context.profile.roles[name] == "counter" else []
         return list(filter(None, [*found, _stuck(panel) if may_hold and panel.past else None]))
 
 
@@ -41,7 +46,9 @@ def _leaps(panel: Panel, name: str, is_counter: bool, may_hold: bool) -> Finding
     details = [_move(value, before, is_counter) for value, before in zip(values, last, strict=True)]
     title = f"{name} is a running total, but jumps or falls" if is_counter else f"{name} leaps from its earlier level"
     rule = "broken_total" if is_counter else "sudden_change"
-    finding = _finding(panel, name, odd, rule, "outlier", title, details, np.where(wild, PROBABLE, POSSIBLE))
+    finding = _finding(
+        panel, name, rule, title, _anomalies(panel, name, odd, details, np.where(wild, PROBABLE, POSSIBLE))
+    )
     finding.evidence["peers"] = [
         {"segment": panel.thing(position).label, "low": low[at], "usual": last[at], "high": high[at]}
         for at, position in enumerate(odd[:CHARTED])
@@ -53,6 +60,19 @@ def _move(value: float, before: float, is_counter: bool) -> str:
     if is_counter and value < before:
         return f"is down from {number(before)}, though it had only been rising"
     return f"is {'up' if value > before else 'down'} from {number(before)}, a far larger step than its recent ones"
+
+
+def _overstated(panel: Panel, name: str) -> Iterator[Finding]:
+    """When a total falls, either figure may be the wrong one. If it stays down, it was the one before the fall."""
+    (peak, fallen), now = panel.past[name][-2:], panel.today.columns[name].numbers
+    stayed = (fallen < (1 - LEAST_JUMP) * peak) & (fallen <= now) & (now < (peak + fallen) / 2)
+    odd = _unless_crowd(stayed & panel.flagged[-1] & ~panel.flagged[-2])
+    title = f"{name} is a running total, but was later revised down"
+    for batch in np.unique(panel.batches[-2, odd]).tolist():
+        some = odd[panel.batches[-2, odd] == batch]
+        details = [f"was too high: it then fell to {number(fallen[at])}, and stayed down" for at in some]
+        anomalies = _anomalies(panel, name, some, details, POSSIBLE, earlier=-2)
+        yield replace(_finding(panel, name, "revised_total", title, anomalies), earlier_batch=batch)
 
 
 def _stuck(panel: Panel) -> Finding | None:
@@ -75,7 +95,9 @@ def _stuck(panel: Panel) -> Finding | None:
         for at in odd
     ]
     title = f"Rows have stopped changing for some of {listed(panel.key)}"
-    return _finding(panel, busiest, odd, "stuck_row", "stale_data", title, details, np.full(len(odd), POSSIBLE))
+    return _finding(
+        panel, busiest, "stuck_row", title, _anomalies(panel, busiest, odd, details, POSSIBLE), "stale_data"
+    )
 
 
 def _unless_crowd(odd: np.ndarray) -> np.ndarray:
@@ -83,17 +105,24 @@ def _unless_crowd(odd: np.ndarray) -> np.ndarray:
     return positions if len(positions) <= max(FEW, TOGETHER * len(odd)) else positions[:0]
 
 
-def _finding(
-    panel: Panel,
-    name: str,
-    odd: np.ndarray,
-    rule: str,
-    cause: Cause,
-    title: str,
-    details: Sequence[str],
-    probabilities: np.ndarray,
-) -> Finding:
-    column, things = panel.today.columns[name], [panel.thing(position) for position in odd]
+def _anomalies(
+    panel: Panel, name: str, odd: np.ndarray, details: Sequence[str], probability: Any, earlier: int | None = None
+) -> pa.Table:
+    """On the batch in hand, or on the same things' rows in an `earlier` one."""
+    rows = panel.today.rows if earlier is None else panel.rows[earlier]
+    values = panel.today.columns[name].numbers if earlier is None else panel.past[name][earlier]
+    things = [panel.thing(position) for position in odd]
+    return anomaly_table(
+        rows[odd],
+        column=name,
+        value=[None if np.isnan(value) else f"{value:.15g}" for value in values[odd]],
+        segment=things,
+        detail=[f"for {listed(thing.values)} {detail}" for thing, detail in zip(things, details, strict=True)],
+        probability=probability,
+    )
+
+
+def _finding(panel: Panel, name: str, rule: str, title: str, anomalies: pa.Table, cause: Cause = "outlier") -> Finding:
     return Finding(
         tier=2,
         type="record",
@@ -102,14 +131,7 @@ def _finding(
         cause=cause,
         title=title,
         reason="{value} {detail}",
-        anomalies=anomaly_table(
-            panel.today.rows[odd],
-            column=name,
-            value=[column.text(code) if code >= 0 else None for code in column.codes[odd]],
-            segment=things,
-            detail=[f"for {listed(thing.values)} {detail}" for thing, detail in zip(things, details, strict=True)],
-            probability=probabilities,
-        ),
+        anomalies=anomalies,
         evidence={"mentions": sorted(panel.key)},
-        features={"share": len(odd) / len(panel.today)},
+        features={"share": len(anomalies) / len(panel.today)},
     )

@@ -28,6 +28,8 @@ class Panel:
     key: list[str]
     past: dict[str, np.ndarray]  # by measure; NaN where the thing had no value
     flagged: np.ndarray
+    rows: np.ndarray  # each value's row in its source
+    batches: np.ndarray  # and the id of its batch
     ages: np.ndarray  # of each earlier batch, in usual intervals between batches
 
     def thing(self, position: int) -> Segment:
@@ -70,7 +72,15 @@ def read_panel(context: Context) -> Panel | None:
 
     past = {name: lined_up(earlier.columns[name].numbers, np.nan) for name in measures if name in earlier.columns}
     ages = (batch.time.timestamp() - moments) / np.median(np.diff(moments))
-    return Panel(today, profile.key, past, lined_up(earlier.flagged, False), np.maximum(ages, 1))
+    return Panel(
+        today,
+        profile.key,
+        past,
+        lined_up(earlier.flagged, False),
+        lined_up(earlier.rows, 0),
+        lined_up(frame[BATCH].to_numpy(), 0),
+        np.maximum(ages, 1),
+    )
 
 
 def _things(today: list[EncodedColumn], earlier: list[EncodedColumn]) -> tuple[np.ndarray, np.ndarray]:
