@@ -26,6 +26,7 @@ from ..store.key_index import KeyIndex
 from ..store.keys import Contenders, contest, rivals
 from ..triage import Feedback, deduplicate, expand_repair, group, held_rows, is_muted, with_hold
 from .batching import Arrival
+from .metrics import watched_values
 
 
 def as_batch(rows: Rows, contract: Contract, arrival: Arrival, clock: str | None = None) -> Batch:
@@ -66,6 +67,7 @@ class Examination:
         known = [column.name for column in remembered_columns(self._earlier)]
         rulebook = compile_rules(self.contract, self.rows, parents, known)
         batch = as_batch(self.rows, self.contract, self.arrival, self.clock.name if self.clock else None)
+        batch = replace(batch, metrics=watched_values(self.contract, self.rows))
         runner, hold = Runner(batch, self.history), self.contract.hold
         self.profile, self.measured, self.failures = runner.context.profile, runner.context.measured, runner.failures
         self.roles, self.shape = self.profile.roles, self.profile.shape
@@ -153,7 +155,7 @@ class Examination:
             return None
         finding = failed.finding()
         key = set(map(name_key, self.contract.key or self.contenders[0].rule.names))
-        may_ask = self.contract.load is None and key == set(map(name_key, rule.names))
+        may_ask = self.contract.load is None and not rule.condition and key == set(map(name_key, rule.names))
         if may_ask and found.shared * 2 > self.arrival.rows:
             return replace(
                 finding,

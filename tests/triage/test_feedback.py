@@ -31,8 +31,8 @@ def test_a_reject_silences_every_check_on_that_value_in_that_segment_alone(works
         return table
 
     workspace.decide("reject", *send(workspace, day(0, "SKU-001"), 0).cards)
-    assert [send(workspace, day(number, "SKU-001"), number).cards for number in (1, 2)] == [[], []]
-    assert send(workspace, day(3, "SKU-002"), 3).cards
+    assert send(workspace, day(1, "SKU-002"), 1).cards
+    assert [send(workspace, day(number, "SKU-001"), number).cards for number in (2, 3)] == [[], []]
 
 
 def test_a_reject_never_silences_a_written_rule(workspace, write):
@@ -46,7 +46,7 @@ def test_a_reject_never_silences_a_written_rule(workspace, write):
 @pytest.mark.parametrize(("hold", "held"), [("all", {4, 10, 21}), ("sure", {4, 10}), ("written", {4}), ("none", set())])
 def test_hold_says_which_findings_keep_rows_out_of_gold(workspace, write, hold, held):
     table = payments()
-    table.loc[[3, 9, 20], "amount"] = [-4, 900_000, 170]
+    table.loc[[3, 9, 20], "amount"] = [-4, 900_000, 118.37]
     result = send(workspace, table, 0, write("c.yaml", f"hold: {hold}\ncolumns: {{amount: {{min: 0}}}}"))
     found = list(workspace.anomalies())
     assert {one.row for one in found} == {4, 10, 21}
@@ -71,7 +71,7 @@ def test_watching_blocks_no_batch_but_keeps_out_what_cannot_be_typed(workspace, 
 )
 def test_mute_silences_a_column_or_one_check_on_it(workspace, write, setting, columns):
     table = payments()
-    table.loc[3] = [900_000, "WEB"]
+    table.loc[3, "amount"], table.loc[5, "channel"] = 900_000, "WEB"
     send(workspace, table, 0, write("c.yaml", f"monitors: [{setting}]"))
     assert sorted(one.column for one in workspace.anomalies()) == columns
 
