@@ -125,7 +125,7 @@ class HistoryReader:
             [one for one in self._timeline if one.time < time or (one.time == time and not replacing)]
         )
         # State fitted for a later batch has seen that batch.
-        fitted = dict(self._fitted) if all(one.time <= time for one in self.stored) else {}
+        fitted = dict(self._fitted) if all(one.age[0] <= time for one in self.stored) else {}
         return StoredHistory(
             self._store,
             self._dataset,
@@ -145,7 +145,7 @@ class HistoryReader:
         self._profiles[batch] = json.loads(text)  # as a separate process would read it
 
     def save_fitted(self, db: Connection, history: StoredHistory, time: datetime) -> None:
-        if any(one.time > time for one in history.stored):
+        if any(one.age[0] > time for one in history.stored):
             return
         changed = {name: json.dumps(new) for name, new in history.fitted.items() if new is not self._fitted.get(name)}
         for name, state in changed.items():
@@ -195,14 +195,14 @@ def timeline(db: Connection, dataset: str, contract: Contract, stored: Sequence[
         PastBatch(
             id=one.id,
             time=one.time.astimezone(contract.zone),
-            rows=one.rows,
+            rows=one.data_rows,
             late=one.role == "late",
-            blocked=one.standing in ("blocked", "withdrawn") or one.id in stopped,
+            blocked=one.unusable or one.id in stopped,
             profile=None,
             flags=tuple(flags[one.id]),
         )
-        for one in stored
-        if one.standing != "replaced" and one.role != "undated"
+        for one in sorted(stored, key=lambda one: one.time)
+        if one.in_history
     ]
 
 

@@ -55,10 +55,12 @@ class Feedback:
         return [taught for finding in findings if (taught := self._taught(finding))]
 
     def _taught(self, finding: Finding) -> Finding | None:
-        learned = not finding.written and finding.rule not in (*UNREADABLE, "unique") and finding.type != "shape"
+        learned = not finding.written and finding.rule not in (*UNREADABLE, "unique")
+        learned = learned and (finding.type == "record" or finding.tier == 3)
         if learned and (audible := self._unmuted(finding)) is not finding:
             return audible and self._taught(audible)
-        if finding.anomalies is None or finding.rule == "unique" or finding.tier == 3 or not self._lessons:
+        on_cells = finding.anomalies is not None and finding.tier < 3 and finding.rule not in ("unique", "no_day")
+        if not on_cells or finding.earlier_batch or not self._lessons:
             return finding
         # A fix that rests on other cells of its row says nothing of the next row with that value.
         if not finding.evidence.get("mentions"):

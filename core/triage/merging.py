@@ -24,7 +24,7 @@ def deduplicate(earlier: Sequence[Finding], new: Sequence[Finding]) -> list[Find
 
 
 def _share_columns(finding: Finding, other: Finding) -> bool:
-    if finding.anomalies is None or other.anomalies is None or "unique" in (finding.rule, other.rule):
+    if finding.anomalies is None or other.anomalies is None or {"unique", "no_day"} & {finding.rule, other.rule}:
         return False
     return not set(finding.columns).isdisjoint(other.columns)
 
