@@ -29,7 +29,7 @@ LATEST_BATCHES = 10  # that the key is looked for in
 class Layout:
     roles: dict[str, ColumnRole] = field(default_factory=dict)
     shape: Shape = "log"
-    key: Sequence[str] = ()  # the columns that say which thing a row is about, where things return
+    key: list[str] = field(default_factory=list)  # the columns that say which thing a row is about, where things return
 
 
 def learn_layout(past: Sample, contract: Contract, share: float = 1.0) -> Layout:

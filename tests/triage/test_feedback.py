@@ -39,7 +39,8 @@ def test_a_reject_never_silences_a_written_rule(workspace, write):
     contract, table = write("c.yaml", "columns: {amount: {max: 1000}}"), payments()
     table.loc[3, "amount"] = 5000
     workspace.decide("reject", *send(workspace, table, 0, contract).cards)
-    table.loc[4, "amount"] = 21
+    table = payments(1)
+    table.loc[3, "amount"] = 5000
     assert send(workspace, table, 1).quarantined == 1
 
 
