@@ -50,7 +50,7 @@ with workspace.reading():
             download_menu(f"Download {counted(log.total, 'decision')}", "decisions", write, log.total)
 
 if log.total:
-    lines = (line(one, log.titles.get(one.card or 0)) for one in log.decisions)
+    lines = (line(one.decision, one.title) for one in log.entries)
     show_linked(tag("div.listing", table(["When", "Who", "Decision", "Card", "Dataset", "Rows"], lines)), key="log")
 elif dataset or who or verdict:
     empty_state("filter_list_off", "No decision matches", "Clear a filter to see more.")

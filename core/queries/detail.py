@@ -111,8 +111,8 @@ def masked_detail(detail: CardDetail, mask: Mask, whole: bool) -> CardDetail:
     def of(record: Record) -> Record:
         blamed = {flaw.column for flaw in record.flaws if whole}
         everything = detail.card.rule == "malformed_row"
-        hidden = {name: HIDDEN for name in record.cells if everything or name in blamed or mask.hides(name)}
-        return Record(record.id, record.cells | hidden, list(map(covered, record.flaws)))
+        hidden = {name: HIDDEN for name in record.cells if everything or name in blamed}
+        return Record(record.id, mask.cells(record.cells) | hidden, list(map(covered, record.flaws)))
 
     values = [one for one in detail.values if not (whole or mask.hides(one.column))]
     reasons = [HIDDEN_REASON] if whole else detail.reasons
@@ -163,7 +163,7 @@ def _batches(db: Connection, ids: Sequence[int]) -> list[StoredBatch]:
             arg_max(reading, coalesce(decision, 0))
         FROM batches JOIN readings ON id = batch
         WHERE {among("id", ids)} AND {among("batch", ids)} AND kept IS NULL
-            AND (decision IS NULL OR decision NOT IN (SELECT unnest(undoes) FROM decisions))
+            AND (decision IS NULL OR decision IN (SELECT id FROM standing_decisions))
         GROUP BY ALL""").fetchall()
     return [
         StoredBatch(id, time, rows, file, numbered, role, BatchSchema.from_json(text), remote=at and Remote(at, engine))

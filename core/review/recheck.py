@@ -10,53 +10,69 @@ from ..model.cards import Recheck
 from ..pipeline.batching import Arrival
 from ..pipeline.detect import as_batch
 from ..store.batches import StoredBatch
-from ..store.contracts import current_contract, save_contract
+from ..store.contracts import contract_versions, current_contract, save_contract
 from ..store.database import Store
 from ..store.layers import Layers
+from ..store.moves import released_rows
 from ..store.stored_rows import StoredRows
+from .loosening import apply_new_hold, close_muted
+from .reconciliation import reconcile
 from .revalidate import NO_ROWS, Scope, check_keys, check_returning, check_rules
 from .schema_updates import adopt_contract, check_batches
-from .transaction import DecisionTransaction, deciding
+from .transaction import DecisionTransaction, attempt, deciding, roll_back
+
+MOST_ROWS_LISTED = 200  # of those that a recheck releases
 
 
-class _RollBack(Exception):
-    """Leaves a transaction with nothing stored."""
+def recheck(
+    store: Store, dataset: str, contract: Contract | None, who: str, given: bool, preview: bool, seen: int | None = None
+) -> Recheck:
+    """Saves the contract, checks held rows again, and lets other datasets follow. Call it outside any session.
 
-
-def recheck(store: Store, dataset: str, contract: Contract | None, who: str, given: bool, preview: bool) -> Recheck:
-    """`preview` works out the same result, and stores nothing."""
+    `preview` works out the same result, and stores nothing. With `seen`, only if that version is still the latest.
+    """
     with store.session() as db:
-        contract = contract or current_contract(db, dataset)
-        current_contract(db, dataset)
-    try:
-        with store.transaction() as db:
-            gold, _, cards = _standing(store, db, dataset)
-            version = save_contract(db, dataset, contract, who, given)
-            with deciding(store, db, dataset, "recheck", who) as now:
-                validate_rules(now.con, contract)
-                _check_held_rows(now, contract, version)
-            gold_now, held, cards_now = _standing(store, db, dataset)
-            result = Recheck(
-                dataset, max(0, gold_now - gold), held, sorted(cards - cards_now), sorted(cards_now - cards)
+        current = current_contract(db, dataset)
+    with attempt(store, preview) as db:
+        if seen not in (None, (latest := contract_versions(db, dataset)[-1]).version):
+            raise ContractError(
+                f"{latest.author} saved version {latest.version} while you were editing. "
+                "Copy your text, reload the page, and make your change to that version."
             )
-            if preview:
-                raise _RollBack
-    except _RollBack:
-        pass
+        contract, cards = contract or current, _open_cards(db, dataset)
+        version = save_contract(db, dataset, contract, who, given)
+        with deciding(store, db, dataset, "recheck", who) as now:
+            validate_rules(now.con, contract)
+            held_before = sum(Layers(store, now.con, dataset).held().values())
+            close_muted(now, contract)
+            _check_held_rows(now, contract, version)
+            if any(now.contract_of(one).hold != contract.hold for one in now.before):
+                apply_new_hold(now, contract.hold)
+            check_returning(now, NO_ROWS)
+        cards_now = _open_cards(db, dataset)
+        with connect(contract.timezone) as con:
+            held = sum(Layers(store, con, dataset).held().values())
+        released = max(0, held_before - held)
+        rows = released_rows(db, dataset, now.id, now.before, now.batches(), MOST_ROWS_LISTED) if released else []
+        result = Recheck(dataset, released, held, sorted(cards - cards_now), sorted(cards_now - cards), rows)
+    if not preview:
+        follow_up(store, dataset, who)
     return result
 
 
-def _standing(store: Store, db: Connection, dataset: str) -> tuple[int, int, set[int]]:
-    """Rows that have left quarantine, rows in it, and the open cards."""
-    with connect(current_contract(db, dataset).timezone) as con:
-        layers = Layers(store, con, dataset)
-        held = sum(layers.held().values())
-    cards = db.execute(f"SELECT id FROM cards WHERE dataset = {literal(dataset)} AND status = 'open'").fetchall()
-    return sum(one.rows for one in layers.batches if not one.pruned) - held, held, {card for (card,) in cards}
+def _open_cards(db: Connection, dataset: str) -> set[int]:
+    found = db.execute(f"SELECT id FROM cards WHERE dataset = {literal(dataset)} AND status = 'open'").fetchall()
+    return {card for (card,) in found}
+
+
+def follow_up(store: Store, dataset: str, who: str) -> None:
+    """After a dataset's gold or silver has changed: the checks of other datasets that depend on it."""
+    release_orphans(store, dataset, who)
+    reconcile(store, dataset, who)
 
 
 def _check_held_rows(now: DecisionTransaction, contract: Contract, version: int) -> None:
-    held = _listed_now(now, "holds <> 'nothing'")
+    held = _listed_now(now, "holds <> 'nothing' OR written")
     with_held = {one for (one,) in now.db.execute(f"SELECT DISTINCT batch FROM {held}").fetchall()}
     waiting = [
         one for one in now.before if one.standing == "blocked" or (one.standing == "live" and one.id in with_held)
@@ -71,7 +87,6 @@ def _check_held_rows(now: DecisionTransaction, contract: Contract, version: int)
     for batch in (one for one in now.batches() if one.id in new_methods):
         _check_named_outliers(now, batch, contract)
     check_keys(Scope(now, f"FROM {held}", blocked), "obsolete")
-    check_returning(now, NO_ROWS)
 
 
 def _listed_now(now: DecisionTransaction, findings: str) -> str:
@@ -111,16 +126,19 @@ def release_orphans(store: Store, parent: str, who: str) -> None:
         children = [name for (name,) in db.execute(waiting).fetchall()]
         children = [name for name in children if parent in current_contract(db, name).parents]
     for child in children:
+        changed = False
         try:
             with (
-                store.transaction() as db,
+                attempt(store) as db,
                 deciding(store, db, child, "recheck", who, note=f"{parent} changed") as now,
             ):
                 orphans = _listed_now(now, "rule = 'references'")
                 check_rules(Scope(now, f"FROM {orphans}"), "checked", only=lambda rule: rule.name == "references")
                 if not scalar(db, f"SELECT count(*) FROM outcomes WHERE decision = {now.id}"):
-                    raise _RollBack
+                    roll_back()
                 check_returning(now, NO_ROWS)
-        except (_RollBack, ContractError):
+                changed = True
+        except ContractError:
             continue  # a child whose own references are broken says so at its next scan, not at its parent's
-        release_orphans(store, child, who)
+        if changed:
+            release_orphans(store, child, who)

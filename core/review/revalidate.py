@@ -13,9 +13,8 @@ from ..pipeline.foreign_keys import ParentKeys
 from ..store.batches import StoredBatch, remembered_columns
 from ..store.database import among
 from ..store.key_index import KeyIndex
-from ..store.keys import Contenders, contest, rivals
+from ..store.keys import Contenders, contest, contested, rivals
 from ..store.stored_rows import StoredRows, pull
-from ..triage import group
 from .transaction import DecisionTransaction
 
 # Which open anomalies are closed when their row passes: none, just those that a decision's check raised, all those
@@ -58,7 +57,8 @@ class Scope:
         return pull(
             transaction.db,
             transaction.con,
-            f"""{state} SELECT a.finding, a.batch, a.row, a.value, a.open, f.rule, f.columns, f.reason, f.written,
+            f"""{state} SELECT a.finding, a.batch, a.row, a.value, a.open, f.rule, f.columns, f.variant, f.reason,
+                f.written,
                 f.severity = 'critical' AS blocks, f.raised_by IS NOT NULL AS follow_up
             FROM (
                 SELECT finding, batch, row, value, true AS open FROM open_anomalies
@@ -82,12 +82,13 @@ def check_rules(scope: Scope, clearing: Clearing, only: Callable[[Rule], bool] |
         rulebook = compile_rules(contract, rows, parents[version], known)
         rules = [rule for rule in rulebook.row_rules if only is None or only(rule)]
         failures = evaluate(rows, rules)
-        checked = " OR ".join(["false", *(_is_of(rule) for rule in rules)])
+        checked = " OR ".join(["false", *(_is_of(rule, clearing) for rule in rules)])
         if clearing == "obsolete":
-            keys = " OR ".join(["false", *(_is_of(rule) for rule in rulebook.unique_rules)])
+            unique = contested(rulebook.unique_rules, batches[0].reading.load, batches[0].reading.key)
+            keys = " OR ".join(["false", *(_is_of(rule, "checked") for rule in unique)])
             checked = f"(written OR rule = 'type') AND NOT ({keys})"
         _clear(scope, standing, batches, checked, failures, clearing)
-        drafts += _drafts(scope, standing, failures)
+        drafts += _drafts(scope, standing, failures, clearing)
     transaction.file(drafts)
 
 
@@ -100,16 +101,17 @@ def check_keys(scope: Scope, clearing: Clearing = "none") -> None:
     index = KeyIndex(transaction.store, transaction.dataset)
     groups = scope.groups(live, without="dropped" if clearing != "none" else "dropped OR repeats_key")
     standing = scope.standing_anomalies()
-    contests: dict[tuple[frozenset[str], str], list[tuple[list[StoredBatch], Rows, Unique]]] = {}
+    contests: dict[tuple[frozenset[str], str, str], list[tuple[list[StoredBatch], Rows, Unique]]] = {}
     for batches, rows in groups:
-        for rule in unique_rules(transaction.contract_of(batches[0]), rows):
-            contests.setdefault((frozenset(rule.names), batches[0].reading.load), []).append((batches, rows, rule))
+        reading = batches[0].reading
+        for rule in contested(unique_rules(transaction.contract_of(batches[0]), rows), reading.load, reading.key):
+            contests.setdefault((frozenset(rule.names), rule.variant, reading.load), []).append((batches, rows, rule))
     drafts: list[Draft] = []
     for entrants in contests.values():
         failed = _contest(scope, index, entrants)
         batches = [batch for alike, _, _ in entrants for batch in alike]
-        _clear(scope, standing, batches, _is_of(failed.rule), [failed], clearing)
-        drafts += _drafts(scope, standing, [failed])
+        _clear(scope, standing, batches, _is_of(failed.rule, "checked"), [failed], clearing)
+        drafts += _drafts(scope, standing, [failed], clearing)
     transaction.file(drafts)
 
 
@@ -126,10 +128,11 @@ def _contest(scope: Scope, index: KeyIndex, entrants: Sequence[tuple[list[Stored
     return Failures.of(con, rule, repeats_sql(found.contenders or _NO_KEYS, outsiders, per_batch=load == "upsert"))
 
 
-def _is_of(rule: Rule) -> str:
-    """True for a standing anomaly of this rule, as the rule is now worded."""
+def _is_of(rule: Rule, clearing: Clearing) -> str:
+    """True for a standing anomaly of this rule. Under a changed contract, only as the rule is now worded."""
+    wording = f"AND reason = {literal(rule.finding(0).reason)}" if clearing == "obsolete" else ""
     return f"""(rule = {literal(rule.name)} AND columns = [{literals(rule.names)}]::VARCHAR[]
-        AND reason = {literal(rule.reason())} {"" if rule.blocking else "AND NOT blocks"})"""
+        AND variant = {literal(rule.variant)} {wording} {"" if rule.blocking else "AND NOT blocks"})"""
 
 
 def _clear(
@@ -143,7 +146,7 @@ def _clear(
     if clearing == "none":
         return
     still = "".join(
-        f" AND NOT ({_is_of(one.rule)} AND (batch, row) IN (SELECT (batch, row) FROM ({one.query})))"
+        f" AND NOT ({_is_of(one.rule, clearing)} AND (batch, row) IN (SELECT (batch, row) FROM ({one.query})))"
         for one in failures
     )
     transaction = scope.transaction
@@ -155,21 +158,23 @@ def _clear(
             transaction.append(f"FROM {given}")
 
 
-def _drafts(scope: Scope, standing: str, failures: Sequence[Failures]) -> list[Draft]:
+def _drafts(scope: Scope, standing: str, failures: Sequence[Failures], clearing: Clearing) -> list[Draft]:
     """Cards for the failures that are on no open card, and that no reviewer has let pass with this very value."""
     con, batches = scope.transaction.con, {one.id: one for one in scope.batches}
     drafts = []
     for failed in failures:
         rule, table = failed.rule, fresh_name("new")
-        excusable = "false" if rule.name in ("unique", "type") else "known.value IS NOT DISTINCT FROM found.value"
+        final = rule.name == "type" or (rule.name == "unique" and scope.transaction.hold != "none")
+        excusable = "false" if final else "known.value IS NOT DISTINCT FROM found.value"
+        let_pass = f"NOT open AND {_is_of(replace(rule, blocking=True), clearing)}"
         con.execute(f"""CREATE TEMP TABLE {table} AS FROM ({failed.query}) found
-            ANTI JOIN (FROM {standing} WHERE {_is_of(rule)} OR (NOT open AND {_is_of(replace(rule, blocking=True))}))
+            ANTI JOIN (FROM {standing} WHERE {_is_of(rule, clearing)} OR ({let_pass}))
                 known ON known.batch = found.batch AND known.row = found.row AND (known.open OR {excusable})""")
         for (batch,) in con.execute(f"SELECT DISTINCT batch FROM {table} ORDER BY 1").fetchall():
             # A batch that is already in gold is not blocked after the fact.
             blocking = rule.blocking and scope.transaction.was_blocked(batch)
             finding = Failures(con, replace(rule, blocking=blocking), 0, f"FROM {table}").finding(batch)
-            drafts += [replace(one, batch=batch) for one in group([finding], batches[batch].rows, batches[batch].time)]
+            drafts += scope.transaction.drafts([finding], batches[batch])
     return drafts
 
 
@@ -184,7 +189,7 @@ def settle(
     reread = [one.id for one in transaction.batches() if one.reading.columns != before[one.id].reading.columns]
     unblocking = [batch for batch in reread if transaction.was_blocked(batch)]
     columns = _columns_concerned(transaction, decisions)
-    concerned = None if unblocking else lambda rule: not columns.isdisjoint(map(name_key, rule.names))
+    concerned = None if unblocking else lambda rule: not columns.isdisjoint(map(name_key, rule.names_read))
     check_rules(Scope(transaction, changed, unblocking), clearing, only=concerned)
     if len(reread) > len(unblocking):
         check_rules(
@@ -198,7 +203,11 @@ def _columns_concerned(transaction: DecisionTransaction, decisions: Collection[i
     theirs = f"FROM outcomes WHERE {among('decision', decisions)}"
     names = transaction.db.execute(f"""SELECT DISTINCT "column" {theirs} AND effect = 'set' UNION SELECT unnest(columns)
         FROM findings WHERE {among("raised_by", decisions)} OR id IN (SELECT finding {theirs})""")
-    return {name_key(name) for (name,) in names.fetchall()}
+    concerned = {name_key(name) for (name,) in names.fetchall()}
+    # A column may have been renamed since its anomaly was raised.
+    readings = {id(one.reading): one.reading for one in transaction.batches()}
+    columns = (one for reading in readings.values() for one in reading.columns)
+    return concerned | {name_key(one.name) for one in columns if name_key(one.source) in concerned}
 
 
 def rekeyed_by(transaction: DecisionTransaction, decisions: Collection[int]) -> str:

@@ -3,23 +3,20 @@
 from collections.abc import Mapping
 from dataclasses import replace
 
-import yaml
-
-from ..contract import Contract, Load, as_contract, name_key, parse_contract
-from ..contract.loading import read_yaml
+from ..contract import Contract, Load, as_contract, name_key
+from ..contract.editing import Set, edited
 from ..detectors.rules import batch_findings, column_findings, compile_rules
 from ..detectors.rules.values import KIND_WORDS
 from ..engine.execution import head
 from ..engine.sql import ROW, ident, scalar
-from ..errors import ContractError, WinnowError
-from ..model.rows import Rows, read_rows, text_of, unreadable
+from ..errors import WinnowError
+from ..model.rows import Rows, data_rows, read_rows, text_of, unreadable
 from ..sources import Column, read_columns
 from ..store.batches import BatchSchema, StoredBatch, remembered_columns
 from ..store.bronze import bronze_relation
 from ..store.contracts import current_contract, save_contract
 from ..store.database import among
 from ..store.stored_rows import StoredRows
-from ..triage import group
 from .revalidate import Scope
 from .transaction import DecisionTransaction
 
@@ -31,7 +28,9 @@ def columns_under(
     old = batch.reading.columns
     cells = ", ".join(f"{ident(one.source)} AS {ident(names[one.source])}" for one in old)
     bronze = bronze_relation(transaction.con, transaction.store.folder, [batch])
-    relation = f"(SELECT {', '.join([ROW, *batch.reading.extras, cells])} FROM {bronze})"
+    relation = (
+        f"(SELECT {', '.join([ROW, *batch.reading.extras, cells])} FROM {data_rows(bronze, batch.reading.extras)})"
+    )
     remembered = {one.name: one for one in [*remembered_columns(transaction.before), *old]}
     raw = {names[one.source]: one.source_type for one in old}
     read = read_columns(transaction.con, relation, raw, contract, list(remembered.values()))
@@ -52,8 +51,9 @@ def rename_columns(transaction: DecisionTransaction, renames: Mapping[int, Mappi
 
 def check_batches(transaction: DecisionTransaction, batches: list[StoredBatch]) -> None:
     """The written rules about a whole batch, again: closes what no longer applies, and raises what now does."""
-    state = transaction.state("tier = 1 AND written AND NOT has_rows", [one.id for one in batches])
-    listing = "SELECT id, batch, rule, columns, id IN (SELECT id FROM open_findings) FROM live_findings"
+    rules = "tier = 1 AND written AND NOT has_rows AND rule <> 'reconciliation'"
+    state = transaction.state(rules, [one.id for one in batches])
+    listing = "SELECT id, batch, rule, columns, variant, id IN (SELECT id FROM open_findings) FROM live_findings"
     standing = transaction.db.execute(f"{state} {listing}").fetchall()
     known = [column.name for column in remembered_columns(transaction.before)]
     stored = StoredRows(transaction.store, transaction.con, transaction.dataset, batches)
@@ -63,12 +63,15 @@ def check_batches(transaction: DecisionTransaction, batches: list[StoredBatch]) 
         missing = compile_rules(contract, rows, lambda reference: "", known).missing
         found = column_findings(contract, rows.names, batch.rows, missing)
         found += batch_findings(contract, rows, batch.rows, batch.time) if batch.whole else []
-        now = {(one.rule, one.columns): one for one in found}
-        earlier = {(rule, (*columns,)): (id, open) for id, of, rule, columns, open in standing if of == batch.id}
+        now = {(one.rule, one.columns, one.variant): one for one in found}
+        earlier = {
+            (rule, (*columns,), variant): (id, open)
+            for id, of, rule, columns, variant, open in standing
+            if of == batch.id
+        }
         ended = [id for key, (id, open) in earlier.items() if open and key not in now]
         transaction.append(f"SELECT id AS finding, batch, 'clear' AS effect FROM findings WHERE {among('id', ended)}")
-        new = group([one for key, one in now.items() if key not in earlier], batch.rows, batch.time)
-        transaction.file([replace(one, batch=batch.id) for one in new])
+        transaction.file(transaction.drafts([one for key, one in now.items() if key not in earlier], batch))
 
 
 def let_pass_unchanged(transaction: DecisionTransaction, card: int, chosen: str) -> None:
@@ -133,7 +136,8 @@ def adopt_contract(
             columns = [
                 was if new != was and _lost_value(passed, new) else new for was, new in zip(old, columns, strict=True)
             ]
-        readings[batch.id] = replace(batch.reading, contract_version=version, columns=tuple(columns))
+        zone = contract.timezone if batch.standing == "blocked" else batch.reading.timezone  # gold never shifts
+        readings[batch.id] = replace(batch.reading, contract_version=version, columns=tuple(columns), timezone=zone)
     transaction.reread(readings)
 
 
@@ -143,16 +147,9 @@ def answer_load(transaction: DecisionTransaction, load: Load, key: list[str], wh
     if contract.load not in (None, load):
         raise WinnowError(f"The contract now says load: {contract.load}. Give that answer, or change the contract.")
     if contract.load is None:
-        contract = _with_settings(contract, {"load": load} | ({} if contract.key else {"key": key}))
+        if load == "upsert" and not (contract.key or key):
+            raise WinnowError("An upsert needs a key, and no column stands out as one. Put key: in the contract first.")
+        contract = edited(contract, Set(("load",), load), *([Set(("key",), key)] if key and not contract.key else []))
         save_contract(transaction.db, transaction.dataset, contract, who, given=False, decision=transaction.id)
     unstated = [one for one in transaction.batches() if one.reading.load == "append" and not one.discarded]
     transaction.reread({one.id: replace(one.reading, load=load, key=contract.key) for one in unstated})
-
-
-def _with_settings(contract: Contract, settings: dict[str, object]) -> Contract:
-    lines = yaml.safe_dump(settings, default_flow_style=False, sort_keys=False, allow_unicode=True)
-    try:  # appending keeps the author's comments
-        return parse_contract(f"{contract.text.rstrip()}\n{lines}", contract.folder)
-    except ContractError:
-        whole = yaml.safe_dump(read_yaml(contract.text) | settings, sort_keys=False, allow_unicode=True)
-        return parse_contract(whole, contract.folder)

@@ -16,7 +16,15 @@ SEVERITIES: dict[str, tuple[str, Tone]] = {
 }
 TIERS = {1: "Rules", 2: "Unusual rows", 3: "Batch monitors"}
 TYPES = {"record": "A row's value", "shape": "The structure", "batch": "The whole batch"}
-VERDICTS = {"accept": "Accepted", "reject": "Rejected", "keep": "Kept", "undo": "Undid", "recheck": "Rechecked"}
+VERDICTS = {
+    "accept": "Accepted",
+    "reject": "Rejected",
+    "keep": "Kept",
+    "correct": "Corrected",
+    "report": "Marked as bad",
+    "undo": "Undid",
+    "recheck": "Rechecked",
+}
 
 
 def spoken(term: str) -> str:

@@ -94,7 +94,7 @@ def test_a_returning_row_gets_the_unique_card(workspace):
 def test_rejecting_a_repeat_cannot_put_a_key_in_gold_twice(workspace):
     data = Dataset(workspace, AMOUNTS)
     data.scan("id,amount\n1,5\n1,6\n")
-    assert "stay held" in data.decide("reject", "unique").summary
+    assert data.decide("reject", "unique").summary == "Rejected. 1 row stays held, on card 2."
     assert data.ids() == [[1], [1], []]
 
 
@@ -130,11 +130,13 @@ def test_single_rows_are_decided_and_undone_apart(workspace):
         workspace.decide("keep", card, rows=[(1, 2)])
 
 
-def test_a_typed_value_is_checked_like_any_other(workspace):
+@pytest.mark.parametrize(("typed", "why"), [("lots", "lots, which is not a number"), ("-2", "-2, which is below")])
+def test_a_typed_value_that_fails_a_rule_is_refused(workspace, typed, why):
     data = Dataset(workspace, AMOUNTS)
     data.scan("id,amount\n1,-1\n")
-    data.decide("accept", "min", edits=[Edit("lots")])
-    assert (data.ids(), data.open_rules()) == ([[], [1], []], ["type"])
+    with pytest.raises(WinnowError, match=f"row 1: amount is {why}"):
+        data.decide("accept", "min", edits=[Edit(typed)])
+    assert (data.ids(), data.open_rules(), workspace.decisions()) == ([[], [1], []], ["min"], [])
 
 
 def test_a_value_for_a_rule_over_several_columns_needs_its_column(workspace):

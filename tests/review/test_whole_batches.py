@@ -68,7 +68,7 @@ def test_the_answer_on_how_a_dataset_loads_is_written_and_applied(workspace, loa
     assert (question.asks_load, question.severity) == (True, "high")
     data.decide("accept", "unique", load=load)
     assert data.ids()[0] == gold
-    assert workspace.contract("d").text == f"# stock\ncolumns: {{k: {{unique: true}}}}\nload: {load}\nkey:\n- k\n"
+    assert workspace.contract("d").text == f"# stock\ncolumns: {{k: {{unique: true}}}}\nload: {load}\nkey: [k]"
     workspace.undo(question.id)
     assert (data.ids()[:2], workspace.contract("d").load) == ([[1, 2, 3], [4, 5]], None)
     data.decide("accept", "unique", load=load)

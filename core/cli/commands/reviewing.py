@@ -1,8 +1,9 @@
-"""cards, anomalies, review, recheck and decisions."""
+"""cards, anomalies, review, correct, recheck and decisions."""
 
 from __future__ import annotations
 
 import re
+from collections.abc import Sequence
 from itertools import islice
 from typing import TYPE_CHECKING, Any
 
@@ -16,7 +17,9 @@ if TYPE_CHECKING:
     from ...model.cards import Anomaly, Card, Decision, RowId
     from ...workspace import Workspace
 
-TABLE_ROWS = 1000  # anomalies are printed in tables of this many, so that a million start at once
+FIRST_ROWS = 50  # of anomalies: about a screenful
+TABLE_ROWS = 1000  # all of them are printed in tables of this many, so that a million start at once
+REMEDIES = ("fix", "empty", "remove", "write_off", "allow", "mute", "new_normal")
 
 
 @winnow.command()
@@ -48,27 +51,35 @@ def _next(card: Card) -> str:
     if card.status != "open":
         return f"({card.status})"
     discards = f"Accepting discards {counted(card.discards, 'row')}" if card.discards else None
-    return ". ".join(filter(None, (card.fix, discards)))
+    flowing = "Its rows are not held" if card.type == "record" and not card.held else None
+    queue = (
+        card.assignee and f"Assigned to {card.assignee}",
+        card.snoozed_until and f"Snoozed until {shown(card.snoozed_until)}",
+    )
+    return ". ".join(filter(None, (card.fix, discards, flowing, *queue)))
 
 
 @winnow.command()
 @dataset_option
 @click.option("--card", type=int, metavar="ID", help="Only this card's.")
+@click.option("--all", "everything", is_flag=True, help=f"Every one, not the first {FIRST_ROWS}. --json gives all too.")
 @json_option
 @with_workspace
-def anomalies(workspace: Workspace, dataset: str | None, card: int | None, as_json: bool) -> None:
-    """List every row-level anomaly."""
-    found = workspace.anomalies(dataset, card)
+def anomalies(workspace: Workspace, dataset: str | None, card: int | None, everything: bool, as_json: bool) -> None:
+    """List the cells and rows that were flagged."""
     if as_json:
-        print_json(found)
+        print_json(workspace.anomalies(dataset, card))
         return
-    tables = 0
+    with workspace.reading():
+        found = workspace.anomalies(dataset, card, None if everything else FIRST_ROWS)
+        total = workspace.count_anomalies(dataset, card)
     while chunk := list(islice(found, TABLE_ROWS)):
         rows = ((str(one.card), f"{one.batch}:{one.row}", one.rule, one.reason, _fix(one), one.status) for one in chunk)
         print_table(("Card", "Row", "Rule", "Reason", "Fix", "Status"), rows)
-        tables += 1
-    if not tables:
+    if not total:
         say("No anomalies.")
+    elif total > FIRST_ROWS and not everything:
+        say(f"These are the first {FIRST_ROWS} of {total:,}. Add --all to see every one, or --json for a program.")
 
 
 def _fix(anomaly: Anomaly) -> str:
@@ -84,49 +95,116 @@ def _row_ids(context: click.Context, option: click.Parameter, given: tuple[str, 
 
 
 @winnow.command()
-@click.argument("verdict", type=click.Choice(["accept", "reject", "keep", "undo"]))
+@click.argument("verdict", type=click.Choice(["accept", "reject", "keep", "undo", "assign", "snooze"]))
 @click.argument("ids", metavar="ID...", type=int, nargs=-1, required=True)
 @click.option("--row", "rows", metavar="BATCH:ROW", multiple=True, callback=_row_ids, help="Decide only this row.")
 @click.option("--cause", help="The true cause, if the card names another. It may be a word of your own.")
 @click.option("--note", help="Why, for the log.")
 @click.option("--value", help="With accept: your own value for the cell. An empty one means missing.")
-@click.option("--column", help="The column that gets --value, where the card blames no single cell.")
+@click.option("--column", help="The column that gets --value or --formula, where the card blames no single cell.")
+@click.option("--formula", metavar="SQL", help="With accept: work the value out from each row, as in 'amount / 100'.")
+@click.option("--remedy", type=click.Choice(REMEDIES), help="How to accept or reject; see above.")
+@click.option("--decision", is_flag=True, help="With undo: the IDs are decisions, as `winnow decisions` lists them.")
+@click.option("--to", metavar="WHO", help="With assign: whose queue. An empty one gives the cards back to all owners.")
+@click.option("--until", metavar="TIME", help="With snooze: ISO 8601, or a length such as 3d. An empty one wakes them.")
 @click.option("--load", type=click.Choice(["snapshot", "upsert"]), help="With accept: answer how the dataset loads.")
 @json_option
 @with_workspace
-def review(
-    workspace: Workspace,
-    verdict: Any,
-    ids: tuple[int, ...],
-    value: str | None,
-    column: str | None,
-    as_json: bool,
-    **options: Any,
-) -> None:
+def review(workspace: Workspace, verdict: Any, ids: tuple[int, ...], as_json: bool, **options: Any) -> None:
     """Decide cards, or single rows of one.
 
     \b
-    accept  a real problem: apply the fix, and discard wrong rows that have none
+    accept  a real problem: apply the fix; a held row with no fix is discarded
     reject  a false alarm: the rows move on unchanged, and count as normal
     keep    unusual, but real: the rows move on unchanged, and nothing is learned
     undo    take the latest decision back
-    """
-    from ...model.cards import Edit
+    assign  put the cards in one person's queue
+    snooze  take the cards out of the queue for a while
 
-    if column is not None and value is None:
-        raise click.UsageError("--column needs --value.")
-    if verdict == "undo" and (value is not None or options["cause"] or options["load"]):
-        raise click.UsageError("undo takes only --row and --note.")
+    \b
+    --remedy, with accept:
+      fix         only the rows that have a fix; the others stay open
+      empty       set the wrong cells to missing, and keep the rows
+      remove      discard the rows, or the batch, held or not
+      write_off   the rows that a short batch lacks will never come
+    --remedy, with reject:
+      allow       add the values to the contract's list
+      mute        silence this learned check on these columns
+      new_normal  the change is real, and here to stay
+    """
+    given = {name: value for name, value in options.items() if value not in (None, (), False)}
+    if stray := [name for name in given if name not in _OPTIONS.get(verdict, _DECIDING)]:
+        raise click.UsageError(f"{verdict} does not take --{stray[0].removesuffix('s')}.")
+    if verdict in ("assign", "snooze"):
+        _set_aside(workspace, verdict, ids, given, as_json)
+        return
     with progress_bar("Deciding"):
-        if verdict == "undo":
-            made = workspace.undo(ids, options["rows"], options["note"])
-        else:
-            made = workspace.decide(verdict, ids, edits=[] if value is None else [Edit(value, column)], **options)
+        made = _undo(workspace, ids, **given) if verdict == "undo" else _decide(workspace, verdict, ids, **given)
     if as_json:
         print_json(made)
         return
     for decision in made:
-        say(f"Card {decision.card}: {decision.summary}")
+        say(f"Card {decision.card}: {decision.summary}" if decision.card else decision.summary)
+
+
+_DECIDING = ("rows", "cause", "note", "value", "formula", "column", "remedy", "load")
+_OPTIONS = {"undo": ("rows", "note", "decision"), "assign": ("to",), "snooze": ("until",)}
+
+
+def _decide(workspace: Workspace, verdict: Any, ids: Sequence[int], **given: Any) -> list[Decision]:
+    from ...model.cards import Edit
+
+    edit = {name: given.pop(name) for name in ("value", "formula", "column") if name in given}
+    if edit and ("value" in edit) == ("formula" in edit):
+        raise click.UsageError("Give either --value or --formula, and --column only with one of them.")
+    return workspace.decide(verdict, ids, edits=[Edit(**edit)] if edit else [], **given)
+
+
+def _undo(workspace: Workspace, ids: Sequence[int], decision: bool = False, **given: Any) -> list[Decision]:
+    if decision and "rows" in given:
+        raise click.UsageError("A decision is undone whole. Drop --row or --decision.")
+    return workspace.undo_decisions(ids, **given) if decision else workspace.undo(ids, **given)
+
+
+def _set_aside(workspace: Workspace, verb: str, ids: Sequence[int], given: dict[str, str], as_json: bool) -> None:
+    (option,) = _OPTIONS[verb]
+    if option not in given:
+        raise click.UsageError(f"{verb} needs --{option}.")
+    cards = getattr(workspace, verb)(ids, given[option] or None)
+    if as_json:
+        print_json(cards)
+        return
+    for card in cards:
+        queue = f"the queue of {card.assignee}" if card.assignee else "its owners' queue"
+        until = card.snoozed_until
+        say(f"Card {card.id} is " + (f"snoozed until {until:%Y-%m-%d %H:%M %Z}." if until else f"in {queue}."))
+
+
+@winnow.command()
+@click.argument("dataset")
+@click.argument("file")
+@click.option("--note", help="Why, for the log.")
+@click.option("--preview", is_flag=True, help="Say what would happen, and change nothing.")
+@json_option
+@with_workspace
+def correct(workspace: Workspace, dataset: str, file: str, note: str | None, preview: bool, as_json: bool) -> None:
+    """Correct cells that Winnow missed, from a file that `export --with-ids` wrote and you edited.
+
+    Each changed cell is fixed in gold, and each unchanged one is labelled as right. The exit status is 1 if any
+    cell was refused; the others are still corrected.
+    """
+    with progress_bar("Comparing the rows"):
+        result = workspace.correct(dataset, file, note, preview)
+    if as_json:
+        print_json([result])
+    else:
+        say(result.summary + (f" To undo it: winnow review undo --decision {result.decision}" * (not preview)))
+        for reason in result.refused[:FIRST_ROWS]:
+            say(f"Not taken: {reason}")
+        if len(result.refused) > FIRST_ROWS:
+            say(f"{len(result.refused):,} were not taken in all. --json lists them.")
+    if result.refused:
+        raise click.exceptions.Exit(1)
 
 
 @winnow.command()
@@ -164,6 +242,7 @@ def decisions(workspace: Workspace, dataset: str | None, card: int | None, as_js
     else:
         rows = (
             (
+                str(one.id),
                 one.decided_at,
                 one.who,
                 one.dataset,
@@ -173,4 +252,4 @@ def decisions(workspace: Workspace, dataset: str | None, card: int | None, as_js
             )
             for one in found
         )
-        print_table(("When", "Who", "Dataset", "Card", "Decision", "Note"), rows)
+        print_table(("Id", "When", "Who", "Dataset", "Card", "Decision", "Note"), rows)

@@ -22,7 +22,11 @@ CREATE TABLE cards (
     fixes BIGINT,
     discards BIGINT,
     times TIMESTAMP[],
-    revision BIGINT
+    revision BIGINT,
+    held BIGINT,
+    -- Set by its owners.
+    assignee VARCHAR,
+    snoozed_until TIMESTAMP
 );
 
 CREATE TABLE findings (
@@ -75,14 +79,21 @@ CREATE TABLE decisions (
     dataset VARCHAR NOT NULL,
     card BIGINT,
     card_revision BIGINT,
-    verdict VARCHAR NOT NULL,  -- accept, reject, keep, undo or recheck
+    verdict VARCHAR NOT NULL,  -- accept, reject, keep, correct, report, undo or recheck
     whole BOOLEAN NOT NULL,    -- on the card, rather than on single rows of it
     undoes BIGINT[] NOT NULL,
     cause VARCHAR,
     note VARCHAR,
     who VARCHAR NOT NULL,
     decided_at TIMESTAMP NOT NULL,
-    revision BIGINT NOT NULL
+    revision BIGINT NOT NULL,
+    remedy VARCHAR,
+    -- The rows that it really moved, and those that it was about which stayed in quarantine, with their cards.
+    fixed BIGINT,
+    discarded BIGINT,
+    released BIGINT,
+    held BIGINT,
+    held_by BIGINT[]
 );
 
 CREATE TABLE outcomes (
@@ -91,8 +102,13 @@ CREATE TABLE outcomes (
     batch BIGINT,
     row BIGINT,  -- NULL for the finding as a whole
     -- release: unchanged; set: the cell gets `value`; drop: the row is discarded; clear: it no longer applies;
-    -- withdraw: the batch is discarded; hold: the batch stays blocked
+    -- withdraw: the batch is discarded; hold: the batch stays blocked; write_off: its missing rows will never come
     effect VARCHAR NOT NULL,
     "column" VARCHAR,
     value VARCHAR
+);
+
+-- Rows that an owner has looked at: in these columns, each cell that the decision did not set is right.
+CREATE TABLE checked_rows (
+    decision BIGINT NOT NULL, batch BIGINT NOT NULL, rows BIGINT[] NOT NULL, columns VARCHAR[] NOT NULL
 );

@@ -1,0 +1,89 @@
+"""Where a decision's rows really went. Another card may still hold a row that this one let go."""
+
+from collections import Counter
+from collections.abc import Collection, Sequence
+
+from ..engine.sql import Connection
+from ..model.cards import RowId
+from .batches import StoredBatch
+from .database import among
+from .state import HELD_ANOMALIES, state_sql
+
+_HELD, _DROPPED = 1, 2
+
+
+def record_moves(
+    db: Connection,
+    dataset: str,
+    decision: int,
+    undoes: Collection[int],
+    before: Sequence[StoredBatch],
+    after: Sequence[StoredBatch],
+) -> None:
+    """Compares each row's layer before and after the decision, and writes the counts on it."""
+    involved = [decision, *undoes]
+    theirs = f"FROM outcomes WHERE {among('decision', involved)}"
+    raised = f"SELECT id FROM findings WHERE {among('raised_by', involved)}"
+    touched = dict(
+        db.execute(f"""SELECT batch, bool_or(holds = 'batch') FROM findings
+            WHERE batch NOTNULL AND id IN (SELECT finding {theirs} UNION {raised}) GROUP BY batch""").fetchall()
+    )
+    if not touched:
+        return
+    own = f"""SELECT batch, row, bool_or(edited) AS edited FROM (
+            SELECT batch, row, effect = 'set' AND decision = {decision} AS edited {theirs} AND row NOTNULL
+            UNION ALL SELECT batch, row, false FROM anomalies WHERE finding IN ({raised})
+        ) GROUP BY batch, row"""
+    then, now = (state_sql(dataset, batches=touched, before=edge) for edge in (decision, None))
+    groups = db.execute(f"""SELECT batch, was.mark, stands.mark, edited, count(*)
+        FROM ({_marks(then)}) was FULL JOIN ({_marks(now)}) stands USING (batch, row)
+        FULL JOIN ({own}) USING (batch, row) GROUP BY ALL""").fetchall()
+    old, new = ({one.id: one for one in batches} for batches in (before, after))
+    unmarked = {batch: new[batch].data_rows - sum(one[-1] for one in groups if one[0] == batch) for batch in touched}
+    groups += [(batch, None, None, None, rows) for batch, rows in unmarked.items()]
+    counts: Counter[str] = Counter()
+    for batch, old_mark, new_mark, edited, rows in groups:
+        source, target = _layer(old[batch], old_mark), _layer(new[batch], new_mark)
+        counts["fixed"] += rows * bool(edited and target != "discarded")
+        counts["discarded"] += rows * (target == "discarded" != source)
+        counts["released"] += rows * (target == "gold" != source and not edited)
+        counts["held"] += rows * (target == "quarantine" and (edited is not None or touched[batch]))
+    holders = _holders(db, now, own, [batch for batch, whole in touched.items() if whole]) if counts["held"] else []
+    assignments = "".join(f"{name} = {count}, " for name, count in counts.items())
+    db.execute(f"UPDATE decisions SET {assignments} held_by = {holders}::BIGINT[] WHERE id = {decision}")
+
+
+def released_rows(
+    db: Connection, dataset: str, decision: int, before: Sequence[StoredBatch], after: Sequence[StoredBatch], most: int
+) -> list[RowId]:
+    """The first rows that a decision took from quarantine to gold."""
+    was = {one.id: one.standing for one in before}
+    live = [one for one in after if one.standing == "live"]
+    then, now = (_marks(state_sql(dataset, batches=[one.id for one in live], before=edge)) for edge in (decision, None))
+    unblocked = (f" UNION SELECT {one.id}, * FROM range(1, {one.rows + 1})" for one in live if was[one.id] == "blocked")
+    return db.execute(f"""FROM (SELECT batch, row FROM ({then}){"".join(unblocked)})
+        ANTI JOIN ({now}) USING (batch, row) ORDER BY ALL LIMIT {most}""").fetchall()
+
+
+def _marks(state: str) -> str:
+    return f"""{state} SELECT batch, row, max(mark) AS mark FROM (
+        SELECT batch, row, {_HELD} AS mark FROM {HELD_ANOMALIES}
+        UNION ALL SELECT batch, row, {_DROPPED} FROM live_outcomes WHERE effect = 'drop'
+    ) GROUP BY batch, row"""
+
+
+def _layer(batch: StoredBatch, mark: int | None) -> str:
+    if batch.discarded or mark == _DROPPED:
+        return "discarded"
+    return "quarantine" if batch.standing == "blocked" or mark == _HELD else "gold"
+
+
+def _holders(db: Connection, state: str, own: str, whole: Collection[int]) -> list[int]:
+    """The cards that hold the decision's rows, or block their batches."""
+    found = db.execute(f"""{state} SELECT DISTINCT card FROM live_findings WHERE id IN (
+        SELECT finding FROM {HELD_ANOMALIES} WHERE {among("batch", whole)}
+        UNION ALL SELECT finding FROM {HELD_ANOMALIES} SEMI JOIN ({own}) USING (batch, row)
+        UNION ALL SELECT id FROM open_findings WHERE holds = 'batch'
+        UNION ALL SELECT finding FROM live_outcomes WHERE effect = 'hold'
+    ) ORDER BY card""")
+    return [card for (card,) in found.fetchall()]
