@@ -1,0 +1,7 @@
+"""A dataset over time."""
+
+from .base import WorkspaceBase
+
+
+class Charting(WorkspaceBase):
+    pass

@@ -1,0 +1,7 @@
+"""Finding rows in a layer."""
+
+from .exporting import Exporting
+
+
+class Searching(Exporting):
+    pass
