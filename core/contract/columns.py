@@ -114,7 +114,7 @@ class ColumnRules(Limits):
         self._range_has_room()
         if kind in _NUMBERS:
             self._allowed_numbers_fit(kind)
-        conditions = [one.where for one in (self, *self.when)]
+        conditions = [self.where, *(one.where for one in self.when)]
         if twice := [where for where in conditions if conditions.count(where) > 1]:
             raise ValueError(f"the condition '{twice[0]}' is given twice; merge its rules")
         return self

@@ -82,7 +82,7 @@ def read_yaml(text: str, label: str = "The contract") -> Any:
 
 def _mappings(node: yaml.Node) -> list[yaml.MappingNode]:
     """What a merge key takes: one mapping, or a list of them."""
-    items = node.value if isinstance(node, yaml.SequenceNode) else [node]
+    items: list[Any] = node.value if isinstance(node, yaml.SequenceNode) else [node]
     return items if all(isinstance(item, yaml.MappingNode) for item in items) else []
 
 

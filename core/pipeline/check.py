@@ -26,6 +26,7 @@ from ..detectors.rules import (
     stated_keys,
     validate_rules,
 )
+from ..detectors.rules.aggregates import figures
 from ..engine.execution import count_rows, is_remote, materialize
 from ..engine.spark.session import Cluster, preferred
 from ..engine.sql import ROW, Connection, confine, connect, ident, number_table
@@ -35,6 +36,7 @@ from ..model.rows import Rows, read_rows, unstored
 from ..sources import MALFORMED, Column, Source, damage_reported, describe_columns, read_columns, rows_at
 from ..sources.cluster import open_on
 from ..store.database import Store
+from ..store.keys import contested
 from .batching import batch_time
 from .foreign_keys import ParentKeys
 
@@ -71,6 +73,8 @@ def _report(con: Connection, source: Source, contract: Contract, parents: Parent
     def checked(columns: Sequence[Column]) -> tuple[Rows, Rulebook, list[Failures]]:
         rows = read_rows(con, unstored(relation), columns, source.extras, size=count)
         rulebook = compile_rules(contract, rows, parents)
+        keys = contested(rulebook.unique_rules, contract.load, contract.key)
+        rulebook = replace(rulebook, unique_rules=tuple(keys))
         return rows, rulebook, _failures(source, rows, rulebook, only is not None)
 
     # The rules' own pass shows whether the first rows spoke for the rest, which saves a pass when they did.
@@ -80,6 +84,8 @@ def _report(con: Connection, source: Source, contract: Contract, parents: Parent
     if trusting and any(isinstance(one.rule, Unreadable) for one in failed):
         first, columns = columns, read_columns(con, relation, source.columns, contract, only=only, traits=source.traits)
         rows, rulebook, failed = (rows, rulebook, failed) if columns == first else checked(columns)
+    for metric in (one for one in contract.metrics if not one.bounds):
+        figures(metric.name, metric, rows)  # to say now if it cannot be worked out
     whole = column_findings(contract, list(source.columns), count, rulebook.missing)
     failures = [_of_batch(finding) for finding in whole + batch_findings(contract, rows, count, time)]
     failures += [_of_rows(one) for one in failed if one.count and one.rule.written]

@@ -6,8 +6,9 @@ from typing import Any
 
 from ..contract import Contract, MetricRule
 from ..detectors.rules.aggregates import figures, is_additive, names_read
+from ..detectors.rules.binding import UnfitError
 from ..engine.sql import confine, connect
-from ..errors import ContractError
+from ..errors import ContractError, log
 from ..formatting import listed
 from ..model.rows import Rows, read_rows
 from ..store.batches import StoredBatch
@@ -20,8 +21,14 @@ Values = dict[str, Any]
 
 def watched_values(contract: Contract, rows: Rows) -> dict[str, Values]:
     """By name, as plain JSON. A reconciliation is not watched: its groups are keys, not segments."""
-    found = {metric.name: _values(metric, rows) for metric in contract.metrics if not metric.equals}
-    return {name: values for name, values in found.items() if values}
+    found = {}
+    for metric in (one for one in contract.metrics if not one.equals):
+        try:
+            if values := _values(metric, rows):
+                found[metric.name] = values
+        except UnfitError as error:  # a day of junk in its column must not stop the scan that reports the junk
+            log.warning(f"{error} It is left out of this batch.")
+    return found
 
 
 def past_values(

@@ -41,8 +41,10 @@ def compare(store: Store, dataset: str, contract: Contract, metric: MetricRule) 
             known = known_gaps(db, con, dataset, metric.name)
             batches = [load_batches(db, name) for name in (dataset, metric.equals.dataset) if name]
         try:
-            theirs = _of_source(con, store, contract, metric) if metric.equals.source else None
-            theirs = theirs or _of_other_dataset(con, store, metric, batches[1])
+            if metric.equals.source:
+                theirs = _of_source(con, store, contract, metric)
+            else:
+                theirs = _of_other_dataset(con, store, metric, batches[1])
             ours = _of_dataset(con, Layers(store, con, dataset), dataset, metric.name, metric)
             if not metric.by and (ours.pruned or theirs.pruned):
                 raise _Waiting("Old rows have been pruned, so the totals cannot agree. Compare by a key or a day.")

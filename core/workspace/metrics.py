@@ -38,7 +38,7 @@ class Metrics(WorkspaceBase):
             contract, batches = current_contract(db, dataset), load_batches(db, dataset)
         self.user.require_owner(dataset, contract)
         change = Append(("metrics",), [stated])
-        usable = [one for one in batches if one.rows and one.role != "undated" and not one.pruned]
+        usable = [one for one in batches if one.data_rows and one.role != "undated" and not one.pruned]
         if not usable:
             raise ContractError(f"{dataset} has no stored rows to work {name} out on. Scan a batch first.")
         values = past_values(self._store, contract, edited(contract, change).metrics[-1], usable[-MOST_BATCHES:])

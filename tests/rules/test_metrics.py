@@ -150,3 +150,12 @@ def test_a_metric_from_a_form_has_its_history_at_once(workspace):
     with pytest.raises(WinnowError, match="owner"):
         Workspace(workspace.folder, User("v@example.com", "viewer")).add_metric("d", "n", "count")
     assert len(workspace.contract("d").metrics) == len(forms)
+
+
+def test_a_day_of_junk_leaves_a_watched_metric_out_and_is_still_stored(workspace, write, caplog):
+    data, junk = Dataset(workspace, "metrics: [{name: m, sql: sum(total)}]"), "id,total\n1,a\n2,b\n3,c\n"
+    data.scan(SALES)
+    assert data.scan(junk).rows == 3
+    assert "'m' cannot run" in caplog.text
+    with pytest.raises(ContractError, match="'m' cannot run"):
+        workspace.check(write("junk.csv", junk), data.contract)

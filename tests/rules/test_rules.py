@@ -268,3 +268,7 @@ def test_cards_show_no_pattern_no_cut_list_and_no_made_up_confidence(workspace):
     assert found["pattern"].reason == "a is 1, which does not have the form that the contract asks for"
     assert found["allowed"].reason == "b is q, which is not one of the 9 allowed values"
     assert (found["format"].fix["value"], found["format"].confidence) == ("2025-03-04", None)
+
+
+def test_an_upserts_key_may_come_twice_in_check_as_in_a_scan(check):
+    assert check("id,v\n1,a\n1,b\n", "load: upsert\nkey: [id]") == {}

@@ -4,13 +4,15 @@ import re
 from copy import deepcopy
 from dataclasses import dataclass
 
+import duckdb
+
 from ...contract import name_key
 from ...contract.metrics import Aggregate
 from ...engine.execution import stream
 from ...engine.sql import fresh_name
 from ...model.rows import Rows, joined, key_of, text_of
 from ...sources import Column
-from .binding import Cells, Condition, WrongResult, bound, type_of
+from .binding import Cells, Condition, UnfitError, WrongResult, bound, type_of
 from .sql_guard import MetricSql, columns_named, is_aggregate, refused, tree_with
 from .sql_tree import Node, arguments, nodes, parse, printed, replace_node
 
@@ -64,9 +66,12 @@ def figures(name: str, aggregate: Aggregate, rows: Rows) -> Figures | None:
         pieces = f"""SELECT _winnow_key, min(_winnow_label) AS _winnow_label, count(*) AS counted, {parts}
             FROM {chosen} GROUP BY _winnow_key"""
         chosen, count = stream(rows.con, pieces), "coalesce(sum(counted), 0)::BIGINT"
-    rows.con.execute(f"""CREATE TEMP TABLE {table} AS
-        SELECT _winnow_key AS key, min(_winnow_label) AS label, {printed(tree)} AS value, {count} AS rows
-        FROM {chosen} GROUP BY ROLLUP (_winnow_key)""")
+    try:
+        rows.con.execute(f"""CREATE TEMP TABLE {table} AS
+            SELECT _winnow_key AS key, min(_winnow_label) AS label, {printed(tree)} AS value, {count} AS rows
+            FROM {chosen} GROUP BY ROLLUP (_winnow_key)""")
+    except (duckdb.ConversionException, duckdb.OutOfRangeException):  # its message would quote the figure
+        raise UnfitError(refused(stated, "its result does not fit its type", "Work it out as a DOUBLE.")) from None
     total = f"(SELECT * REPLACE ('' AS key, '' AS label) FROM {table} WHERE key IS NULL)"
     return Figures(f"(FROM {table} WHERE key IS NOT NULL)" if by else total, total, columns)
 

@@ -9,12 +9,17 @@ import duckdb
 from ...contract import name_key
 from ...engine.execution import totals
 from ...engine.sql import cause_of
+from ...errors import ContractError
 from ...model.rows import Rows, text_of, value_of
 from ...sources import Column
 from .sql_guard import RowSql, Stated, columns_named, refused, written_with
 
 Cells = tuple[tuple[str, str], ...]  # each column's `name_key`, with the SQL for its value
 Bound = TypeVar("Bound")
+
+
+class UnfitError(ContractError):
+    """The SQL cannot run on these rows, though it might on others."""
 
 
 class WrongResult(Exception):
@@ -70,9 +75,9 @@ def bound(stated: Stated, rows: Rows, attempt: Callable[[Cells], Bound]) -> Boun
         try:  # bad cells, or a day with no values, can leave a column that has no stated type as text
             return attempt(cells(lambda column: _most_likely(rows, column)))
         except duckdb.Error as error:
-            raise refused(stated, cause_of(error), "Correct it, or give its columns a type.") from None
+            raise UnfitError(refused(stated, cause_of(error), "Correct it, or give its columns a type.")) from None
         except WrongResult as wrong:
-            raise refused(stated, *wrong.args) from None
+            raise UnfitError(refused(stated, *wrong.args)) from None
 
 
 def type_of(rows: Rows, sql: str) -> str:

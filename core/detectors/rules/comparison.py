@@ -4,8 +4,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
+import duckdb
+
 from ...contract import MetricRule
 from ...engine.sql import Connection, fresh_name
+from ...errors import ContractError
 from ...formatting import counted
 from ...model.findings import Finding
 
@@ -32,7 +35,7 @@ def differences(con: Connection, metric: MetricRule, ours: Side, theirs: Side, k
     # Exact types give an exact gap. With a float on either side, what is mere noise is no gap.
     beyond = f"""CASE WHEN typeof(amount) IN ('DOUBLE', 'FLOAT') THEN abs(amount) > {within} + {noise}
         ELSE abs(amount) > {within} END"""
-    con.execute(f"""CREATE TEMP TABLE {table} AS FROM (
+    query = f"""CREATE TEMP TABLE {table} AS FROM (
             SELECT key, label, ours, theirs, amount, concat(lacking, printf('%.10g', amount::DOUBLE)) AS gap FROM (
                 SELECT key, coalesce(a.label, b.label) AS label,
                     CASE WHEN a.rows IS NOT NULL THEN coalesce(a.value, 0) END AS ours,
@@ -42,7 +45,11 @@ def differences(con: Connection, metric: MetricRule, ours: Side, theirs: Side, k
                 FROM {ours.groups} a FULL JOIN {theirs.groups} b USING (key)
             ) WHERE CASE lacking WHEN 'ours ' THEN {not ours.pruned} WHEN 'theirs ' THEN {not theirs.pruned}
                 ELSE {beyond} END
-        ) ANTI JOIN {known} USING (key, gap)""")
+        ) ANTI JOIN {known} USING (key, gap)"""
+    try:
+        con.execute(query)
+    except (duckdb.ConversionException, duckdb.OutOfRangeException):
+        raise ContractError("No exact type holds the figures of both sides. Work them out as a DOUBLE.") from None
     return table
 
 

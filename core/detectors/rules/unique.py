@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from ...engine.execution import collect, repartition, union
 from ...engine.sql import BATCH, ROW, Connection, number_table
 from ...formatting import listed
-from ...model.rows import Rows, joined, key_of, unreadable, whole_row
+from ...model.rows import Rows, joined, key_of, typed_digest, unreadable
 from ...sources import MALFORMED
 from .base import Rule
 from .binding import Condition
@@ -60,7 +60,7 @@ class Unique(Rule):
     def keyed(self, rows: Rows, candidates: str | None = None, compare: bool = True) -> str:
         """A query for the rows whose key's hash is among the candidates. `compare` is to tell exact repeats."""
         chosen = f"hash({self.key()}) IN (FROM {candidates})" if candidates else f"{self.key()} IS NOT NULL"
-        content = f"md5_number({whole_row(rows.columns)})" if compare else "NULL"
+        content = typed_digest(rows.columns) if compare else "NULL"
         query = f"""SELECT {BATCH} AS batch, {ROW} AS row, {self.key()} AS key, {self.shown()} AS value,
             {content} AS content FROM {rows.well_formed} WHERE {chosen}"""
         return f"FROM {collect(rows.con, query)}"
