@@ -6,6 +6,7 @@ from datetime import date, timedelta
 
 from ..contract.access import User
 from ..errors import StaleCardError
+from ..model.cards import SHORTFALLS
 from ..workspace import Workspace
 
 REVIEWER = User("simulated reviewer")
@@ -24,6 +25,7 @@ def decide_old_alerts(workspace: Workspace, dataset: str, incidents: Mapping[dat
             continue
         with suppress(StaleCardError):  # whoever is looking at the demo may have been first
             if causes := [incidents[day] for day in days if incidents.get(day)]:
-                reviewer.decide("accept", card.id, cause=OWN_CAUSES.get(causes[0], causes[0]), note=NOTE)
+                cause, short = OWN_CAUSES.get(causes[0], causes[0]), card.cause in SHORTFALLS
+                reviewer.decide("accept", card.id, cause=cause, note=NOTE, remedy="write_off" if short else None)
             else:
                 reviewer.decide("reject", card.id, note=NOTE)
