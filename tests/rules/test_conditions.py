@@ -107,4 +107,4 @@ def test_a_fix_that_brings_a_row_under_a_condition_checks_it(workspace):
     data.scan("id,state,sent\n1,SHIPPED,\n2,new,\n3,shipped,x\n")
     data.decide("accept", "allowed")
     assert (data.ids(), data.open_rules()) == ([[2, 3], [1], []], ["required"])
-    assert (data.recheck(contract).opened, data.open_rules()) == ([], ["required"])
+    assert (data.recheck(contract).released, data.open_rules()) == (0, ["required"])

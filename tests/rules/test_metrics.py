@@ -129,11 +129,11 @@ def test_a_metric_from_a_form_has_its_history_at_once(workspace):
     data.scan(SALES.replace("30", "70"))
     owner = Workspace(workspace.folder, User("o@example.com", "owner"))
     forms = {
-        ("sum", "total", "region"): [45.3, 85.3],
-        ("mean", "Total"): [9.06, 17.06],
+        ("sum", "total", "region"): [None, 45.3, 85.3],
+        ("mean", "Total"): [None, 9.06, 17.06],
         ("count",): [1, 5, 5],
         ("count", "region", None, "we'st"): [0, 0, 0],
-        ("share", "refunded", None, "true"): [0.2, 0.2],
+        ("share", "refunded", None, "true"): [None, 0.2, 0.2],
         ("share", "region"): [1, 0.8, 0.8],
     }
     for number, (form, values) in enumerate(forms.items()):
