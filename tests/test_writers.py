@@ -112,3 +112,9 @@ write_table(connect(), "SELECT md5(range::VARCHAR) AS a FROM range(9000)", sys.a
     done = subprocess.run([sys.executable, "-Bc", script, path], cwd=Path(__file__).parents[1], capture_output=True)
     assert f"WinnowError: Cannot write {path}: File too large" in done.stderr.decode()
     assert (list(tmp_path.iterdir()), path.read_text()) == ([path], "earlier")
+
+
+@pytest.mark.parametrize("text", ["36:00:00", "00:00:00.000001", "-00:00:01", "2000:00:00", "1 month 2 days"])
+def test_parquet_changes_no_interval(con, tmp_path, text):
+    write_table(con, f"SELECT '{text}'::INTERVAL AS took", path := tmp_path / "out.parquet")
+    assert con.execute(f"SELECT took::VARCHAR FROM '{path}'").fetchall() == [(text,)]

@@ -22,7 +22,7 @@ _SIGN_OFF = re.compile(
 )
 _STAMP = re.compile(r"(?i)\W*(?:report )?(?:generated|exported|printed|created):? (?:by|on|at|from|\d)")
 _DATED = re.compile(r"\d[-/.:]\d|\b(?:19|20)\d\d\b")
-_NOTE = re.compile(r"(?i)\W*(?:data )?(?:source|(?:foot)?note)s?(?: ?\d*:|$)|[*†‡©]+ ?\w|(?:\[\w\]|\(\d\)|\d\)) \w")
+_NOTE = re.compile(r"(?i)\W*(?:data )?(?:source|(?:foot)?note)s? ?\d*:|[*†‡©]+ ?\w|(?:\[\w\]|\(\d\)|\d\)) \w")
 _SCIENTIFIC = r"\s*-?\d(?:[.,]\d+)?[eE][+-]?\d\d?\s*"  # how a sheet shows a sum that is too wide for its column
 MOST_ROWS = 20
 TAIL_ROWS = 70  # with those that they are compared to
@@ -74,7 +74,8 @@ def _start_of_notes(rows: list[Row], uneven: list[bool]) -> int:
         text = rows[place][column]
         if _SIGN_OFF.match(text) or (uneven[place] and (_STAMP.match(text) or _NOTE.match(text))):
             return place
-        if _is_unlike(text, words, usual):
+        is_heading = place + 1 < len(rows) and _NOTE.match(f"{text}:")
+        if _is_unlike(f"{text}:" if is_heading else text, words, usual):
             return place
     return len(rows)
 

@@ -30,10 +30,12 @@ def stacked_header(records: Sequence[Record], place: int, expected: Sequence[str
             rows, data = records[first : first + size], records[first + size : first + size + _COMPARED]
             if len(rows) < size or not _are_headings(rows, data):
                 continue
-            names = _joined(rows)
+            last = first + size - 1
+            suffices = _tells_apart(rows[-1].cells, used) and rows[-1].cells[0].strip()
+            names = rows[-1].cells if suffices else _joined(rows)
             keeps_known = named_in(Record(0, names), expected) >= named_in(records[place], expected)
             if _tells_apart(names, used) and keeps_known:
-                return first, first + size - 1, names
+                return last if suffices else first, last, names
     return place, place, own
 
 
@@ -97,5 +99,5 @@ def _is_subheading(rows: Sequence[Sequence[str]]) -> bool:
     labels = [cell for place, cell in words.items() if place not in figures and not re.fullmatch("(?i)units?", cell)]
     if not labels and all(map(_UNIT.fullmatch, over_figures)):
         return True
-    has_no_value = not any(re.search(r"^\W*\d", cell) for cell in over_figures)  # such as 12 kg
+    has_no_value = not any(re.search(r"^\W*\d|\d\d", cell) for cell in over_figures)  # such as 12 kg, or a code
     return has_no_value and len(set(over_figures)) > 1 and (not labels or len(over_figures) == len(figures))

@@ -32,6 +32,8 @@ def reasons(path):
         (SUPPLIERS, "Total,,1360\nSource: the ledger,,\n(3 rows)\n", [TOTALS, NOTE, NOTE]),
         (SUPPLIERS, '"Note: some are counted twice, so ",,\n do not add them up.,,\n', [NOTE, NOTE]),
         (SUPPLIERS, "Note: in euros, before tax, rounded, unaudited\n", [NOTE]),
+        (SUPPLIERS, "Notes,,\nIn euros,,\n", [NOTE, NOTE]),
+        (SUPPLIERS, "Notes,,\n", [None]),
         (SUPPLIERS, "* provisional,,\n", [NOTE]),
         (SUPPLIERS, "These figures are provisional and may yet change,,\n", [NOTE]),
         (SUPPLIERS, "Created by Ann,,\n", [NOTE]),
@@ -70,6 +72,7 @@ def test_subtotals_and_the_files_of_a_folder_keep_their_marks(write, tmp_path):
         ("Ayr,closed,closed", None),
         ("Ayr,,lots", None),
         (",,oops", None),
+        ("Ayr,C536379,POST", None),
         ("Ayr,3 big,12 EUR", None),
     ],
 )
@@ -83,6 +86,7 @@ def test_a_row_of_units_is_marked(write, second, right):
         ("Depot,In,,Out,\n,Boxes,Kg,Boxes,Kg", ["Depot", "In Boxes", "In Kg", "Out Boxes", "Out Kg"]),
         ("Stock\n,In,,Out,\nDepot,2024,2025,2024,2025", ["Depot", "In 2024", "In 2025", "Out 2024", "Out 2025"]),
         ("Depot,In,,Staff,Vans\n,Boxes,Kg,,", ["Depot", "In Boxes", "In Kg", "Staff", "Vans"]),
+        ("Who,In,In,Out,Out\nDepot,a,b,c,d", ["Depot", "a", "b", "c", "d"]),
         ("Stock,,,,\nDepot,n,n,m,m", ["Depot", "n", "n_2", "m", "m_2"]),
     ],
 )
