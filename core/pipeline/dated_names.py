@@ -8,7 +8,7 @@ from datetime import datetime
 STAMP = re.compile(
     r"(?<!\d)(?P<year>(?:19|20)\d\d)(?:"
     r"(?:(?P<mark>[-_./]?)|/month=)(?P<month>0[1-9]|1[0-2])(?(mark)(?P=mark)|/day=)(?P<day>0[1-9]|[12]\d|3[01])"
-    r"(?:(?:(?P<alone>T|/hour=)|[-_ .]?)(?P<hour>[01]\d|2[0-3])"
+    r"(?:(?:(?P<alone>T|/hour=)|[-_ .]?(?!\d{4}-\d\d-\d\d))(?P<hour>[01]\d|2[0-3])"
     r"(?:[-_:.h]?(?P<minute>[0-5]\d)(?:[-_:.]?(?P<second>[0-5]\d))?|(?(alone)|(?!)))(?P<utc>Z)?)?"
     r"|-(?P<only_month>0[1-9]|1[0-2])(?!-\d))(?!\d)"
 )

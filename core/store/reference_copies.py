@@ -16,7 +16,7 @@ from .database import Store
 
 
 def server_references(contract: Contract) -> list[Reference]:
-    return [one for rules in contract.columns.values() if (one := rules.references) and is_server(one.source)]
+    return [one for one in contract.references if is_server(one.source)]
 
 
 def current_values(store: Store, reference: Reference) -> Any:
@@ -48,4 +48,5 @@ def copied_values(store: Store, reference: Reference) -> Path:
 
 
 def _path(store: Store, reference: Reference) -> Path:
-    return store.folder / "references" / f"{hashlib.sha256(reference.model_dump_json().encode()).hexdigest()}.parquet"
+    place = reference.model_dump_json(exclude={"also"})
+    return store.folder / "references" / f"{hashlib.sha256(place.encode()).hexdigest()}.parquet"

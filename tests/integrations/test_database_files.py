@@ -11,7 +11,7 @@ import pytest
 from deltalake import write_deltalake
 
 from core import WinnowError
-from core.integrations.incremental.watermark import Pull
+from core.integrations.incremental.reads import LastRead
 
 
 def in_sqlite(path, script):
@@ -42,7 +42,7 @@ def test_pulls_add_up_to_the_table(workspace, tmp_path, run, clock):
 def test_a_crash_before_the_mark_is_stored_repeats_nothing(workspace, tmp_path, monkeypatch):
     in_duckdb(path := tmp_path / "t.duckdb", "CREATE TABLE t AS SELECT range AS id FROM range(3)")
     with monkeypatch.context() as patched, pytest.raises(SystemExit):
-        patched.setattr(Pull, "finish", lambda pull: sys.exit())
+        patched.setattr(LastRead, "follow", lambda *_: sys.exit())
         workspace.scan(path, watermark="id")
     in_duckdb(path, "INSERT INTO t VALUES (3)")
     assert workspace.check(path, {}, watermark="id").rows == 1

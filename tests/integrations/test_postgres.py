@@ -64,8 +64,8 @@ def test_a_late_commit_is_read_once(db, workspace):
         slow.commit()
     assert [pull(workspace, db), pull(workspace, db)] == [1, 0]
     db.execute("INSERT INTO orders VALUES (4, 1, 'NaN', '2025-03-04 12:00Z'), (5, 1, 5, '2025-03-04 10:00Z')")
-    assert pull(workspace, db) == 1
-    assert pull(workspace, db, overlap="1d") == 1
+    assert pull(workspace, db) == 2  # the second lies before the overlap, and shows in the table's count
+    assert pull(workspace, db, overlap="1d") == 0
     assert sorted(workspace.rows("orders", "bronze")["id"]) == [1, 2, 3, 4, 5]
 
 

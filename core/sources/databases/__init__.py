@@ -1,5 +1,5 @@
-"""PostgreSQL, DuckDB, SQLite and Delta as sources. Telling one from a file imports no driver."""
+"""Databases as sources. Telling one from a file imports no driver."""
 
-from .selection import Selection, is_server, selection_of
+from .selection import Selection, database_at, is_server, selection_of
 
-__all__ = ["Selection", "is_server", "selection_of"]
+__all__ = ["Selection", "database_at", "is_server", "selection_of"]

@@ -4,46 +4,21 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Sequence
-from contextlib import AbstractContextManager
+import tempfile
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
+from typing import TYPE_CHECKING, Any
 
 from ...contract import name_key
 from ...engine.spark.storage import is_uri
-from ...engine.sql import ident
 from ...errors import SourceError
 from ...formatting import listed
+from .base import Database, Reader, Relation, TableName
 
 if TYPE_CHECKING:
     import pyarrow as pa
-
-
-class TableName(NamedTuple):
-    schema: str
-    name: str
-    visible: bool  # it can be named without its schema
-
-    def __str__(self) -> str:
-        return self.name if self.visible else f"{self.schema}.{self.name}"
-
-
-class Reader(Protocol):
-    def tables(self) -> list[TableName]: ...
-
-    def read(self, sql: str) -> pa.Table: ...
-
-
-class Database(Protocol):
-    @property
-    def label(self) -> str:
-        """Its name in messages and in the store. It holds no secret."""
-
-    def origin(self, table: str | None) -> tuple[str, str]:
-        """The table's namespace and name in OpenLineage."""
-
-    def opened(self) -> AbstractContextManager[Reader]: ...
 
 
 @dataclass(frozen=True)
@@ -65,15 +40,35 @@ class Selection:
             return None
         return self.table.rpartition(".")[2].strip('"') if self.table else Path(self.database.label).stem
 
-    def read(self, where: str = "1 = 1") -> pa.Table:
-        with self.database.opened() as reader:
-            return reader.read(f"SELECT * FROM {self._relation(reader)} WHERE {where}")
+    @contextmanager
+    def spooled(self, columns: Sequence[str] = ()) -> Iterator[Path]:
+        """The rows, or some of their columns, in a temporary Parquet file. They are never all in memory."""
+        from .spooling import spool
+
+        with tempfile.TemporaryDirectory(prefix="winnow-") as folder:
+            with self.database.opened() as reader:
+                relation = self.relation(reader)
+                names = reader.column_names(relation) if columns else []
+                path = spool(reader.read(relation, [self.column(one, names) for one in columns]), Path(folder))
+            yield path
+
+    def read(self) -> pa.Table:
+        import pyarrow.parquet as pq
+
+        with self.spooled() as path:
+            return pq.read_table(path)
 
     def values_of(self, column: str) -> pa.Table:
-        with self.database.opened() as reader:
-            relation = self._relation(reader)
-            name = self.column(column, reader.read(f"SELECT * FROM {relation} LIMIT 0").column_names)
-            return reader.read(f"SELECT DISTINCT {ident(name)} FROM {relation}")
+        import pyarrow as pa
+        import pyarrow.parquet as pq
+
+        with self.spooled([column]) as path:
+            table = pq.read_table(path)
+        return pa.table([table[0].unique()], table.schema)
+
+    def primary_key(self, reader: Reader) -> tuple[str, ...]:
+        relation = self.relation(reader)
+        return () if isinstance(relation, str) else reader.primary_key(relation)
 
     def column(self, wanted: str, names: Sequence[str]) -> str:
         """A column as the database spells it."""
@@ -81,13 +76,13 @@ class Selection:
             return wanted if wanted in found else found[0]
         raise SourceError(f"{self.label} has no column {wanted}. Its columns are {listed(names, 20)}.")
 
-    def _relation(self, reader: Reader) -> str:
+    def relation(self, reader: Reader) -> Relation:
         if self.query:
-            return f"({self.query.strip().rstrip(';')}\n) AS given"  # the query may end in a comment
-        tables = reader.tables()
+            return self.query.strip().rstrip(";") + "\n"  # it may end in a comment
+        tables = reader.tables(self.table.partition(".")[0].strip('"') if self.table and "." in self.table else None)
         found = _named(self.table, tables) if self.table else tables
         if len(found) == 1:
-            return f"{ident(found[0].schema)}.{ident(found[0].name)}"
+            return found[0]
         problem = f"has no table {self.table}" if self.table else "needs --table or --query"
         known = f"Its tables are {listed(sorted(map(str, tables)), 20)}." if tables else "It has no tables."
         raise SourceError(f"{self.database.label} {problem}. {known}")
@@ -116,22 +111,25 @@ def selection_of(
         raise SourceError("--table reads a whole table and --query the result of a query. Choose one.")
     if overlap is not None and not watermark:
         raise SourceError("--overlap says how far before the watermark to read again. Add --watermark COLUMN.")
-    database = _database(source)
+    database = database_at(source)
     if database is None and (table, query, watermark) != (None, None, None):
         what = source if isinstance(source, str | os.PathLike) else "The source"
         raise SourceError(f"{what} is no database, which --table, --query and --watermark need. Check its path.")
     return Selection(database, table, query, watermark, None if overlap is None else str(overlap)) if database else None
 
 
-def _database(source: Any) -> Database | None:
-    if is_uri(source):
+def database_at(source: Any, label: str | None = None) -> Database | None:
+    """With `label`, messages call it that, and say nothing of where it is."""
+    if is_uri(source) or not isinstance(source, str | os.PathLike):
         return None
-    if is_server(source):
+    if not is_server(source):
+        from .files import local_database
+
+        return local_database(source, label)
+    if re.match(r"\s*postgres(ql)?(\+\w+)?:", str(source)):
         from .postgres import Postgres
 
-        return Postgres(source)
-    if not isinstance(source, str | os.PathLike):
-        return None
-    from .files import local_database
+        return Postgres(str(source), label)
+    from .dialects import DialectDatabase
 
-    return local_database(source)
+    return DialectDatabase(str(source), label)

@@ -6,7 +6,7 @@ CREATE TABLE watermarks (
     kind VARCHAR NOT NULL,
     value VARCHAR NOT NULL,
     highest DOUBLE NOT NULL,
-    batch BIGINT NOT NULL  -- the workspace's newest, once the pull was stored
+    batch BIGINT NOT NULL  -- the newest, once the pull was stored
 );
 
 -- The next message to read from each Kafka partition.
@@ -15,7 +15,8 @@ CREATE TABLE offsets (
     cluster VARCHAR NOT NULL,
     topic VARCHAR NOT NULL,
     partition INTEGER NOT NULL,
-    next BIGINT NOT NULL
+    next BIGINT NOT NULL,
+    last_message VARCHAR  -- a digest of the one before, by which a topic that was made again is noticed
 );
 
 -- Files that the Prefect flow has scanned.
@@ -36,3 +37,34 @@ CREATE TABLE outbox (
 
 -- OpenLineage events that are yet to be sent.
 CREATE TABLE lineage_events (batch BIGINT NOT NULL, events VARCHAR NOT NULL, attempts INTEGER DEFAULT 0);
+
+-- The last read of each table: the source's count of rows, a digest of those read, and the dataset's newest batch.
+CREATE TABLE table_reads (
+    dataset VARCHAR NOT NULL,
+    origin VARCHAR NOT NULL,
+    rows BIGINT NOT NULL,
+    digest VARCHAR NOT NULL,
+    batch BIGINT NOT NULL
+);
+
+-- The last run of each dataset's source. `settings` is a digest of them: a source that has changed is due at once.
+CREATE TABLE source_runs (
+    dataset VARCHAR NOT NULL,
+    settings VARCHAR NOT NULL,
+    ran_at TIMESTAMP NOT NULL,
+    succeeded_at TIMESTAMP,
+    rows BIGINT NOT NULL,
+    error VARCHAR
+);
+
+-- The files that a dataset's source has given, by their path inside its folder.
+CREATE TABLE source_files (dataset VARCHAR NOT NULL, path VARCHAR NOT NULL, version VARCHAR NOT NULL);
+
+-- Where gold is published. `owner` is a random mark, which the table or file bears too.
+CREATE TABLE publications (
+    dataset VARCHAR NOT NULL,
+    owner VARCHAR NOT NULL,
+    state VARCHAR,  -- of gold, when it was last published
+    tried_at TIMESTAMP,
+    error VARCHAR
+);

@@ -1,0 +1,73 @@
+"""What the store remembers of the last read of a table."""
+
+import hashlib
+from collections.abc import Sequence
+
+from ...contract import Contract
+from ...engine.sql import Connection, ident, literal, scalar
+from ...sources import Source
+from ...sources.databases.selection import Selection
+from ...store.batches import StoredBatch, load_batches
+from ...store.database import Store, digest, insert, records
+from .marks import Mark
+
+_OURS = "WHERE dataset = $dataset AND origin = $origin"
+
+
+class LastRead:
+    def __init__(self, store: Store, dataset: str, selection: Selection) -> None:
+        self.store, self._dataset, self._label = store, dataset, selection.label
+        origin = (selection.database.label, selection.table, selection.query, str(selection.watermark))
+        self._key = {"dataset": dataset, "origin": hashlib.sha256(repr(origin).encode()).hexdigest()}
+        with store.session() as db:
+            marks = records(
+                db, f"SELECT name, kind, value, highest, batch FROM watermarks {_OURS} ORDER BY rowid", self._key
+            )
+            reads = db.execute(f"SELECT rows, digest, batch FROM table_reads {_OURS}", self._key).fetchall()
+            self.sources = dict(
+                db.execute(f"SELECT id, source FROM batches WHERE dataset = {literal(dataset)}").fetchall()
+            )
+        self._reached = [(one["highest"], one.pop("batch")) for one in marks]
+        self.mark = Mark(**marks[-1]) if marks else None
+        self.rows, self._digest, batch = reads[0] if reads else (0, None, None)
+        self.is_first = not (marks or reads)
+        self.is_current = batch == max(self.sources, default=0)  # no crash or other scan has come since
+        self._batches: list[StoredBatch] | None = None
+
+    @property
+    def batches(self) -> Sequence[StoredBatch]:
+        """Those with rows, oldest first."""
+        if self._batches is None:
+            with self.store.session() as db:
+                self._batches = [one for one in load_batches(db, self._dataset) if one.rows] if self.sources else []
+        return self._batches
+
+    @property
+    def own_batches(self) -> list[StoredBatch]:
+        return [one for one in self.batches if self.sources.get(one.id) == self._label]
+
+    def batches_since(self, lowest: float | None) -> list[StoredBatch]:
+        """Batches that were stored before the mark reached this value cannot hold a row from there on."""
+        settled = max((batch for highest, batch in self._reached if lowest is not None and highest < lowest), default=0)
+        return [one for one in self.batches if one.id > settled]
+
+    def found(self, rows: int, content: str) -> bool:
+        """Whether that read found just the same."""
+        return self.is_current and (rows, content) == (self.rows, self._digest)
+
+    def follow(self, db: Connection, rows: int, content: str, mark: Mark | None) -> None:
+        """Records the next read, once its rows are stored."""
+        newest = {
+            "batch": scalar(db, f"SELECT coalesce(max(id), 0) FROM batches WHERE dataset = {literal(self._dataset)}")
+        }
+        db.execute(f"DELETE FROM table_reads {_OURS}", self._key)
+        insert(db, "table_reads", [self._key | newest | {"rows": rows, "digest": content}])
+        if mark and mark != self.mark:
+            insert(db, "watermarks", [self._key | newest | vars(mark)])
+
+
+def content_digest(con: Connection, source: Source, contract: Contract) -> str:
+    """Of some rows in any order, and of the settings that say what to make of them."""
+    cells = ", ".join(map(ident, source.columns))
+    rows = con.execute(f"SELECT count(*), sum(hash(hash({cells})::VARCHAR)) FROM {source.relation}").fetchall()
+    return digest((rows, source.columns, contract.load, contract.key))
