@@ -7,7 +7,7 @@ from pathlib import Path
 from ..errors import SourceError
 from ..store.database import Store, insert
 
-_UNFINISHED = (".tmp", ".part", ".partial", ".crdownload", ".filepart")
+UNFINISHED = (".tmp", ".part", ".partial", ".crdownload", ".filepart")
 
 
 @dataclass(frozen=True)
@@ -25,7 +25,7 @@ def new_files(store: Store, folder: Path, pattern: str, quiet_seconds: float) ->
         scanned = {ArrivedFile(*row) for row in db.execute("SELECT path, size, modified FROM scanned_files").fetchall()}
     found = []
     for path in sorted(folder.resolve().glob(pattern)):
-        if path.is_file() and not path.name.startswith((".", "_", "~$")) and path.suffix not in _UNFINISHED:
+        if path.is_file() and not path.name.startswith((".", "_", "~$")) and path.suffix not in UNFINISHED:
             status = path.stat()
             if abs(time.time() - status.st_mtime) >= quiet_seconds:
                 found.append(ArrivedFile(str(path), status.st_size, status.st_mtime_ns))

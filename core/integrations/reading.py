@@ -46,7 +46,7 @@ def located(
     if on_cluster or not is_uri(source):
         yield Located(source, selection_of(source, table, query, watermark, overlap))
         return
-    from ..sources.object_stores import ObjectStore, downloaded
+    from .object_stores import ObjectStore, downloaded
 
     label = ObjectStore(source).label
     with downloaded(source) as copy:

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+import re
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import timedelta
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from ..contract import ContractLike, as_contract, parse_duration
 from ..errors import WinnowError
@@ -16,6 +17,9 @@ from .base import WorkspaceBase
 
 if TYPE_CHECKING:
     from ..integrations.catalogues import Impact
+    from ..integrations.running.adding import Added, Offer
+    from ..integrations.running.runner import Run, RunResult
+    from ..integrations.running.states import SourceState
 
 
 @dataclass(frozen=True)
@@ -25,6 +29,96 @@ class Exported:
 
 
 class Connecting(WorkspaceBase):
+    def add(self, source: str | Path, tables: str | Sequence[str] = (), schedule: str | None = None) -> list[Added]:
+        """Sets up a dataset for each table of a database, or each family of files in a folder. `run` reads them.
+
+        `source` is an address, a path, a connection's name, or a contract file that has a `source`.
+        """
+        from ..integrations.running.adding import add_contract, add_matching, place_named
+
+        self.user.require_admin("add a source")
+        if re.fullmatch(r"(?i)(?!.*://).*\.ya?ml", str(source)):
+            return [add_contract(self._store, Path(source), self.user.name)]
+        patterns = [tables] if isinstance(tables, str) else tables
+        return add_matching(self._store, place_named(str(source)), patterns, schedule, self.user.name)
+
+    def connections(self) -> list[str]:
+        """The names that the operator has given to addresses, in the environment or the secrets file."""
+        from ..integrations.connections import connections
+
+        self.user.require_admin("list the connections")
+        return sorted(connections())
+
+    def tables_of(self, connection: str) -> list[Offer]:
+        """What a named connection has to watch. It asks the server, so call it outside any session."""
+        from ..integrations.running.adding import offers
+
+        self.user.require_admin("list a connection's tables")
+        return offers(self._store, connection)
+
+    def add_tables(self, connection: str, tables: Sequence[str], schedule: str | None = None) -> list[Added]:
+        """`add` for a page: it reaches only a named connection, and takes names just as `tables_of` gives them."""
+        from ..integrations.running.adding import add_offered
+
+        self.user.require_admin("add a source")
+        return add_offered(self._store, connection, tables, schedule, self.user.name)
+
+    def set_schedule(self, dataset: str, schedule: str) -> None:
+        from ..contract.editing import Set, edited
+        from ..store.contracts import current_contract, save_contract
+
+        self.user.require_admin("change a schedule")
+        with self._store.transaction() as db:
+            contract = edited(current_contract(db, dataset), Set(("schedule",), schedule))
+            save_contract(db, dataset, contract, self.user.name, given=False)
+
+    def sources(self) -> list[SourceState]:
+        """Each source's last run, next run and last error."""
+        from ..integrations.running.states import all_contracts, source_states
+
+        self.user.require_admin("see the sources")
+        with self._store.session() as db:
+            return list(source_states(db, all_contracts(db)).values())
+
+    def run(
+        self,
+        datasets: str | Sequence[str] = (),
+        now: bool = False,
+        force: bool = False,
+        progress: Callable[[RunResult], None] | None = None,
+    ) -> list[RunResult]:
+        """Scans the sources that are due, parents first. It then raises overdue cards, publishes, and sends alerts.
+
+        A source that fails is a card and an `error` in its result, and stops no other.
+        """
+        results = []
+        for result in self._runner(datasets, now=now, force=force).results():
+            results.append(result)
+            if progress:
+                progress(result)
+        return results
+
+    def keep_running(
+        self,
+        stopped: Callable[[], bool],
+        datasets: str | Sequence[str] = (),
+        now: bool = False,
+        only_sources: bool = False,
+    ) -> Iterator[RunResult]:
+        """`run` whenever something is due, until `stopped`. With `only_sources`, no other dataset is found overdue."""
+        from ..integrations.running.looping import repeated
+
+        return repeated(self._runner(datasets, now=now, overdue="sources" if only_sources else "all"), stopped)
+
+    def _runner(self, datasets: str | Sequence[str], **options: Any) -> Run:
+        from ..integrations.running.runner import Run
+
+        self.user.require_admin("run the sources")
+        names = [datasets] if isinstance(datasets, str) else list(datasets)
+        for name in names:
+            self.contract(name)  # refuses a name that is unknown
+        return Run(self._store, self.user.name, names, **options)
+
     def impact(self, card: int) -> Impact:
         """What lies downstream of a card's dataset, and who has access to it.
 

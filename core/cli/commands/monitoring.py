@@ -2,10 +2,7 @@
 
 from __future__ import annotations
 
-import signal
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -14,29 +11,11 @@ from ...errors import WinnowError
 from ...formatting import counted, listed
 from ..common import json_option, winnow, with_workspace
 from ..output import print_json, say
+from ..stopping import until_stopped
 
 if TYPE_CHECKING:
     from ...model.results import ScanResult
     from ...workspace import Workspace
-
-
-@contextmanager
-def _until_stopped(at_once: bool) -> Iterator[list[int]]:
-    """Yields the signals that have asked for a stop. A second one always interrupts, and a stop is no failure."""
-    received: list[int] = []
-
-    def note(number: int, frame: Any) -> None:
-        received.append(number)
-        if at_once or len(received) > 1:
-            raise KeyboardInterrupt
-
-    for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, note)
-    try:
-        yield received
-    except (KeyboardInterrupt, RuntimeError):  # DuckDB turns the first into the second
-        if not received:
-            raise
 
 
 @winnow.command()
@@ -55,7 +34,7 @@ def monitor(workspace: Workspace, every: str | None, as_json: bool) -> None:
         pause = parse_duration(every).total_seconds()
     except ValueError as error:
         raise click.BadParameter(str(error), param_hint="--every") from None
-    with _until_stopped(at_once=False) as stopped:  # an alert that is cut off would be sent again
+    with until_stopped(at_once=False) as stopped:  # an alert that is cut off would be sent again
         while not stopped:
             again = time.monotonic() + pause
             try:
@@ -89,7 +68,7 @@ def _look(workspace: Workspace, as_json: bool) -> bool:
 def stream(workspace: Workspace, as_json: bool, **options: Any) -> int:
     """Scan a Kafka topic of JSON records, batch after batch."""
     blocked = False
-    with _until_stopped(at_once=True) as stopped:  # what is not stored yet is read again
+    with until_stopped(at_once=True) as stopped:  # what is not stored yet is read again
         for result in workspace.stream(**options):
             blocked |= result.blocked
             if as_json:

@@ -8,7 +8,7 @@ from pathlib import Path, PurePosixPath
 from typing import Any
 
 from ..errors import OutageError, SourceError, WinnowError, optional
-from .databases.addresses import without_secrets
+from ..sources.databases.addresses import without_secrets
 
 
 class ObjectStore:
