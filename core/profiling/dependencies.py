@@ -21,7 +21,7 @@ class Dependencies:
     pairs: np.ndarray  # for each telling column, the pairs of rows that were compared
 
 
-def dependencies(columns: Sequence[np.ndarray], ordered: Sequence[bool] = ()) -> Dependencies:
+def dependencies(columns: Sequence[np.ndarray], ordered: Sequence[bool] = (), evenly: bool = False) -> Dependencies:
     """Sorts the rows by each column's codes, and measures how much more alike neighbours are than by chance.
 
     Two rows are neighbours if they have the same code, and alike in another column if they have the same code there.
@@ -43,6 +43,9 @@ def dependencies(columns: Sequence[np.ndarray], ordered: Sequence[bool] = ()) ->
         order = stable_order(codes)
         codes = codes[order]
         pairs = np.flatnonzero((codes[:-1] != MISSING) & (ranked[place] | (codes[1:] == codes[:-1])))
+        if evenly and len(pairs):  # a value with a burst of rows counts for no more than twice the usual one
+            within = pairs - codes.searchsorted(codes[pairs])
+            pairs = pairs[within < 2 * len(codes) // np.count_nonzero(tallies[place])]
         found.pairs[place] = len(pairs)
         if len(pairs) >= FEWEST_PAIRS:
             pairs, near = (
