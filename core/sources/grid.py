@@ -62,7 +62,8 @@ def as_source(con: Connection, name: str, grid: Grid, notes: Sequence[str], doub
     set_aside = mark_set_aside(con, table, cells, reasons)
 
     spare = [cell for cell, title in zip(cells, header, strict=True) if not title] + [last] * grid.has_malformed
-    tests = ", ".join(f"count_if(trim({cell}) <> '')" for cell in spare)
+    is_note = f"{SET_ASIDE} IS NOT NULL AND {last} = c0" if reasons and grid.has_malformed else "false"
+    tests = ", ".join(f"count_if(trim({cell}) <> '' AND ({is_note}) IS NOT TRUE)" for cell in spare)
     counts = scalar(con, f"SELECT [{tests}] FROM {table}") if spare else []
     unused = {cell for cell, used in zip(spare, counts, strict=True) if not used}
 

@@ -4,55 +4,22 @@ The first rows suggest a reading. One pass then counts the values that it cannot
 """
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 
 from ..contract import Contract, clean_text, name_key
 from ..contract.columns import ColumnRules
 from ..engine.execution import collect
 from ..engine.sql import ROW, Connection, ident, literal, scalar
-from .cells import NO_VALUE, SHEET_ERRORS, text_sql
-from .codes import is_named_as_code
+from .cells import text_sql
 from .columns import NUMBERS, Column, Convention, Kind, Traits, traits_of
-from .date_formats import parse_format
 from .doubts import DoubtError, value_doubt
-from .evidence import Hints, Reading, few
-from .kinds import TEXT, UNSETTLED, best_reading
+from .questions import Question, ask_neighbours, could_be_swayed, question_about
 from .sampling import count_unread, first_values, reweighed, shapes_of, tidy_columns
-from .sqltypes import ZONED, digits_of, kind_of, short_name
+from .sqltypes import kind_of, short_name
 from .strings import text_column
 
-_SHARED = ("decimal", "day_first")  # one program wrote the whole file, so its columns agree on these
 _ROUNDS = 4
 _WIDE = 100  # columns: with so many, planning the SQL that reads them takes longer than running it
-
-
-@dataclass
-class _Question:
-    """A column whose values must be looked at."""
-
-    column: Column  # as text
-    hints: Hints
-    earlier: Column | None
-    values: dict[str, float] = field(default_factory=dict)
-    reading: Reading = TEXT
-
-    @property
-    def answer(self) -> Column:
-        kind, sql_type, convention = self.reading.kind, self.reading.sql_type, self.reading.convention
-        if doubt := self.reading.doubt:
-            kind, sql_type = "text", "VARCHAR"
-            convention = UNSETTLED.convention | {"doubt": doubt.question, "asks": doubt.setting}
-        elif kind != "text" and self.earlier and self.earlier.kind == kind:
-            convention = {key: self.hints.usual[key] for key in _SHARED if key in self.earlier.convention} | convention
-            sql_type = self.earlier.sql_type if self.earlier.sql_type == ZONED and not self.values else sql_type
-        return replace(self.column, kind=kind, sql_type=sql_type, convention=self.column.convention | convention)
-
-    def consider(self, values: dict[str, float]) -> None:
-        listed = self.column.convention.get("missing")
-        absent = {"", *SHEET_ERRORS, *(listed if isinstance(listed, list) else ())}
-        absent |= {one for one in values if len(one) < 5 and one.lower() in NO_VALUE}
-        self.values = {one: weight for one, weight in values.items() if one not in absent}
-        self.reading = best_reading(self.values, self.hints)
 
 
 def read_columns(
@@ -73,7 +40,7 @@ def read_columns(
     keys = set(map(name_key, contract.key))
     named = {name_key(name): (name, kind) for name, kind in contract.named_columns.items()}
     earlier = {name_key(column.name): column for column in remembered}
-    found: list[Column | _Question] = []
+    found: list[Column | Question] = []
     for source, source_type in raw.items():
         before = earlier.get(name_key(source))
         name, kind = named.get(name_key(source), (before.name if before else source, None))
@@ -83,14 +50,14 @@ def read_columns(
         own = traits.get(source, ()) if traits is not None else traits_of(before) if before else ()
         is_key = name_key(name) in keys
         as_text = text_column(as_text, own if source_type == "VARCHAR" else (), is_key, contract, before)
-        found.append(_without_looking(as_text, kind, before) or _question(as_text, kind, before, contract, is_key))
+        found.append(_without_looking(as_text, kind, before) or question_about(as_text, kind, before, contract, is_key))
     wanted = [one for source, one in zip(raw, found, strict=True) if only is None or name_key(source) in only]
-    questions = [one for one in wanted if isinstance(one, _Question)]
+    questions = [one for one in wanted if isinstance(one, Question)]
     is_all = not questions or _look(con, relation, questions)
-    if only is not None and _could_be_swayed(questions):
+    if only is not None and could_be_swayed(questions):
         every = read_columns(con, relation, raw, contract, remembered, traits=traits)
         return tuple(column for column in every if name_key(column.source) in only)
-    _ask_neighbours(questions)
+    ask_neighbours(questions)
     tidy = _tidy(con, relation, _answers(wanted), earlier) if len(wanted) >= _WIDE and not trusting else set()
     _verify(con, relation, [] if is_all or trusting else [one for one in questions if one.column.source not in tidy])
     _refuse_doubts(con, relation, questions)
@@ -104,8 +71,8 @@ def _has_times(rules: ColumnRules | None, source_type: str, earlier: Column | No
     return rules is not None and rules.may_have_times and "timestamp" in kinds
 
 
-def _answers(found: Sequence[Column | _Question]) -> list[Column]:
-    return [one.answer if isinstance(one, _Question) else one for one in found]
+def _answers(found: Sequence[Column | Question]) -> list[Column]:
+    return [one.answer if isinstance(one, Question) else one for one in found]
 
 
 def _with(column: Column, **habits: str | bool) -> Column:
@@ -148,32 +115,7 @@ def _without_looking(column: Column, declared: Kind | None, earlier: Column | No
     return None
 
 
-def _question(
-    column: Column, declared: Kind | None, earlier: Column | None, contract: Contract, is_key: bool
-) -> _Question:
-    stated: Convention = contract.read.model_dump(include=set(_SHARED), exclude_none=True)
-    if rules := contract.columns.get(column.name):
-        is_key |= rules.role == "identifier"
-        stated |= {"exact": True} if rules.type else {}
-        stated |= {"or_times": True} if rules.may_have_times else {}
-        if rules.format:
-            parse_format(rules.format)
-            stated["format"] = rules.format
-    if column.source_type != "VARCHAR" or "number" in traits_of(column):
-        stated["decimal"] = "."
-    kind = declared or (earlier.kind if earlier and earlier.kind != "text" else None)
-    if declared == "decimal" and column.source_type != "VARCHAR" and earlier and earlier.kind == "float":
-        kind = "float"
-    usual, digits = (earlier.convention, digits_of(earlier.sql_type)) if earlier else ({}, None)
-    hints = Hints(kind, declared is not None, stated, usual, digits[1] if digits else 0, traits_of(column))
-    if column.source_type == "VARCHAR":
-        hints = replace(hints, is_key=is_key, named_as_code=is_named_as_code(column.name))
-    else:
-        hints = replace(hints, traits=("number",) * (kind_of(column.source_type) in NUMBERS))
-    return _Question(column, hints, earlier)
-
-
-def _look(con: Connection, relation: str, questions: list[_Question]) -> bool:
+def _look(con: Connection, relation: str, questions: list[Question]) -> bool:
     """Has each consider its first values, and tells whether those are all there are."""
     cells = [
         ident(one.column.source) if one.column.source_type == "VARCHAR" else text_sql(one.column) for one in questions
@@ -187,14 +129,14 @@ def _look(con: Connection, relation: str, questions: list[_Question]) -> bool:
     return is_all
 
 
-def _verify(con: Connection, relation: str, pending: list[_Question]) -> None:
+def _verify(con: Connection, relation: str, pending: list[Question]) -> None:
     for _ in range(_ROUNDS):
         pending = [one for one in pending if one.answer.kind != "text"]
         unread = count_unread(con, relation, [one.answer for one in pending])
         pending = [one for one, count in zip(pending, unread, strict=True) if count and _revised(con, relation, one)]
 
 
-def _refuse_doubts(con: Connection, relation: str, questions: list[_Question]) -> None:
+def _refuse_doubts(con: Connection, relation: str, questions: list[Question]) -> None:
     for question in questions:
         if question.hints.declared and (doubt := question.reading.doubt):
             first = f"SELECT min({ROW}) FROM {relation} WHERE {text_sql(question.column)} = {literal(doubt.value)}"
@@ -204,42 +146,7 @@ def _refuse_doubts(con: Connection, relation: str, questions: list[_Question]) -
             raise DoubtError(message, value_doubt(doubt.setting, [question.column.name]))
 
 
-def _revised(con: Connection, relation: str, question: _Question) -> bool:
+def _revised(con: Connection, relation: str, question: Question) -> bool:
     before = question.answer
     question.consider(reweighed(con, relation, before, question.values))
     return question.answer != before
-
-
-def _written(questions: list[_Question]) -> list[_Question]:
-    """Those whose values were written out by a person's or a program's habits."""
-    return [one for one in questions if one.column.source_type == "VARCHAR" and "number" not in one.hints.traits]
-
-
-def _ask_neighbours(questions: list[_Question]) -> None:
-    """Lets the columns that show a convention decide for those that do not."""
-    texts = _written(questions)
-    for key in _SHARED:
-        shown = {one.reading.convention.get(key) for one in texts if _is_witness(one)} - {None}
-        if len(shown) != 1 or not isinstance(value := shown.pop(), str | bool):
-            continue
-        for question in texts:
-            could_change = question.reading.doubt or (value == "," and question.reading.kind in NUMBERS)
-            if could_change and key not in question.reading.convention and key not in question.hints.usual:
-                question.hints = replace(question.hints, usual=question.hints.usual | {key: value})
-                question.consider(question.values)
-
-
-def _could_be_swayed(questions: list[_Question]) -> bool:
-    """Whether further neighbours might change how these columns are read."""
-    texts = _written(questions)
-    unmarked = any(one.reading.kind in NUMBERS and "decimal" not in one.reading.convention for one in texts)
-    has_point = any(one.reading.convention.get("decimal") == "." and _is_witness(one) for one in texts)
-    return any(one.reading.doubt for one in texts) or (unmarked and not has_point)
-
-
-def _is_witness(question: _Question) -> bool:
-    """One stray 12,5 among whole numbers says nothing of how the file was written."""
-    if question.reading.convention.get("decimal") == ",":
-        commas = sum(weight for one, weight in question.values.items() if "," in one)
-        return not few(commas, sum(question.values.values()))
-    return not question.reading.doubt

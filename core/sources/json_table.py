@@ -50,7 +50,9 @@ class _Flattener:
     def traits(self, place: int) -> tuple[Trait, ...]:
         """A key whose values are of several types has each judged alone, as in a text file."""
         kinds = self._kinds_by_name[name_key(self.keys[place])]
-        return ("text_or_time",) if kinds == {str} else ("number",) * (kinds == {Number} and self.mark == ".")
+        if kinds == {Number} and self.mark == ".":
+            return ("number",)
+        return ("text_or_time",) if kinds == {str} else ()
 
     @cached_property
     def _kinds_by_name(self) -> dict[str, set[type]]:

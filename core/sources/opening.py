@@ -13,7 +13,7 @@ from .files import check_unpacked_size, format_of
 from .folders import combine, find_files, partition_of
 from .json_table import read_json
 from .parquet import read_parquet
-from .source import Source
+from .source import Opener, Source
 from .structs import with_named_fields
 
 
@@ -29,6 +29,8 @@ def open_source(
 
 
 def _open(con: Connection, source: Any, read: ReadSettings, expected: Sequence[str]) -> Source:
+    if isinstance(source, Opener):
+        return source.open(con)
     if not isinstance(source, str | os.PathLike):
         from .frames import read_frame
 

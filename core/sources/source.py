@@ -1,7 +1,7 @@
 """A source, opened as one relation."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -36,6 +36,13 @@ class Source:
         return replace(
             self, relation=relation, extras=tuple(one for one in self.extras if one != SET_ASIDE), has_gaps=True
         )
+
+
+@dataclass(frozen=True)
+class Opener:
+    """A source that builds its own relation."""
+
+    open: Callable[[Connection], Source]
 
 
 def unique_names(given: Iterable[str]) -> list[str]:

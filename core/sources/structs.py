@@ -6,6 +6,7 @@ from typing import Any
 
 from ..contract import name_key
 from ..engine.sql import ROW, Connection, ident, literal
+from .columns import Traits
 from .limits import check_width
 from .source import Source, unique_names
 
@@ -27,8 +28,8 @@ def with_named_fields(con: Connection, source: Source, expected: Sequence[str]) 
     columns = {name: sql_type for name, (_, _, sql_type) in named.items()}
     strings = [name for name in columns if columns[name] == "VARCHAR" and name not in source.columns]
     relation = f"(SELECT {', '.join(selected)} FROM {source.relation})"
-    traits = source.traits | dict.fromkeys(strings, ("text",))
-    return replace(source, relation=relation, columns=columns, parquet=None, traits=traits)
+    texts: Traits = dict.fromkeys(strings, ("text",))
+    return replace(source, relation=relation, columns=columns, parquet=None, traits=source.traits | texts)
 
 
 def _fields(name: str, cell: str, sql_type: Any) -> Iterator[tuple[str, str, str]]:
