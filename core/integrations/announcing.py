@@ -3,7 +3,7 @@
 import os
 from collections.abc import Sequence
 from dataclasses import replace
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -13,9 +13,13 @@ from ..errors import WinnowError, log
 from ..model.results import ScanResult
 from ..pipeline.scan import Progress, ScanRequest, scan
 from ..review.recheck import release_orphans
+from ..review.reconciliation import reconcile
+from ..store.batches import load_batches
 from ..store.database import Store
 from ..store.reference_copies import server_references
 from .alerts.queueing import queue_alerts, queue_unscanned
+
+NEWS_DAYS = 4  # a long weekend, caught up on in one scan, is news. More days than this are a backfill
 
 
 def scan_and_announce(
@@ -46,7 +50,8 @@ def scan_and_announce(
     def on_commit(db: Connection, result: ScanResult) -> None:
         if request.on_commit:
             request.on_commit(db, result)
-        if not several:
+        is_recent = result.batch_time >= datetime.now(UTC) - timedelta(days=NEWS_DAYS + 1)
+        if not several or (is_recent and not store.is_muted):
             queue_alerts(db, result.cards)
         if os.environ.get("OPENLINEAGE_URL"):
             from .lineage import queue_run
@@ -55,14 +60,26 @@ def scan_and_announce(
 
     results = scan(store, replace(request, on_commit=on_commit), who, note_progress)
     changed = [result for result in results if result.outcome != "unchanged"]
-    # A file of all days so far, scanned every day, brings one new day. That is news, and no backfill.
-    if several and changed and len({result.batch_time for result in changed if result.outcome == "stored"}) <= 1:
+    if several and changed and _catches_up(store, changed):
         with store.transaction() as db:
             queue_alerts(db, [card for result in changed for card in result.cards])
     if changed:
         release_orphans(store, results[0].dataset, who)
+    if results:  # even with no new rows: the other side may have been mended meanwhile
+        differing = reconcile(store, results[0].dataset, who, scanned=True).get(results[0].dataset, [])
+        results[-1] = replace(results[-1], cards=sorted({*results[-1].cards, *differing}))
     send_pending(store)
     return results
+
+
+def _catches_up(store: Store, changed: Sequence[ScanResult]) -> bool:
+    """A few new days after those that the dataset had are news, however old they are."""
+    days, first = {one.batch_time for one in changed if one.outcome == "stored"}, min(one.batch for one in changed)
+    if len(days) <= 1 or len(days) > NEWS_DAYS:
+        return len(days) <= 1
+    with store.session() as db:
+        earlier = [one.age[0] for one in load_batches(db, changed[0].dataset) if one.id < first]
+    return bool(earlier) and max(earlier) < max(days)
 
 
 def send_pending(store: Store, now: datetime | None = None) -> None:

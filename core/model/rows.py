@@ -7,6 +7,7 @@ from ..contract import name_key
 from ..engine.execution import collect, copy_if_here, is_remote
 from ..engine.sql import BATCH, RESERVED_PREFIX, ROW, Connection, fresh_name, ident, literal
 from ..sources import MALFORMED, SET_ASIDE, Column, exact_sql, off_format_sql, plain_sql, text_sql, typed_sql
+from ..sources.sqltypes import digits_of
 
 FEW_ROWS = 50_000
 SCREEN = f"{RESERVED_PREFIX}screen"
@@ -58,13 +59,19 @@ def without_trailing_zeros(number_text: str) -> str:
     return rf"regexp_replace({number_text}, '\.0*$|(\.\d*[1-9])0+$', '\1')"
 
 
+def decimal_text(value: str, sql_type: str) -> str:
+    """DuckDB leaves out the zero of 0.5 when the type has no room for a whole part."""
+    digits = digits_of(sql_type)
+    return rf"regexp_replace({value}::VARCHAR, '^(-?)\.', '\10.')" if digits and not digits[0] else f"{value}::VARCHAR"
+
+
 def key_of(column: Column) -> str:
     """A value as text that is the same whatever type its batch gave it: 7, 7.0 and 7.00 are one key."""
     value = value_of(column)
     if column.kind == "text":
         return text_of(column)
     if column.kind in ("decimal", "float"):
-        return without_trailing_zeros(f"{value}::VARCHAR")
+        return without_trailing_zeros(decimal_text(value, column.sql_type))
     if column.kind == "timestamp":
         return _time_key(value, column.sql_type)
     return f"{value}::VARCHAR"
@@ -80,12 +87,6 @@ def _time_key(value: str, sql_type: str) -> str:
 def joined(texts: Sequence[str]) -> str:
     """Several texts as one, in which missing equals missing and no two different lists collide."""
     return "concat(" + ", ".join(f"coalesce(strlen({text}) || ':' || {text}, '-')" for text in texts) + ")"
-
-
-def whole_row(columns: Sequence[Column]) -> str:
-    """One text that two rows share only when all their cells are equal."""
-    ordered = sorted(columns, key=lambda column: name_key(column.name))
-    return joined([f"coalesce({key_of(column)}, {text_of(column)})" for column in ordered])
 
 
 def row_digest(cells: Mapping[str, str]) -> str:

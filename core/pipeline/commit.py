@@ -52,8 +52,7 @@ class Recorder:
         if latest_decision(db, self.dataset) != history.decided:
             self.keys.forget_fixes()
             before = load_batches(db, self.dataset)
-            if is_examined:
-                examined.check_keys(before)
+            checks.check_keys(before)
         batch = self._batch(db, examined, bronze, before)
         notes = [*source.notes, *describe_columns(examined.rows.columns), *_notes_on(batch)]
         failures = examined.failures if is_examined else []
@@ -172,7 +171,7 @@ def _counts(batch: StoredBatch, drafts: Sequence[Draft], checks: LoadChecks) -> 
 
 def _failure_metrics(examined: Examination) -> list[Metric]:
     counts: Counter[tuple[str, tuple[str, ...]]] = Counter()
-    for finding in examined.findings + examined.repeats:
+    for finding in examined.findings + examined.checks.repeats:
         if finding.tier < 3 and finding.anomalies is not None:
             counts[finding.rule, finding.columns] += len(finding.anomalies)
     return [

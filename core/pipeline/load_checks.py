@@ -44,9 +44,6 @@ class LoadChecks:
     _contenders: list[Contenders] = field(default_factory=list)
     _question: Finding | None = None
 
-    def __getattr__(self, name: str):  # until detect.py calls run()
-        return getattr(self.index, name)
-
     def run(self, rules: Sequence[Unique], stored: Sequence[StoredBatch], profile: TableProfile) -> None:
         checked = contested(rules, self.contract.load, self.contract.key)
         # An older version of a row shares its other unique values with the newer by right.

@@ -10,7 +10,8 @@ from ..engine.sql import ROW, Connection, connect, fresh_name, literal, number_t
 from ..model.results import ScanResult
 from ..model.rows import TOMBSTONE
 from ..sources import SET_ASIDE, Source
-from ..store.batches import StoredBatch, open_cards_by_batch, pruned_digests, remembered_columns
+from ..store.batch_facts import open_cards_by_batch, pruned_digests
+from ..store.batches import StoredBatch, remembered_columns
 from ..store.database import Store
 from ..store.history import HistoryReader
 from ..store.layers import Layers

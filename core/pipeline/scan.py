@@ -64,7 +64,7 @@ class _Scanner:
                 examined.run(self.parents)
 
             # 4. One commit: the batch, its profile and its cards. Silver, gold and quarantine follow from those.
-            file = bronze.file(con, lambda: rows_of(examined.findings + examined.repeats if arrival.rows else []))
+            file = bronze.file(con, lambda: rows_of(examined.findings + checks.repeats if arrival.rows else []))
             with self.store.transaction() as db:
                 result = recorder.commit(db, examined, checks, file, source)
                 if self.request.on_commit:
@@ -98,7 +98,7 @@ def scan(store: Store, request: ScanRequest, who: str, progress: Progress) -> li
         source = with_tombstones(con, replace(source, name=request.label or source.name), request.tombstones)
         parents = ParentKeys(store, work, contract, dataset)
         parents.load_all()
-        if any(rule.sql for rule in contract.rules):
+        if contract.has_sql:
             confine(work, folders=[store.folder])
         with store.dataset_lock(dataset), damage_reported(con, source):
             scanner = _Scanner(store, request, contract, source, con, work, parents, bronze, recorder)

@@ -1,45 +1,84 @@
 """Is a dataset fit to use now? The gate for downstream jobs, and the watch for overdue batches."""
 
+from collections.abc import Sequence
 from datetime import datetime
 
+from ..contract import Contract
 from ..detectors.monitors import missing_batches, next_due, still_learning
-from ..engine.sql import literal, scalar
+from ..formatting import counted, day
 from ..learning import Assessor
-from ..model.results import DatasetStatus
-from ..store.batches import load_batches
+from ..model.batch import PastBatch
+from ..model.results import DatasetStatus, Reason
+from ..store.batches import StoredBatch, batches_by_dataset, load_batches
 from ..store.card_state import refresh_cards
-from ..store.contracts import current_contract
-from ..store.database import Store, among, stored_time
-from ..store.history import timeline
+from ..store.contracts import current_contract, current_contracts
+from ..store.database import Store
+from ..store.gate import GateFacts, read_gate_facts
 from .overdue import file_gaps
 
 
 def dataset_status(store: Store, dataset: str, now: datetime) -> DatasetStatus:
+    return dataset_statuses(store, [dataset], now)[0]
+
+
+def dataset_statuses(store: Store, names: Sequence[str], now: datetime) -> list[DatasetStatus]:
+    only = names[0] if len(names) == 1 else None
     with store.session() as db:
-        contract, stored = current_contract(db, dataset), load_batches(db, dataset)
-        past = timeline(db, dataset, contract, stored)
-        latest = [one for one in stored if past and one.time == past[-1].time and one.standing != "replaced"]
-        alerts = db.execute(f"""SELECT DISTINCT cards.id FROM findings JOIN cards ON cards.id = findings.card
-            WHERE {among("batch", [one.id for one in latest])} AND findings.status = 'open'
-                AND cards.severity <> 'low' ORDER BY 1""").fetchall()
-        open_cards = scalar(db, f"SELECT count(*) FROM cards WHERE dataset = {literal(dataset)} AND status = 'open'")
-        excused = db.execute(f"""SELECT time FROM findings WHERE dataset = {literal(dataset)} AND batch IS NULL
-            AND status IN ('rejected', 'kept')""").fetchall()
+        contracts = {only: current_contract(db, only)} if only else current_contracts(db)
+        stored = batches_by_dataset(db, only)
+        counting = {one.id for batches in stored.values() for one in batches if not one.discarded}
+        facts = read_gate_facts(db, only, counting)
+    return [_status(name, contracts[name], stored.get(name, []), facts, now) for name in names]
+
+
+def _status(
+    dataset: str, contract: Contract, stored: Sequence[StoredBatch], facts: GateFacts, now: datetime
+) -> DatasetStatus:
+    past = _arrivals(contract, stored, now)
+    newest = next((one for one in reversed(stored) if one.in_history and not one.ahead), None)
+    latest = [one for one in stored if not one.void and (not newest or one.time == newest.time or one.age > newest.age)]
+    alerts = sorted({card for one in latest for card in facts.alerts.get(one.id, ())})
     skipped = missing_batches(contract, past, now.astimezone(contract.zone), arriving=False) if past else []
-    overdue = any(one.due and (stored_time(one.due.time),) not in excused for one in skipped)
-    blocked = any(one.standing in ("blocked", "withdrawn") for one in latest)
+    due = [one.due.time for one in skipped if one.due and (dataset, one.due.time) not in facts.excused]
+    unusable = [one for one in latest if one.unusable]
+
+    reasons = []
+    blockers = sorted({card for one in unusable for card in facts.blockers.get(one.id, ())})
+    if any(one.standing == "blocked" for one in unusable):
+        reasons.append(Reason("The latest batch is blocked: its rows wait in quarantine.", blockers))
+    elif unusable:
+        reasons.append(Reason("The latest batch was withdrawn, and no other has come in its place.", blockers))
+    if others := [card for card in alerts if card not in blockers]:
+        reasons.append(Reason(f"The latest batch has {counted(len(others), 'open alert')}.", others))
+    if awaited := facts.awaited.get(dataset):
+        reasons.append(Reason("A partial load was confirmed, and its missing rows have not come.", awaited))
+    if due:
+        reasons.append(Reason(f"A batch is overdue: none has come for {day(due[0])}.", facts.gaps.get(dataset, [])))
+    if failed := facts.source_failures.get(dataset):
+        reasons.append(Reason("Its source could not be read.", failed))
     return DatasetStatus(
         dataset=dataset,
-        ok=not (blocked or overdue or alerts),
+        ok=not reasons,
         batch=past[-1].id if past else None,
         batch_time=past[-1].time if past else None,
-        blocked=blocked,
-        overdue=overdue,
-        alerts=[card for (card,) in alerts],
-        open_cards=open_cards,
+        blocked=bool(unusable),
+        overdue=bool(due),
+        alerts=alerts,
+        open_cards=facts.open_cards.get(dataset, 0),
         next_due=next_due(contract, past) if past else None,
         still_learning=still_learning(past),
+        reasons=reasons,
     )
+
+
+def _arrivals(contract: Contract, stored: Sequence[StoredBatch], now: datetime) -> list[PastBatch]:
+    """When batches came. A date in the future must not put off the next one, once ordinary batches have followed."""
+    zone, last_on_time = contract.zone, max((one.id for one in stored if not one.ahead), default=0)
+    came = [one for one in stored if one.in_history and not (one.ahead and one.time > now and one.id < last_on_time)]
+    return [
+        PastBatch(one.id, one.time.astimezone(zone), one.data_rows, one.role == "late", one.unusable, None)
+        for one in sorted(came, key=lambda one: one.time)
+    ]
 
 
 def raise_overdue(store: Store, dataset: str, now: datetime) -> list[int]:
@@ -47,7 +86,7 @@ def raise_overdue(store: Store, dataset: str, now: datetime) -> list[int]:
     assess = Assessor(store, dataset)
     with store.transaction() as db:
         contract, stored = current_contract(db, dataset), load_batches(db, dataset)
-        past = timeline(db, dataset, contract, stored)
+        past = _arrivals(contract, stored, now)
         cards = file_gaps(db, dataset, contract, past, now.astimezone(contract.zone), arriving=False, assess=assess)
         refresh_cards(db, dataset, cards, stored)
     return cards

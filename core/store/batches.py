@@ -228,14 +228,3 @@ def batches_digest(batches: Sequence[StoredBatch]) -> str:
     readings = {id(one.reading): one.reading for one in batches}  # equal readings are one object
     digests = {known: digest(reading) for known, reading in readings.items()}
     return digest([(one.id, one.file, digests[id(one.reading)]) for one in batches])
-
-
-def pruned_digests(db: Connection, dataset: str) -> dict[int, int]:
-    query = f"SELECT id, digest FROM batches WHERE {equal('dataset', dataset)} AND digest IS NOT NULL"
-    return {batch: int(total) for batch, total in db.execute(query).fetchall()}
-
-
-def open_cards_by_batch(db: Connection, dataset: str) -> dict[int, list[int]]:
-    query = f"""SELECT batch, list(DISTINCT card ORDER BY card) FROM findings
-        WHERE {equal("dataset", dataset)} AND status = 'open' GROUP BY batch"""
-    return dict(db.execute(query).fetchall())

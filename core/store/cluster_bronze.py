@@ -112,3 +112,12 @@ def stored_relation(con: Connection, folder: Path, batches: Sequence[StoredBatch
     columns |= {extra: _EXTRAS[extra] for extra in reading.extras}
     places = {batch: place_of(folder, remote.storage) for batch, remote in remotes.items()}
     return read_folders(con, remembered(remotes[max(remotes)].engine), places, columns)
+
+
+def remove_rows(store: Store, batch: StoredBatch) -> None:
+    """A batch's file, the index of its keys and its folder on a cluster. Call it once the store names none of them."""
+    (store.folder / batch.file).unlink(missing_ok=True)
+    for index in (store.folder / "keys").glob(f"{Path(batch.file).stem}-*"):
+        index.unlink(missing_ok=True)
+    if batch.remote:
+        empty_folder(remembered(batch.remote.engine), place_of(store.folder, batch.remote.storage))

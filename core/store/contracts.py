@@ -29,12 +29,11 @@ class ContractVersion:
         return _parsed(self.text, self.folder)
 
     def matches(self, contract: Contract) -> bool:
-        references = (rules.references for rules in contract.columns.values())
-        has_paths = contract.source or contract.publish or any(one and one.source for one in references)
+        has_paths = contract.source or contract.publish or contract.outside_sources
         return self.text == contract.text and (not has_paths or Path(self.folder) == contract.folder)
 
 
-@lru_cache(maxsize=128)
+@lru_cache(maxsize=1024)
 def _parsed(text: str, folder: str) -> Contract:
     return parse_contract(text, Path(folder))
 
@@ -52,6 +51,11 @@ def current_contract(db: Connection, dataset: str) -> Contract:
     names = list(dataset_zones(db))
     step = f"The datasets are {listed(names, 10)}." if names else "Scan a file first, or check the workspace's path."
     raise WinnowError(f"There is no dataset named '{dataset}'. {step}")
+
+
+def current_contracts(db: Connection) -> dict[str, Contract]:
+    query = f"SELECT dataset, arg_max(text, version), arg_max(folder, version) FROM {_STANDING} GROUP BY 1 ORDER BY 1"
+    return {dataset: _parsed(text, folder) for dataset, text, folder in db.execute(query).fetchall()}
 
 
 def contract_in_force(db: Connection, dataset: str, given: Contract | None) -> Contract:

@@ -36,6 +36,12 @@ class Store:
                 create_tables(db)
                 yield db
 
+    def ensure_exists(self) -> None:
+        """For a question whose all-clear answer would hide a mistyped path."""
+        with self.session():
+            if not self.file.exists():
+                raise StoreError(f"There is no workspace at {self.folder}. Check the path, or scan a file to make one.")
+
     @contextmanager
     def transaction(self) -> Iterator[Connection]:
         """All or nothing. Each transaction is one revision of the workspace."""

@@ -50,7 +50,7 @@ class KeyIndex:
         import numpy as np
 
         names = _file_names(rule, batches, self._fix_digests(rule, batches), timezone_of(con))
-        folder = self._folder / f"{folder_name(self.dataset)}-{digest(rule.names)}"
+        folder = self._folder / f"{folder_name(self.dataset)}-{digest((rule.names, rule.variant))}"
         runs = {digest([names[one.id] for one in run]): run for run in _runs(batches)}
         hashes, owners = _distinct(hashes), set[int]()
         is_shared = np.zeros(len(hashes), bool)
@@ -78,8 +78,7 @@ class KeyIndex:
         with suppress(*_UNUSABLE):
             return np.load(path)
         ((_, rows),) = StoredRows(self.store, con, self.dataset, [batch]).groups()
-        columns = rows.named(rule.names)
-        hashes = Unique(columns).hashes(rows) if columns else np.empty(0, np.uint64)
+        hashes = rule.on(rows).hashes(rows) if rows.named(rule.names) else np.empty(0, np.uint64)
         _save(path, hashes)
         return hashes
 
@@ -90,7 +89,7 @@ class KeyIndex:
                 self._fixes = db.execute(f"""{state_sql(self.dataset)}
                     SELECT batch, "column", bit_xor(hash(decision, row, "column", value))
                     FROM live_outcomes WHERE effect = 'set' GROUP BY ALL""").fetchall()
-        names = set(map(name_key, rule.names))
+        names = set(map(name_key, rule.names_read))
         readings = {id(one.reading): one.reading for one in batches}.values()
         names |= {name_key(one.source) for each in readings for one in each.columns if name_key(one.name) in names}
         digests: dict[int, int] = {}
@@ -106,10 +105,10 @@ def _file_names(rule: Unique, batches: Sequence[StoredBatch], fixes: dict[int, i
     for batch in batches:
         if (how := (id(batch.reading), fixes.get(batch.id, 0))) not in digests:
             columns = [
-                one for name in rule.names for one in batch.reading.columns if name_key(one.name) == name_key(name)
+                one for name in rule.names_read for one in batch.reading.columns if name_key(one.name) == name_key(name)
             ]
-            zone = any("TZ" in one.sql_type for one in columns) and timezone
-            digests[how] = digest((duckdb.__version__, columns, [*map(key_of, columns)], how[1], zone))
+            zone = (rule.variant or any("TZ" in one.sql_type for one in columns)) and timezone
+            digests[how] = digest((duckdb.__version__, columns, [*map(key_of, columns)], how[1], zone, rule.variant))
         names[batch.id] = f"{batch.file.rpartition('/')[2].removesuffix('.parquet')}-{digests[how]}.npy"
     return names
 

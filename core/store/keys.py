@@ -9,10 +9,11 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from ..contract import Load, name_key
 from ..detectors.rules import Unique, candidate_table, repeated, shuffled_clashes
+from ..engine.sql import BATCH, ROW, Connection, literal
 from ..model.rows import Rows
 from .batches import StoredBatch
 from .key_index import KeyIndex
-from .stored_rows import StoredRows
+from .stored_rows import StoredRows, pull
 
 if TYPE_CHECKING:
     from datetime import datetime
@@ -36,6 +37,12 @@ def contested(rules: Sequence[Unique], load: Load | None, key: Sequence[str]) ->
     return [rule for rule in rules if set(map(name_key, rule.names)) != versioned]
 
 
+def known_repeats(db: Connection, con: Connection, dataset: str) -> str:
+    """A table of the rows that a card has shown to repeat a key. Under `hold: none` they are in gold."""
+    repeats = f"SELECT id FROM findings WHERE dataset = {literal(dataset)} AND rule = 'unique' AND holds = 'nothing'"
+    return pull(db, con, f"SELECT batch AS {BATCH}, row AS {ROW} FROM anomalies WHERE finding IN ({repeats})")
+
+
 @dataclass
 class Contenders:
     """Rows whose keys are to be checked."""
@@ -50,7 +57,7 @@ class Contenders:
 
         if any(rows.is_remote for rows in self.parts):
             return None
-        each = [Unique(rows.named(self.rule.names)).hashes(rows) for rows in self.parts]
+        each = [self.rule.on(rows).hashes(rows) for rows in self.parts]
         return each[0] if len(each) == 1 else np.sort(np.concatenate(each))
 
 
@@ -80,7 +87,7 @@ def contest(index: KeyIndex, contenders: Contenders, batches: Sequence[StoredBat
     hashes = contenders.hashes
     if hashes is None or (len(hashes) and any(batch.remote for batch in batches)):
         others = stored(batches)
-        twice, shared = shuffled_clashes(names, contenders.parts, others)
+        twice, shared = shuffled_clashes(contenders.rule, contenders.parts, others)
     else:
         owners, shared = (
             index.shared(con, contenders.rule, hashes, batches) if len(hashes) and batches else (set(), hashes[:0])
@@ -90,7 +97,7 @@ def contest(index: KeyIndex, contenders: Contenders, batches: Sequence[StoredBat
         return Contest(None, 0)
     candidates = candidate_table(con, np.concatenate([twice, shared]))
     ours, theirs = (
-        " UNION ALL ".join(Unique(rows.named(names)).keyed(rows, candidates) for rows in parts)
+        " UNION ALL ".join(contenders.rule.on(rows).keyed(rows, candidates) for rows in parts)
         for parts in (contenders.parts, others if len(shared) else ())
     )
     return Contest(ours, len(shared), theirs or None)

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from ..contract import name_key
 from ..engine.execution import collect, union
 from ..engine.sql import BATCH, ROW, Connection, ident, literal, scalar
+from ..model.rows import decimal_text
 from ..sources import NUMBERS, TIMES, common_type
 from ..sources.sqltypes import kind_of, short_name
 
@@ -37,7 +38,7 @@ class _Values(NamedTuple):
             return f"timezone({literal(self.piece.timezone)}, {clock})"
         if (self.sql_type, wider) == ("FLOAT", "DOUBLE"):
             return f"{self.sql}::VARCHAR::DOUBLE"  # 0.1 stays 0.1
-        return f"{self.sql}::{wider}"
+        return decimal_text(self.sql, self.sql_type) if wider == "VARCHAR" else f"{self.sql}::{wider}"
 
     def survive(self, con: Connection, wider: str) -> bool:
         back = f"try_cast(try_cast({self.sql} AS {wider}) AS {self.sql_type})"

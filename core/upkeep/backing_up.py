@@ -15,8 +15,7 @@ _REBUILT = ("locks", "keys", "backups")
 
 
 def back_up(store: Store, target: Path) -> None:
-    if not store.file.exists():
-        raise WinnowError(f"{store.folder} is not a workspace yet, so there is nothing to back up. Check its path.")
+    store.ensure_exists()
     if target.is_relative_to(store.folder):
         raise WinnowError(f"{target} is inside the workspace. Choose a folder outside it.")
     if target.exists():

@@ -4,17 +4,16 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
-from pathlib import Path
 
 from ..contract import Contract, name_key
 from ..detectors.rules import stated_keys
 from ..engine.spark.session import remembered
-from ..engine.spark.storage import empty_folder
-from ..engine.sql import ROW, Connection, connect, ident, literal, literals
+from ..engine.sql import ROW, Connection, connect, ident
 from ..errors import WinnowError
+from ..store.batch_facts import mark_pruned, open_cards_by_batch
 from ..store.batches import StoredBatch
 from ..store.bronze import Staged, bronze_relation, digest_sum, staged, stored_digests
-from ..store.cluster_bronze import place_of, written
+from ..store.cluster_bronze import remove_rows, written
 from ..store.contracts import contract_versions, current_contract, dataset_zones
 from ..store.database import Store, forget_caches
 from ..store.layers import LayerCounts, Layers
@@ -52,8 +51,7 @@ def _plan(store: Store, dataset: str, before: datetime) -> tuple[Pruning, list[S
     with store.session() as db, connect(current_contract(db, dataset).timezone) as con:
         layers = Layers(store, con, dataset)
         counts = layers.counts()
-        waiting = db.execute(f"SELECT batch FROM findings WHERE dataset = {literal(dataset)} AND status = 'open'")
-        under_review = {batch for (batch,) in waiting.fetchall()}
+        under_review = open_cards_by_batch(db, dataset)
         referenced = any(dataset in current_contract(db, name).parents for name in dataset_zones(db))
     current = any(one.standing == "live" and one.reading.load != "append" for one in layers.batches)
 
@@ -98,9 +96,7 @@ def _keep_only_keys(store: Store, con: Connection, dataset: str, batch: StoredBa
 
     def commit(file: Staged) -> None:
         with store.transaction() as db:
-            db.execute(f"""UPDATE batches SET file = {literal(file.file)}, checksum = {literal(file.checksum)},
-                numbered = true, digest = {literal(digest)}, kept = [{literals(column.name for column in kept)}],
-                storage = {literal(file.remote.storage) if file.remote else "NULL"} WHERE id = {batch.id}""")
+            mark_pruned(db, batch.id, file, [column.name for column in kept], digest)
             file.publish()
 
     if remote:
@@ -110,8 +106,4 @@ def _keep_only_keys(store: Store, con: Connection, dataset: str, batch: StoredBa
     else:
         with staged(store, dataset, con, remainder, copy_of=None) as file:
             commit(file)
-    (store.folder / batch.file).unlink()
-    for index in (store.folder / "keys").glob(f"{Path(batch.file).stem}-*"):
-        index.unlink(missing_ok=True)
-    if batch.remote:
-        empty_folder(remembered(batch.remote.engine), place_of(store.folder, batch.remote.storage))
+    remove_rows(store, batch)

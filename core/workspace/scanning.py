@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING, Any
 
 from ..contract import ContractLike, as_contract
 from ..engine.spark.session import cluster_for
+from ..engine.sql import connect
 from ..errors import WinnowError
-from ..model.results import CheckReport, DatasetStatus, ScanResult
+from ..model.results import BatchSummary, CheckReport, DatasetStatus, ScanResult
 from ..sources.databases import selection_of
 from .base import WorkspaceBase
 
@@ -114,11 +115,59 @@ class Scanning(WorkspaceBase):
         return suggested_contract(self._store, source, dataset, stated)
 
     def status(self, dataset: str | None = None, now: datetime | None = None) -> list[DatasetStatus]:
-        """Whether each dataset's latest batch is fit to use."""
-        from ..pipeline.status import dataset_status
+        """Whether each dataset is fit to use and, if it is not, why."""
+        from ..pipeline.status import dataset_statuses
 
+        self._store.ensure_exists()
         with self._store.session():
-            return [dataset_status(self._store, name, now or datetime.now(UTC)) for name in self._named_or_all(dataset)]
+            return dataset_statuses(self._store, self._named_or_all(dataset), now or datetime.now(UTC))
+
+    def batches(self, dataset: str) -> list[BatchSummary]:
+        """Every batch, oldest first, with its rows in each layer."""
+        from ..store.batch_facts import batch_facts
+        from ..store.layers import Layers
+
+        zone = self.contract(dataset).zone
+        with self._store.explained(), connect(zone.key) as con:
+            with self._store.session() as db:
+                layers, facts = Layers(self._store, con, dataset), batch_facts(db, dataset)
+                hidden: dict[str, Any] = {"notes": []} if self._mask(dataset) else {}  # a note may quote a cell
+            counts = layers.counts()
+        return [
+            BatchSummary(
+                dataset,
+                one.id,
+                one.time.astimezone(zone),
+                one.rows,
+                counts[one.id].gold,
+                counts[one.id].quarantine,
+                counts[one.id].discarded,
+                one.standing,
+                one.reading.contract_version,
+                **facts[one.id] | hidden,
+            )
+            for one in layers.batches
+        ]
+
+    def profile(self, dataset: str, batch: int | None = None) -> dict[str, Any]:
+        """What was measured of a batch, by default the latest, and its change from the batch before."""
+        from ..queries.profiles import described
+        from ..store.batch_facts import latest_profiles
+
+        zone = self.contract(dataset).zone
+        with self._store.session() as db:
+            latest = latest_profiles(db, dataset, batch)
+        if not latest or batch not in (None, latest[0][0]):
+            which = "no profile yet" if batch is None else f"no profile of batch {batch}"
+            raise WinnowError(f"{dataset} has {which}. `winnow batches` lists its batches.")
+        (found, time, stored), mask = latest[0], self._mask(dataset)
+        profile, layout = described(*(one for *_, one in latest)), stored.get("layout", {})
+        for part in filter(None, (profile, profile["change"])):
+            part["columns"] = mask.measures(part["columns"])
+        for name, column in profile["columns"].items():
+            column["role"] = layout.get("roles", {}).get(name)
+        facts = {"dataset": dataset, "batch": found, "batch_time": time.astimezone(zone), "shape": layout.get("shape")}
+        return facts | profile
 
     def monitor(self, now: datetime | None = None) -> list[int]:
         """Raises a card for each dataset whose next batch is overdue, and sends pending alerts.

@@ -11,16 +11,19 @@ from ..engine.spark.storage import is_uri
 from .base import WorkspaceBase
 
 if TYPE_CHECKING:
+    from ..model.cards import Decision
+    from ..upkeep.deleting import Deletion
     from ..upkeep.pruning import Pruning
     from ..upkeep.verifying import Verification
 
 
 class Upkeep(WorkspaceBase):
     def verify(self, dataset: str | None = None) -> list[Verification]:
-        """Checks each batch's file against its checksum, and that bronze = gold + quarantine + discarded."""
+        """Checks the files' checksums, that every layer reads, that each row is in one, and that no key repeats."""
         from ..upkeep.verifying import verify
 
         self.user.require_admin("verify the workspace")
+        self._store.ensure_exists()
         return [verify(self._store, name) for name in self._named_or_all(dataset)]
 
     def backup(self, to: Path | str) -> Path:
@@ -33,9 +36,10 @@ class Upkeep(WorkspaceBase):
 
     def cluster_folders(self) -> list[str]:
         """The folders outside the workspace in which Spark keeps its rows. A backup has no copy of them."""
+        from ..store.batch_facts import storage_folders
+
         with self._store.session() as db:
-            places = db.execute("SELECT storage FROM batches").fetchall()
-        return sorted({place.rpartition("/")[0] for (place,) in places if is_uri(place)})
+            return list(filter(is_uri, storage_folders(db)))
 
     def prune(self, dataset: str, before: datetime | date | str, confirm: Callable[[Pruning], bool]) -> Pruning:
         """Removes the rows of the batches before a time, gold rows too, if `confirm` agrees to the plan."""
@@ -44,3 +48,29 @@ class Upkeep(WorkspaceBase):
 
         self.user.require_admin("prune a dataset")
         return prune(self._store, dataset, parse_time(before, self.contract(dataset).zone), confirm)
+
+    def rename(self, old: str, new: str) -> list[str]:
+        """Renames a dataset, with all its history. Returns the other datasets whose contracts were changed to match."""
+        from ..upkeep.renaming import rename
+
+        self.user.require_admin("rename a dataset")
+        return rename(self._store, old, new)
+
+    def delete(self, dataset: str, confirm: Callable[[Deletion], bool]) -> Deletion:
+        """Removes a dataset for good, with its rows, cards and decisions, if `confirm` agrees to the plan."""
+        from ..upkeep.deleting import delete
+
+        self.user.require_admin("delete a dataset")
+        return delete(self._store, dataset, confirm)
+
+    def remove_batch(self, dataset: str, batch: int, note: str | None = None) -> Decision:
+        """Discards a batch that should not have been scanned. Its rows stay in bronze, and `undo` brings it back."""
+        from ..review.recheck import follow_up
+        from ..store.decisions import list_decisions
+        from ..upkeep.deleting import remove_batch
+
+        self.user.require_owner(dataset, self.contract(dataset))
+        decision = remove_batch(self._store, dataset, batch, self.user.name, note)
+        follow_up(self._store, dataset, self.user.name)
+        with self._store.session() as db:
+            return list_decisions(db, ids=[decision])[0]

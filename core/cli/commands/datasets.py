@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 import click
 
@@ -13,6 +13,13 @@ from ..output import print_json, print_table, progress_bar, say, shown
 if TYPE_CHECKING:
     from ...model.results import DatasetStatus
     from ...workspace import Workspace
+    from ...writers import RowCount
+
+_SHAPES = {
+    "log": "It is read as a log: each batch has new events.",
+    "panel": "It is read as a panel: the same things come in each batch, and each has its own series.",
+    "snapshot": "It is read as a snapshot: a row stands for a thing as it is now, so a changed value is an update.",
+}
 
 
 @winnow.command()
@@ -20,7 +27,7 @@ if TYPE_CHECKING:
 @json_option
 @with_workspace
 def status(workspace: Workspace, dataset: str | None, as_json: bool) -> int:
-    """Exit 1 while the latest batch is blocked, overdue or on an open alert."""
+    """Exit 1 while a dataset is not fit to use, and say why."""
     found = workspace.status(dataset)
     if as_json:
         print_json(found)
@@ -31,12 +38,17 @@ def status(workspace: Workspace, dataset: str | None, as_json: bool) -> int:
             (one.dataset, _state(one), one.batch_time, one.next_due, one.open_cards, _learning(one)) for one in found
         )
         print_table(("Dataset", "State", "Latest batch", "Next due", "Open cards", "Monitors"), rows)
+        for one in found:
+            for reason in one.reasons:
+                cards = listed([str(card) for card in reason.cards], 10)
+                see = f" See {'cards' if len(reason.cards) > 1 else 'card'} {cards}." if cards else ""
+                say(f"{one.dataset}: {reason.text}{see}")
     return int(not all(one.ok for one in found))
 
 
 def _state(status: DatasetStatus) -> str:
-    alerts = status.alerts and f"alert on card {listed([str(card) for card in status.alerts])}"
-    return ", ".join(one for one in (status.blocked and "blocked", status.overdue and "overdue", alerts) if one) or "ok"
+    states = (status.blocked and "blocked", status.overdue and "overdue", status.alerts and "alert")
+    return "ok" if status.ok else ", ".join(one for one in states if one) or "not fit"
 
 
 def _learning(status: DatasetStatus) -> str:
@@ -57,7 +69,10 @@ def batches(workspace: Workspace, dataset: str, as_json: bool) -> None:
         (str(one.batch), one.batch_time, one.rows, one.gold, one.quarantined, one.discarded, one.standing, one.source)
         for one in found
     )
-    print_table(("Batch", "Time", "Bronze", "Gold", "Quarantine", "Discarded", "BatchStatus", "Source"), rows)
+    print_table(("Batch", "Time", "Bronze", "Gold", "Quarantine", "Discarded", "State", "Source"), rows)
+    for one in found:
+        for failure in one.failures:
+            say(f"Batch {one.batch}: {failure}")
 
 
 @winnow.command()
@@ -73,10 +88,13 @@ def profile(workspace: Workspace, dataset: str, batch: int | None, as_json: bool
         return
     change = f", {found['change']['rows']:+,} on the batch before" if found["change"] else ""
     say(f"Batch {found['batch']}, {shown(found['batch_time'])}: {counted(found['rows'], 'row')}{change}.")
+    if found["shape"]:
+        say(_SHAPES[found["shape"]])
     rows = (
         (
             name,
             one["kind"],
+            one["role"],
             percent(one["missing_rate"]),
             one["distinct"],
             *(None if one.get(measure) is None else number(one[measure]) for measure in ("min", "mean", "max")),
@@ -84,7 +102,7 @@ def profile(workspace: Workspace, dataset: str, batch: int | None, as_json: bool
         )
         for name, one in found["columns"].items()
     )
-    print_table(("Column", "Type", "Missing", "Distinct", "Min", "Mean", "Max", "Top values"), rows)
+    print_table(("Column", "Type", "Role", "Missing", "Distinct", "Min", "Mean", "Max", "Top values"), rows)
     for rule, count in found["failures"].items():
         say(f"{rule.replace(':', ' on ', 1).removesuffix(' on ')}: {counted(count, 'failure')}")
 
@@ -123,8 +141,14 @@ def export(workspace: Workspace, since: int | None, as_json: bool, **options: An
             written = workspace.export_changes(
                 options["dataset"], since, options["to"], options["layer"], options["raw"]
             )
+    guarded = cast("RowCount", written.rows).guarded
     if as_json:
-        print_json([{name: options[name] for name in ("dataset", "layer", "to")} | vars(written)])
+        print_json(
+            [{name: options[name] for name in ("dataset", "layer", "to")} | vars(written) | {"guarded": guarded}]
+        )
     else:
         what = counted(written.rows, "row" if since is None else "change")
         say(f"Wrote {what} of {options['layer']} to {options['to']}, as of revision {written.revision}.")
+        if guarded:
+            cells = f"{counted(guarded, 'cell')} that a spreadsheet would run as a formula"
+            say(f"Put an apostrophe before {cells}. --raw writes the exact text.")

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -70,7 +71,7 @@ def check(workspace: Workspace, as_json: bool, **options: Any) -> int:
 @click.option("--batch-by", metavar="COLUMN", help="Make one batch for each day of this column.")
 @click.option("--replace", is_flag=True, help="These rows correct the batch stored for this time.")
 @click.option("--append", is_flag=True, help="These are late rows for the batch stored for this time.")
-@click.option("--force", is_flag=True, help="Allow a --replace that halves the batch.")
+@click.option("--force", is_flag=True, help="Allow a --replace or a snapshot that halves the rows.")
 @table_options
 @watermark_options
 @engine_option
@@ -119,7 +120,10 @@ def _report(results: Sequence[ScanResult]) -> None:
         say(f"{results[0].dataset} already has these rows, so nothing changed.")
         return
     gold, held = sum(one.gold for one in stored), sum(one.quarantined for one in stored)
-    say(f"{results[0].dataset}: {counted(gold, 'row')} in gold, {held:,} in quarantine.")
+    discarded = f", {gone:,} discarded" if (gone := sum(one.discarded for one in stored)) else ""
+    say(f"{results[0].dataset}: {counted(gold, 'row')} in gold, {held:,} in quarantine{discarded}.")
+    for failure, count in Counter(failure for result in stored for failure in result.failures).items():
+        say(failure + (f" ({counted(count, 'batch', 'batches')})" if len(stored) > 1 else ""))
     if blocked := [shown(one.batch_time) for one in stored if one.blocked]:
         say(f"Blocked: {listed(blocked)}.")
     if cards := {card for result in stored for card in result.cards}:

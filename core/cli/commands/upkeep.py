@@ -1,4 +1,4 @@
-"""verify, backup and prune."""
+"""verify, backup, prune, rename, delete and remove-batch."""
 
 from __future__ import annotations
 
@@ -9,11 +9,12 @@ from typing import TYPE_CHECKING
 import click
 
 from ...errors import WinnowError
-from ...formatting import counted, number
+from ...formatting import counted, listed, number
 from ..common import json_option, winnow, with_workspace
 from ..output import print_json, progress_bar, say
 
 if TYPE_CHECKING:
+    from ...upkeep.deleting import Deletion
     from ...upkeep.pruning import Pruning
     from ...workspace import Workspace
 
@@ -23,7 +24,7 @@ if TYPE_CHECKING:
 @json_option
 @with_workspace
 def verify(workspace: Workspace, dataset: str | None, as_json: bool) -> int:
-    """Check the files against the store, and that no row is lost."""
+    """Check the files against the store, that no row is lost, and that no key repeats in gold."""
     with progress_bar("Verifying"):
         found = workspace.verify(dataset)
     print_json(found if as_json else ())
@@ -87,9 +88,7 @@ def prune(
             "Their profiles, cards, decisions and unique keys stay.",
             aside=as_json,
         )
-        if not (yes or preview or sys.stdin.isatty()):
-            raise WinnowError("There is no terminal to ask on, so nothing was removed. Add --yes to go ahead.")
-        return not preview and (yes or click.confirm("Remove them?", err=True))
+        return not preview and (yes or _asked("Remove them?"))
 
     result = workspace.prune(dataset, cutoff, confirm)
     if as_json:
@@ -99,3 +98,63 @@ def prune(
         say(f"Spared: {counted(count, 'batch', 'batches')} {reason}.")
     removed = result.done and result.batches
     say(f"Removed {counted(len(result.batches), 'batch', 'batches')}." if removed else "Nothing was removed.")
+
+
+@winnow.command()
+@click.argument("old")
+@click.argument("new")
+@json_option
+@with_workspace
+def rename(workspace: Workspace, old: str, new: str, as_json: bool) -> None:
+    """Give a dataset another name. Its history, and other datasets' references to it, follow."""
+    followed = workspace.rename(old, new)
+    if as_json:
+        print_json([{"old": old, "new": new, "contracts_changed": followed}])
+        return
+    say(f"Renamed {old} to {new}." + (f" The contracts of {listed(followed)} now name it." if followed else ""))
+    say(f"Change the name in your own scripts and contract files too: a scan as {old} would start a new dataset.")
+
+
+@winnow.command()
+@click.argument("dataset")
+@click.option("--yes", is_flag=True, help="Do not ask.")
+@json_option
+@with_workspace
+def delete(workspace: Workspace, dataset: str, yes: bool, as_json: bool) -> None:
+    """Delete a dataset with all its rows, cards and decisions. It asks first."""
+
+    def confirm(plan: Deletion) -> bool:
+        say(
+            f"This deletes {dataset} for good: {counted(plan.batches, 'batch', 'batches')} with "
+            f"{counted(plan.rows, 'row')} ({number(plan.bytes / 1e6)} MB), {counted(plan.cards, 'card')}, "
+            f"{counted(plan.decisions, 'decision')} and its contract.",
+            aside=as_json,
+        )
+        return yes or _asked("Delete it?")
+
+    result = workspace.delete(dataset, confirm)
+    if as_json:
+        print_json([result])
+    else:
+        say(f"Deleted {dataset}." if result.done else "Nothing was removed.")
+
+
+@winnow.command("remove-batch")
+@click.argument("dataset")
+@click.argument("batch", type=int)
+@click.option("--note", metavar="TEXT", help="Why, for the history.")
+@json_option
+@with_workspace
+def remove_batch(workspace: Workspace, dataset: str, batch: int, note: str | None, as_json: bool) -> None:
+    """Discard a batch that should not have been scanned. It can be undone."""
+    decision = workspace.remove_batch(dataset, batch, note)
+    if as_json:
+        print_json([decision])
+    else:
+        say(f"Removed batch {batch} of {dataset}. To bring it back, run `winnow review undo {decision.card}`.")
+
+
+def _asked(question: str) -> bool:
+    if not sys.stdin.isatty():
+        raise WinnowError("There is no terminal to ask on, so nothing was removed. Add --yes to go ahead.")
+    return click.confirm(question, err=True)
