@@ -15,6 +15,7 @@ from ..pipeline.scan import Progress, ScanRequest, scan
 from ..review.recheck import release_orphans
 from ..review.reconciliation import reconcile
 from ..store.batches import load_batches
+from ..store.contracts import current_contract
 from ..store.database import Store
 from ..store.reference_copies import server_references
 from .alerts.queueing import queue_alerts, queue_unscanned
@@ -29,21 +30,23 @@ def scan_and_announce(
     progress: Progress | None = None,
     origin: tuple[str, str] | None = None,
     all_news: bool = False,
+    backfill: bool = False,
+    publishing: bool = True,
 ) -> list[ScanResult]:
-    """`origin` is the source's name in OpenLineage. With `all_news`, several days are still no backfill."""
+    """`origin` is the source's name in OpenLineage.
+
+    A backfill sends only its recent batches' alerts. With `all_news` several days are none, and with `backfill` even
+    a single one is.
+    """
     started, several = datetime.now(UTC), False
-    if origin is None and is_uri(request.source):
-        uri = urlsplit(request.source)
-        origin = f"{uri.scheme}://{uri.hostname}" if uri.hostname else uri.scheme, uri.path
-    elif origin is None and isinstance(request.source, str | os.PathLike):
-        origin = "file", str(Path(request.source).absolute())
+    origin = origin or _origin_of(request.source)
     if request.contract and server_references(request.contract):
         with store.explained():
             store.folder.mkdir(parents=True, exist_ok=True)  # so that a first scan keeps a copy of their values too
 
     def note_progress(results: Sequence[ScanResult], total: int) -> None:
         nonlocal started, several
-        started, several = datetime.now(UTC), total > 1 and not all_news
+        started, several = datetime.now(UTC), backfill or (total > 1 and not all_news)
         if progress:
             progress(results, total)
 
@@ -60,16 +63,36 @@ def scan_and_announce(
 
     results = scan(store, replace(request, on_commit=on_commit), who, note_progress)
     changed = [result for result in results if result.outcome != "unchanged"]
-    if several and changed and _catches_up(store, changed):
+    if several and not backfill and changed and _catches_up(store, changed):
         with store.transaction() as db:
             queue_alerts(db, [card for result in changed for card in result.cards])
-    if changed:
-        release_orphans(store, results[0].dataset, who)
-    if results:  # even with no new rows: the other side may have been mended meanwhile
-        differing = reconcile(store, results[0].dataset, who, scanned=True).get(results[0].dataset, [])
-        results[-1] = replace(results[-1], cards=sorted({*results[-1].cards, *differing}))
+    if results:
+        results[-1] = _followed_up(store, results[-1], who, bool(changed), publishing)
     send_pending(store)
     return results
+
+
+def _origin_of(source: object) -> tuple[str, str] | None:
+    if is_uri(source):
+        uri = urlsplit(source)
+        return f"{uri.scheme}://{uri.hostname}" if uri.hostname else uri.scheme, uri.path
+    return ("file", str(Path(source).absolute())) if isinstance(source, str | os.PathLike) else None
+
+
+def _followed_up(store: Store, last: ScanResult, who: str, changed: bool, publishing: bool) -> ScanResult:
+    """Sees to all that depends on the dataset's gold. The result gains the cards of its reconciliations."""
+    if changed:
+        release_orphans(store, last.dataset, who)
+    # Even with no new rows, since the other side may have been mended meanwhile.
+    differing = reconcile(store, last.dataset, who, scanned=True).get(last.dataset, [])
+    with store.session() as db:
+        published = publishing and changed and current_contract(db, last.dataset).publish
+    if published:
+        from .publishing import publish
+
+        if error := publish(store, last.dataset).error:
+            log.warning(error)
+    return replace(last, cards=sorted({*last.cards, *differing}))
 
 
 def _catches_up(store: Store, changed: Sequence[ScanResult]) -> bool:

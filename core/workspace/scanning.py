@@ -9,8 +9,8 @@ from ..contract import ContractLike, as_contract
 from ..engine.spark.session import cluster_for
 from ..engine.sql import connect
 from ..errors import WinnowError
+from ..integrations.reading import located, readable
 from ..model.results import BatchSummary, CheckReport, DatasetStatus, ScanResult
-from ..sources.databases import selection_of
 from .base import WorkspaceBase
 
 if TYPE_CHECKING:
@@ -42,17 +42,13 @@ class Scanning(WorkspaceBase):
 
         self.user.require_admin("check files")
         stated, cluster = as_contract(contract), cluster_for(engine, source)
-        selection = selection_of(source, table, query, watermark, overlap)
-        if selection and watermark:
-            from ..integrations.incremental.scanning import dataset_of
-            from ..integrations.incremental.watermark import Pull
-
-            source = Pull(self._store, dataset_of(selection, None, stated), selection).rows
-            if not len(source):
+        with (
+            located(source, table, query, watermark, overlap, on_cluster=bool(cluster)) as found,
+            readable(self._store, found, stated) as rows,
+        ):
+            if rows is None:
                 return CheckReport(0, True, [], ["There are no new rows."])
-        elif selection:
-            source = selection.read()
-        return check(self._store, source, stated, at, cluster)
+            return check(self._store, rows, stated, at, cluster)
 
     def scan(
         self,
@@ -90,9 +86,10 @@ class Scanning(WorkspaceBase):
         mode: Mode = "replace" if replace else "append" if append else None
         folder = None if storage is None else str(storage)
         request = ScanRequest(source, dataset, given, at, batch_by, mode, force, cluster=cluster, storage=folder)
-        if selection := selection_of(source, table, query, watermark, overlap):
-            return scan_database(self._store, selection, request, self.user.name, progress)
-        return scan_and_announce(self._store, request, self.user.name, progress)
+        with located(source, table, query, watermark, overlap, on_cluster=bool(cluster)) as found:
+            if found.selection:
+                return scan_database(self._store, found.selection, request, self.user.name, progress)
+            return scan_and_announce(self._store, found.applied(request), self.user.name, progress, found.origin)
 
     def suggest(
         self,
@@ -110,9 +107,10 @@ class Scanning(WorkspaceBase):
 
         self.user.require_admin("have a contract suggested")
         stated = None if contract is None else as_contract(contract)
-        if selection := selection_of(source, table, query):
-            source, dataset = selection.read(), dataset or (stated and stated.dataset) or selection.dataset
-        return suggested_contract(self._store, source, dataset, stated)
+        with located(source, table, query) as found, readable(self._store, found) as rows:
+            if found.selection:
+                dataset = dataset or (stated and stated.dataset) or found.selection.dataset
+            return suggested_contract(self._store, rows, dataset, stated)
 
     def status(self, dataset: str | None = None, now: datetime | None = None) -> list[DatasetStatus]:
         """Whether each dataset is fit to use and, if it is not, why."""
