@@ -1,20 +1,17 @@
-"""Getting rows and measurements out."""
+"""Getting rows out."""
 
 from __future__ import annotations
 
-import json
 from collections.abc import Iterator
 from contextlib import contextmanager
-from datetime import UTC
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from ..engine.execution import stream
 from ..engine.spark.session import Cluster, cluster_for, preferred, remembered
 from ..engine.spark.storage import is_uri, write_folder
 from ..engine.sql import BATCH, ROW, Connection, connect, free_name, ident, literal, scalar
 from ..errors import WinnowError
-from ..model.results import BatchSummary
 from ..sources import MALFORMED
 from .base import WorkspaceBase
 
@@ -61,58 +58,6 @@ class Exporting(WorkspaceBase):
 
         with self._layer(dataset, layer, batch, with_ids) as (con, query):
             return con.sql(query).to_arrow_table().to_pandas(types_mapper=pd.ArrowDtype)
-
-    def batches(self, dataset: str) -> list[BatchSummary]:
-        """Every batch, oldest first, with its rows in each layer."""
-        from ..store.layers import Layers
-
-        zone = self.contract(dataset).zone
-        with self._store.explained(), connect(zone.key) as con:
-            with self._store.session() as db:
-                layers = Layers(self._store, con, dataset)
-                found = db.execute(
-                    f"SELECT id, source, notes FROM batches WHERE dataset = {literal(dataset)}"
-                ).fetchall()
-                masked = self._mask(dataset)  # notes on how a file was read may quote its cells
-            counts = layers.counts()
-        sources = {batch: (source, [] if masked else notes) for batch, source, notes in found}
-        return [
-            BatchSummary(
-                dataset,
-                one.id,
-                one.time.astimezone(zone),
-                one.rows,
-                counts[one.id].gold,
-                counts[one.id].quarantine,
-                counts[one.id].discarded,
-                one.standing,
-                one.reading.contract_version,
-                *sources[one.id],
-            )
-            for one in layers.batches
-        ]
-
-    def profile(self, dataset: str, batch: int | None = None) -> dict[str, Any]:
-        """What was measured of a batch, by default the latest, and its change from the batch before."""
-        from ..queries.profiles import described
-
-        zone = self.contract(dataset).zone
-        with self._store.session() as db:
-            ours = f"FROM batches JOIN profiles ON id = batch WHERE dataset = {literal(dataset)}"
-            upto = "true" if batch is None else f"(time, id) <= (SELECT (time, id) {ours} AND id = {int(batch)})"
-            found = db.execute(f"SELECT id, time, profile {ours} AND {upto} ORDER BY time DESC, id DESC LIMIT 2")
-            latest = found.fetchall()
-        if not latest or batch not in (None, latest[0][0]):
-            raise WinnowError(f"{dataset} has no profile of batch {batch}. `winnow batches` lists its batches.")
-        facts = {
-            "dataset": dataset,
-            "batch": latest[0][0],
-            "batch_time": latest[0][1].replace(tzinfo=UTC).astimezone(zone),
-        }
-        profile, mask = described(*(json.loads(row[2]) for row in latest)), self._mask(dataset)
-        for part in filter(None, (profile, profile["change"])):
-            part["columns"] = mask.measures(part["columns"])
-        return facts | profile
 
     def search_rows(
         self, dataset: str, layer: str, text: str = "", batch: int | None = None, limit: int = 200, offset: int = 0
