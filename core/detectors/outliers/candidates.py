@@ -11,7 +11,7 @@ from .calibration import Trial
 from .checks import Check, Formula, Range
 from .formulas import FormulaSearch
 from .pairings import PairingLearner
-from .ranges import RangeLearner
+from .ranges import RangeLearner, is_tame
 from .sample import Field, TrainingRows
 from .scales import Scale, natural_scale
 from .search import KeySearch
@@ -42,7 +42,8 @@ def searched_trials(sample: TrainingRows) -> Iterator[list[Trial]]:
             yield [PairingLearner(sample, field, key).trial() for key in found]
     for field in usable[_RELATED_COLUMNS:]:
         if field.judged and field.numbers is not None:
-            yield _tried([RangeLearner(natural_scale(_scales(sample, field)))])
+            scale = natural_scale(_scales(sample, field))
+            yield [] if sample.is_all_there_is and is_tame(scale) else _tried([RangeLearner(scale)])
 
 
 def planned_trials(sample: TrainingRows, plans: list[Plan]) -> Iterator[list[Trial]]:

@@ -18,6 +18,9 @@ MOST_SEGMENTS = 5000
 _MARGINS = np.geomspace(3, 3000, 72)  # from the middle of a segment, in spreads
 _FEW_SEGMENTS = 50
 _UNLIMITED = 1e300
+_TAIL = 0.025  # of a segment's values, at each end, lie outside its usual range
+_LEAST_RATIO, _LEAST_SURE_RATIO = 2.5, 1.5  # beyond the usual range; less will do for a segment with a history
+_LEAST_SIGMAS = 4.5
 
 
 @dataclass
@@ -58,7 +61,7 @@ class RangeLearner:
         self.exact = False
         self.fewest = FEWEST_ROWS // 2 if not (keys and self.sample.vetted) else 1
         # Noise alone should not pass a limit once in a hundred batches.
-        self.sigmas = max(4.5, -NormalDist().inv_cdf(0.005 / self.sample.batch_rows))
+        self.sigmas = max(_LEAST_SIGMAS, -NormalDist().inv_cdf(0.005 / self.sample.batch_rows))
 
     def trial(self) -> Trial | None:
         if len(self.order) < FEWEST_ROWS or (len(self.keys) > 1 and self.groups.max() > self.sample.size / 25):
@@ -130,7 +133,7 @@ class RangeLearner:
             cut = rounded(last * share).astype(int)
             return np.where(counts >= self.fewest, [-values[starts + cut], values[starts + last - cut]], np.nan)
 
-        middles, edges = ends(0.5, np.floor), ends(0.025, np.rint if self.sample.vetted else np.ceil)
+        middles, edges = ends(0.5, np.floor), ends(_TAIL, np.rint if self.sample.vetted else np.ceil)
         spreads = self._spreads((ends(0.1, np.rint) - middles) / 1.28, counts, groups, values[:-1])
         floors = middles + self.sigmas * spreads * np.sqrt(1 + 2 / np.maximum(counts, 1))
         least = self._least_effect(-middles[0])
@@ -155,7 +158,7 @@ class RangeLearner:
         step = 2.5 * self.scale.field.step
         if self.scale.ratios:
             rounding = 0 * usual if self.formula else np.log1p(step / np.exp(usual))
-            return np.maximum(math.log(1.5 if sure else 2.5), rounding)
+            return np.maximum(math.log(_LEAST_SURE_RATIO if sure else _LEAST_RATIO), rounding)
         width = self.scale.width * (0.25 if sure else 1) or 1.5 * np.abs(usual)
         return np.maximum(width, np.full_like(usual, step or 1e-100))
 
@@ -207,6 +210,15 @@ class RangeLearner:
             self.scale.field.step,
             self.formula,
         )
+
+
+def is_tame(scale: Scale) -> bool:
+    """No overall range could object to any of these values, so one need not be learned just to judge them."""
+    known = np.sort(scale.values[~np.isnan(scale.values)])
+    if not len(known):
+        return True
+    cut, least = math.ceil(_TAIL * (len(known) - 1)), math.log(_LEAST_RATIO) if scale.ratios else scale.width
+    return bool(max(known[cut] - known[0], known[-1] - known[-1 - cut]) <= least)
 
 
 def _beyond_void(margins: np.ndarray) -> np.ndarray:

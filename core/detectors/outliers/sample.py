@@ -55,6 +55,7 @@ class TrainingRows:
     def __init__(self, sample: Sample, profile: TableProfile, vetted: bool) -> None:
         self.size, self.vetted, self.batch_rows = len(sample), vetted, max(1, profile.batch.rows)
         self.batches, self.held = sample.batches, sample.flagged
+        self.is_all_there_is = not vetted and len(sample) >= profile.batch.rows  # no other row will be judged
         named = {name_key(name) for rule in profile.batch.contract.outliers for name in rule.measures}
         self.fields = {
             name: Field(cells, cells.is_numeric and profile.roles[name] == "measure", name_key(name) not in named)
