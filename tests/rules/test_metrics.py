@@ -141,7 +141,7 @@ def test_a_metric_from_a_form_has_its_history_at_once(workspace):
         assert [one.value for one in workspace.series("d", key).points] == pytest.approx(values)
     assert workspace.contract("d").text.startswith("owner: o@example.com  # ours\nmetrics:\n")
     for form, cause in (
-        (("m: 0", "count"), "two metrics"),
+        (("m: 0", "count"), "Two metrics"),
         (("n", "sum", "z"), "no column"),
         (("n", "sum", "region"), "sum"),
     ):
