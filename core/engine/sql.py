@@ -1,7 +1,9 @@
 """Quoting, and the in-memory DuckDB in which rows are examined."""
 
 import glob
+import json
 import os
+import re
 import tempfile
 from collections.abc import Container, Iterable, Iterator
 from contextlib import contextmanager
@@ -22,6 +24,7 @@ BATCH = "_winnow_batch"
 HELD = "_winnow_held"
 
 _MOST_AS_TEXT = 200_000
+_WRAPPED_ERROR = re.compile(r'"exception_message":("(?:[^"\\]|\\.)*")')
 _serial = count()
 
 
@@ -120,7 +123,10 @@ def number_table(con: Connection, numbers: Any, sql_type: str) -> str:
 
 def cause_of(error: duckdb.Error) -> str:
     """DuckDB's complaint, without its kind, its advice or the query."""
-    return str(error).splitlines()[0].split(": ", 1)[-1].split(" - ")[0].split(". ")[0].rstrip(".")
+    text = str(error).splitlines()[0].split(": ", 1)[-1]
+    while wrapped := _WRAPPED_ERROR.search(text):  # a failed write quotes the first error, as JSON
+        text = json.loads(wrapped[1])
+    return text.split(" - ")[0].split(". ")[0].rstrip(".")
 
 
 @contextmanager

@@ -1,16 +1,18 @@
 """Raw rows as rules see them: each cell typed and as text, with any accepted fixes in place."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from ..contract import name_key
-from ..engine.execution import collect, copy_if_here, is_remote
+from ..engine.execution import collect, is_remote, materialize
 from ..engine.sql import BATCH, RESERVED_PREFIX, ROW, Connection, fresh_name, ident, literal
 from ..sources import MALFORMED, SET_ASIDE, Column, exact_sql, off_format_sql, plain_sql, text_sql, typed_sql
 from ..sources.sqltypes import digits_of
 
 FEW_ROWS = 50_000
 SCREEN = f"{RESERVED_PREFIX}screen"
+_CELL = f"{RESERVED_PREFIX}cell"
 TOMBSTONE = "It says that its key was deleted at the source"  # in SET_ASIDE. Stored in bronze, so never reword it
 
 
@@ -157,19 +159,10 @@ class Rows:
         return f"(FROM {self.relation} WHERE {MALFORMED} IS NULL)"
 
     def loaded(self) -> "Rows":
-        """As a table. For a few rows, planning the view's casts again for each query costs more than running them."""
-        table = fresh_name("loaded")
-        self.con.execute(f"CREATE TEMP TABLE {table} AS FROM {collect(self.con, self._without_raw)}")
-        return replace(self, relation=table, unread=False)
-
-    def loaded_if_few(self) -> "Rows":
-        table = copy_if_here(self.con, self._without_raw) if self.size <= FEW_ROWS else None
-        return replace(self, relation=table, unread=False) if table else self
-
-    @property
-    def _without_raw(self) -> str:
+        """As a table here. For a few rows, planning the casts again for each query costs more than running them."""
         unneeded = ", ".join(map(raw_of, self.columns))
-        return f"SELECT *{f' EXCLUDE ({unneeded})' if unneeded else ''} FROM {self.relation}"
+        query = f"SELECT *{f' EXCLUDE ({unneeded})' if unneeded else ''} FROM {self.relation}"
+        return replace(self, relation=materialize(self.con, f"FROM {collect(self.con, query)}"), unread=False)
 
     def screened(self, screens: Sequence[tuple[str, Collection[Column]]]) -> "Rows":
         """The rows that meet each cheap condition, with just its columns and its number in SCREEN."""
@@ -201,19 +194,18 @@ def read_rows(
     size: int = 0,
     tombstones: bool = False,
     exact: bool = False,
+    together: bool = False,
 ) -> Rows:
     """`raw` has BATCH, ROW and the source's columns. `edits` has BATCH, ROW, name and value, for the `edited` names.
 
-    With `exact`, a typed source's strings keep their surrounding spaces, as gold has them.
+    With `exact`, a typed source's strings keep their surrounding spaces, as gold has them. `together` is quicker
+    where the rows are few and every column is going to be read.
     """
-    raw = data_rows(raw, extras, tombstones)
-    cells, joins = [BATCH, ROW, *extras], []
+    readers = (exact_sql if exact else typed_sql, text_sql, off_format_sql)
+    raw, cells, joins = data_rows(raw, extras, tombstones), [BATCH, ROW, *extras], []
+    raw, read = _read_together(raw, columns, readers) if together else (raw, {})
     for column in columns:
-        aspects = {
-            value_of(column): (exact_sql if exact else typed_sql)(column),
-            text_of(column): text_sql(column),
-            off_format(column): off_format_sql(column),
-        }
+        aspects = read.get(column.source) or [reader(column) for reader in readers]
         if column.name in edited:
             new, changed = _beside(column, "new"), _beside(column, "changed")
             joins.append(
@@ -221,15 +213,44 @@ def read_rows(
                 f"WHERE name = {literal(column.name)}) USING ({BATCH}, {ROW})"
             )
             fixed = (plain_sql(column.kind, column.sql_type, new), new, "false")
-            aspects = {
-                alias: f"CASE WHEN {changed} THEN {after} ELSE {before} END"
-                for (alias, before), after in zip(aspects.items(), fixed, strict=True)
-            }
-        aspects[raw_of(column)] = ident(column.source)
-        cells += [f"{expression} AS {alias}" for alias, expression in aspects.items()]
+            aspects = [
+                f"CASE WHEN {changed} THEN {one} ELSE {was} END" for was, one in zip(aspects, fixed, strict=True)
+            ]
+        aliases = (value_of(column), text_of(column), off_format(column), raw_of(column))
+        cells += [f"{cell} AS {alias}" for cell, alias in zip([*aspects, ident(column.source)], aliases, strict=True)]
     view = fresh_name("rows")
     con.execute(f"CREATE TEMP VIEW {view} AS SELECT {', '.join(cells)} FROM {raw} {' '.join(joins)}")
     return Rows(con, view, tuple(columns), tuple(extras), unread=not edited, size=size)
+
+
+def _read_together(
+    raw: str, columns: Sequence[Column], readers: Sequence[Callable[[Column], str]]
+) -> tuple[str, dict[str, list[str]]]:
+    """Planning a cast costs more than running it on a few rows, so columns that read alike share one, over a list.
+
+    Returns the raw rows with those lists, and each reader's SQL for the columns that share.
+    """
+    alike: dict[str, list[Column]] = defaultdict(list)
+    for column in (one for one in columns if one.source_type == "VARCHAR"):
+        alike[repr(replace(column, name="", source=""))].append(column)
+    lists: list[str] = []
+    read: dict[str, list[str]] = defaultdict(list)
+    for group in (one for one in alike.values() if len(one) > 1):
+        cells, names = ", ".join(ident(one.source) for one in group), {"false": ""}
+        for body in (reader(replace(group[0], source=_CELL)) for reader in readers):
+            if body not in names:
+                names[body] = f"{_CELL}s_{len(lists)}"
+                lists.append(f"list_transform([{cells}], lambda {_CELL}: {body}) AS {names[body]}")
+            for place, column in enumerate(group, 1):
+                read[column.source].append(f"{names[body]}[{place}]" if names[body] else body)
+    return (f"(SELECT *, {', '.join(lists)} FROM {raw})" if lists else raw), read
+
+
+def batch_rows(con: Connection, raw: str, columns: Sequence[Column], extras: Sequence[str], size: int) -> Rows:
+    """The rows of a batch that is about to meet every check."""
+    few = size <= FEW_ROWS and not is_remote(con, raw)
+    rows = read_rows(con, unstored(raw), columns, extras, size=size, together=few)
+    return rows.loaded() if few else rows
 
 
 def unstored(relation: str) -> str:

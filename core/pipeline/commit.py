@@ -67,7 +67,7 @@ class Recorder:
             cards += file_gaps(
                 db, self.dataset, self.contract, history.batches, arrival.time, arriving=True, assess=self.assess
             )
-        after = load_batches(db, self.dataset)
+        after = self._with(db, before, batch, drafts)
         filled = open_gap_cards(db, self.dataset, arrival.time)
         refresh_cards(db, self.dataset, {*cards, *cards_of_batches(db, before, after), *filled}, after)
         self.past.save_fitted(db, history, arrival.time)
@@ -123,6 +123,18 @@ class Recorder:
             set_aside=arrival.set_aside,
             ranks_at=max((one.age[0] for one in before), default=_BEFORE_ALL) if ahead else None,
         )
+
+    def _with(
+        self, db: Connection, before: Sequence[StoredBatch], batch: StoredBatch, drafts: Sequence[Draft]
+    ) -> list[StoredBatch]:
+        """The dataset's batches, now that this one is stored. Most change nothing for the others."""
+        blocked = any(holds(finding) == "batch" for draft in drafts for finding in draft.findings)
+        if blocked or batch.role == "replacement" or any(one.reading.load == "snapshot" for one in [*before, batch]):
+            return load_batches(db, self.dataset)
+        stored = replace(
+            batch, time=batch.time.astimezone(UTC), reading=BatchSchema.from_json(batch.reading.to_json(), None)
+        )
+        return sorted([*before, stored], key=lambda one: one.age)
 
     def _save_measurements(self, db: Connection, batch: StoredBatch, examined: Examination) -> None:
         if examined.arrival.role == "undated":

@@ -9,7 +9,7 @@ from ..engine.spark.session import preferred
 from ..engine.sql import Connection, confine, connect
 from ..errors import WinnowError
 from ..model.results import ScanResult
-from ..model.rows import read_rows, unstored
+from ..model.rows import batch_rows, read_rows, unstored
 from ..sources import SET_ASIDE, Source, damage_reported
 from ..sources.cluster import open_on
 from ..store.answers import read_answers
@@ -53,7 +53,7 @@ class _Scanner:
             history = recorder.past.before(arrival.time, replacing=arrival.role == "replacement")
             earlier = [one for one in history.stored if one.age[0] <= arrival.time] or history.stored
             columns = self.columns.read(con, raw, earlier)
-            rows = versions = read_rows(con, unstored(raw), columns, source.extras, size=arrival.rows).loaded_if_few()
+            rows = versions = batch_rows(con, raw, columns, source.extras, arrival.rows)
             if SET_ASIDE in source.extras:
                 versions = read_rows(con, unstored(raw), columns, source.extras, tombstones=True)
 

@@ -11,7 +11,7 @@ from typing import Any
 
 import duckdb
 
-from ..engine.sql import Connection, cause_of, literal, registered, scalar
+from ..engine.sql import Connection, cause_of, ident, literal, registered, scalar
 from ..errors import StoreError
 from .engine import attached
 from .formats import create_tables, ensure_current, new_file
@@ -165,11 +165,23 @@ def records(db: Connection, query: str, parameters: Any = None) -> list[dict[str
 
 
 def insert(db: Connection, table: str, rows: Sequence[Mapping[str, Any]]) -> None:
-    import pyarrow as pa
+    if len(rows) == 1 and not any(isinstance(value, bytes) for value in rows[0].values()):
+        # As text it takes a third of the time, and spares a command the import of Arrow.
+        names, values = ", ".join(map(ident, rows[0])), ", ".join(map(_constant, rows[0].values()))
+        db.execute(f"INSERT INTO {table} ({names}) VALUES ({values})")
+    elif rows:
+        import pyarrow as pa
 
-    if rows:
         with registered(db, pa.Table.from_pylist(list(rows))) as given:
             db.execute(f"INSERT INTO {table} BY NAME FROM {given}")
+
+
+def _constant(value: object) -> str:
+    if isinstance(value, list | tuple):
+        return f"[{', '.join(map(_constant, value))}]"
+    if isinstance(value, datetime) and value.tzinfo:
+        value = stored_time(value)
+    return "NULL" if value is None else literal(value)
 
 
 def among(column: str, ids: Any) -> str:

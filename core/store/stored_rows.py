@@ -6,13 +6,15 @@ from dataclasses import replace
 
 from ..engine.execution import materialize
 from ..engine.sql import BATCH, ROW, Connection, fresh_name, in_timezone, literal, registered, scalar, timezone_of
-from ..model.rows import Rows, read_rows
+from ..model.rows import FEW_ROWS, Rows, read_rows
 from ..sources import TIMES, Column, common_type
 from ..sources.sqltypes import short_name
 from .batches import BatchSchema, StoredBatch
 from .bronze import bronze_relation
 from .database import Store, among
 from .state import state_sql
+
+_NO_EDITS = f"(SELECT 0::BIGINT AS {BATCH}, 0::BIGINT AS {ROW}, '' AS name, '' AS value WHERE false)"
 
 
 def pull(db: Connection, con: Connection, query: str) -> str:
@@ -43,14 +45,8 @@ class StoredRows:
                 WHERE row IS NOT NULL AND (effect = 'drop' OR (effect = 'release' AND verdict = 'keep'))
             ) GROUP BY batch, row"""
         with store.session() as db:
-            edits = f"""{state} SELECT batch AS {BATCH}, row AS {ROW}, {_present_name(db, batches)} AS name,
-                    arg_max_null(value, decision) AS value
-                FROM live_outcomes WHERE effect = 'set' GROUP BY ALL"""
-            self.marks, self.edits = pull(db, con, marks), pull(db, con, edits)
-        plain = "rtrim(abs(try_cast(value AS DECIMAL(38, 15)))::VARCHAR, '0')"
-        digits = f"max(length(split_part({plain}, '.', 1))), max(length(split_part({plain}, '.', 2)))"
-        sizes = con.execute(f"SELECT name, {digits} FROM {self.edits} GROUP BY name").fetchall()
-        self.edited = {name: (whole or 1, scale or 0) for name, whole, scale in sizes}
+            self.marks, self.edits = pull(db, con, marks), _pull_edits(db, con, state, batches)
+        self.edited = _digits_of_edits(con, self.edits) if self.edits != _NO_EDITS else {}
 
     def raw_groups(self, batches: Sequence[StoredBatch] | None = None) -> Iterator[tuple[list[StoredBatch], str]]:
         """Batches that share a reading, with their raw rows. Files of different types are never read together."""
@@ -69,11 +65,19 @@ class StoredRows:
         for group, raw in self.raw_groups(batches):
             yield group, self.typed(group[0].reading, raw)
 
-    def typed(self, reading: BatchSchema, raw: str, tombstones: bool = False, exact: bool = False) -> Rows:
+    def narrowed(self, names: Collection[str] | None) -> Iterator[Rows]:
+        """Each group with just these columns, or with all, for a caller that reads every one of them."""
+        for group, raw in self.raw_groups():
+            reading = group[0].reading
+            columns = tuple(one for one in reading.columns if names is None or one.name in names)
+            yield self.typed(
+                replace(reading, columns=columns), raw, together=sum(one.rows for one in group) <= FEW_ROWS
+            )
+
+    def typed(self, reading: BatchSchema, raw: str, **how: bool) -> Rows:
+        """`how` has switches of `read_rows`."""
         columns = [self._with_room(column) for column in reading.columns]
-        rows = read_rows(
-            self.con, raw, columns, reading.extras, self.edits, self.edited, tombstones=tombstones, exact=exact
-        )
+        rows = read_rows(self.con, raw, columns, reading.extras, self.edits, self.edited, 0, **how)
         if not any(map(self._depends_on_zone, columns)) or reading.timezone == timezone_of(self.con):
             return rows
         # A view would read its times in the zone of the query that uses it.
@@ -111,6 +115,23 @@ class StoredRows:
         if wider.sql_type == "VARCHAR":
             return column
         return replace(wider, kind="decimal") if wider.sql_type.startswith("DECIMAL") else wider
+
+
+def _pull_edits(db: Connection, con: Connection, state: str, batches: Sequence[StoredBatch]) -> str:
+    theirs = among("batch", [one.id for one in batches])
+    if not scalar(db, f"SELECT 1 FROM outcomes WHERE effect = 'set' AND {theirs} LIMIT 1"):
+        return _NO_EDITS
+    edits = f"""{state} SELECT batch AS {BATCH}, row AS {ROW}, {_present_name(db, batches)} AS name,
+        arg_max_null(value, decision) AS value FROM live_outcomes WHERE effect = 'set' GROUP BY ALL"""
+    return pull(db, con, edits)
+
+
+def _digits_of_edits(con: Connection, edits: str) -> dict[str, tuple[int, int]]:
+    """For each fixed column, the most digits that its fixes have before and after the point."""
+    plain = "rtrim(abs(try_cast(value AS DECIMAL(38, 15)))::VARCHAR, '0')"
+    digits = f"max(length(split_part({plain}, '.', 1))), max(length(split_part({plain}, '.', 2)))"
+    sizes = con.execute(f"SELECT name, {digits} FROM {edits} GROUP BY name").fetchall()
+    return {name: (whole or 1, scale or 0) for name, whole, scale in sizes}
 
 
 def _present_name(db: Connection, batches: Sequence[StoredBatch]) -> str:

@@ -113,9 +113,10 @@ class TestAFailedScan:
     def test_on_a_full_disk(self, room):
         import resource
 
-        self.new_rows(30_000).to_parquet(self.folder / "new.parquet")
-        done = self.scan("new.parquet", preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (room, room)))
-        self.assert_harmless(done, "Cannot use the workspace", "free space")
+        self.new_rows(30_000).to_csv(self.folder / "new.csv", index=False)
+        done = self.scan("new.csv", preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (room, room)))
+        self.assert_harmless(done, "Cannot use the workspace", "File too large", "free space")
+        assert "{" not in done.stderr
 
     def test_in_a_read_only_folder(self):
         self.new_rows(5).to_csv(self.folder / "new.csv", index=False)
