@@ -1,38 +1,54 @@
 """Deciding cards: one at a time, row by row, or many at once."""
 
+from functools import partial
 from typing import Any
 
 import streamlit as st
 
 from core import WinnowError
 from core.formatting import counted
-from core.queries.queue import CardFilter
-from pages.parts.links import choice, number_in_url, page_offset, set_query
-from pages.parts.markup import ASSETS, empty_state, notice, run_script, show, tag
+from core.queries.queue import CardFilter, Queue
+from pages.parts.links import choice, number_in_url, page_offset, set_query, show_linked
+from pages.parts.markup import ASSETS, empty_state, run_script, show, tag
 from pages.parts.page import datasets_or_welcome, start_page
+from pages.parts.review.answers import confirm_removal, remark_fields
 from pages.parts.review.bulk import CARDS_ON_A_PAGE, show_list
-from pages.parts.review.desk import my_desk
+from pages.parts.review.desk import for_the_page, my_desk
+from pages.parts.review.editing import can_edit, show_editor
 from pages.parts.review.evidence import find_evidence
+from pages.parts.review.outcome import outcome_notice
 from pages.parts.review.rows import ROWS_ON_A_PAGE, show_rows
 from pages.parts.review.single import show_answers, show_card
 from pages.parts.wording import SEVERITIES, TIERS, TYPES, spoken
 
 RECORDS_SHOWN = 4
-FILTERS = ("owner", "severity", "tier", "type", "status")
+FILTERS = ("severity", "tier", "type", "status")
+STATUSES = ("open", "snoozed", "accepted", "rejected", "kept", "all")
+EVERYONE = "all"
 
 
-def filters(datasets: list[str], owners: list[str]) -> CardFilter:
+def filters(datasets: list[str], owners: dict[str, list[str]]) -> CardFilter:
+    """An owner starts with their own queue, unless a link has brought them to another's dataset."""
     moves_on: dict[str, Any] = {"resets": ("card", "page"), "placeholder": "Any"}
-    everything: dict[str, Any] = moves_on | {"placeholder": "Every dataset"}
-    dataset = choice("Dataset", "dataset", datasets, label_visibility="collapsed", width=220, **everything)
+    bare: dict[str, Any] = moves_on | {"placeholder": "Every dataset", "label_visibility": "collapsed"}
+    dataset, me = choice("Dataset", "dataset", datasets, width=220, **bare), workspace.user.name.lower()
+    owner = EVERYONE
+    if people := sorted({*owners, *map(str.lower, workspace.assignees())}):
+        mine = workspace.user.role == "owner" and dataset in (None, *owners.get(me, ()))
+        names = {EVERYONE: "Everyone's cards", me: "My cards"}
+        options = [EVERYONE, *sorted(people, key=lambda name: name != me)]
+        owner = choice(
+            "Whose", "owner", options, lambda one: names.get(one, one), me if mine else EVERYONE, width=190, **bare
+        )
     active = sum(name in st.query_params for name in FILTERS)
     with st.popover(f"Filters ({active})" if active else "Filters", icon=":material/filter_list:", key="filters"):
-        owner = choice("Owner", "owner", owners, width=300, **moves_on)
-        severity = choice("Severity", "severity", list(SEVERITIES), spoken, **moves_on)
-        tier = choice("Tier", "tier", list(TIERS), lambda tier: f"{tier}: {TIERS[tier]}", **moves_on)
-        kind = choice("Type", "type", list(TYPES), TYPES.__getitem__, **moves_on)
-        status = choice("Status", "status", ["open", "accepted", "rejected", "kept", "all"], spoken, "open", **moves_on)
-    return CardFilter(dataset, owner, severity, tier, kind, None if status == "all" else status)
+        severity = choice("Severity", "severity", list(SEVERITIES), spoken, width=300, **moves_on)
+        tier = choice("Found by", "tier", list(TIERS), TIERS.__getitem__, **moves_on)
+        kind = choice("About", "type", list(TYPES), TYPES.__getitem__, **moves_on)
+        status = choice("Status", "status", STATUSES, spoken, "open", **moves_on)
+    return CardFilter(
+        dataset, None if owner == EVERYONE else owner, severity, tier, kind, None if status == "all" else status
+    )
 
 
 def last_word() -> None:
@@ -41,34 +57,35 @@ def last_word() -> None:
         return
     with st.container(horizontal=True, vertical_alignment="center", wrap=False, key="last"):
         if desk.message:
-            notice(*desk.message)
-            if desk.message[1] != "good":
-                desk.message = None  # a refusal is about the card in hand, and must not follow to the next
-        if desk.undoable:
+            show_linked(outcome_notice(*desk.message, desk.made), key="outcome")
+        if desk.undoable and not desk.confirming:
             made = desk.undoable[-1]
             label = f"Undo card {made[0].card}" if len(made) == 1 else f"Undo {len(made)} cards"
-            shortcut = None if view else "U"  # in a grid, a letter starts an edit
+            shortcut = None if view else "U"
+            undo = partial(desk.undo, workspace, made)
             st.button(
-                label,
-                f"undo_{made[0].id}",
-                icon=":material/undo:",
-                shortcut=shortcut,
-                size="small",
-                on_click=desk.undo,
-                args=(workspace, made),
+                label, f"undo_{made[0].id}", icon=":material/undo:", shortcut=shortcut, size="small", on_click=undo
             )
 
 
-def nothing_left(wanted: CardFilter) -> None:
-    if wanted == CardFilter():
-        empty_state("task_alt", "Nothing to review", "Every card is decided. New ones appear here as batches arrive.")
-        return
-    if wanted == CardFilter(wanted.dataset):
-        empty_state("task_alt", "Nothing to review", f"Every card of {wanted.dataset} is decided.")
+def back_to_card() -> None:
+    back = {"view": None, "page": None}
+    st.button("Back to the card", icon=":material/arrow_back:", type="tertiary", on_click=set_query, kwargs=back)
+
+
+def nothing_left(wanted: CardFilter, queue: Queue) -> None:
+    if wanted == CardFilter(wanted.dataset, wanted.owner):
+        whose = " in this queue" if wanted.owner else f" of {wanted.dataset}" if wanted.dataset else ""
+        done = f"Every card{whose} is decided{' or snoozed' * bool(queue.snoozed)}."
+        empty_state("task_alt", "Nothing to review", f"{done} New ones appear here as batches arrive.")
     else:
         empty_state("filter_list_off", "No card matches", "Nothing is waiting under these filters.")
-    cleared = dict.fromkeys(("dataset", *FILTERS))
-    st.container(horizontal_alignment="center").button("Clear the filters", on_click=set_query, kwargs=cleared)
+    with st.container(horizontal=True, horizontal_alignment="center"):
+        if queue.snoozed and wanted.status == "open":
+            st.button("Show the snoozed", on_click=set_query, kwargs={"status": "snoozed"})
+        if wanted != CardFilter():
+            cleared = dict.fromkeys(("dataset", *FILTERS)) | {"owner": EVERYONE if wanted.owner else None}
+            st.button("Show every card", on_click=set_query, kwargs=cleared)
 
 
 workspace, desk, view = start_page("Review"), my_desk(), st.query_params.get("view")
@@ -76,7 +93,7 @@ run_script((ASSETS / "steady.js").read_text(encoding="utf-8"))
 with workspace.reading():
     datasets, owners = datasets_or_welcome(workspace), workspace.owners()
     with st.container(horizontal=True, vertical_alignment="center", key="toolbar"):
-        title, wanted = st.empty(), filters(datasets, list(owners))
+        title, wanted = st.empty(), filters(datasets, owners)
         label, symbol, other = ("One by one", "crop_landscape", None) if view == "list" else ("List", "list", "list")
         st.button(
             label, icon=f":material/{symbol}:", on_click=set_query, kwargs={"view": other, "card": None, "page": None}
@@ -93,29 +110,52 @@ with workspace.reading():
         except WinnowError as error:
             if card in [one.id for one in queue.cards]:
                 raise
-            desk.message = str(error).partition(" `")[0], "warn"  # without its advice for the command line
+            desk.refuse(for_the_page(error))
             set_query(card=None, view=None)
             st.rerun()
+        editing = view == "fix" and detail.card.status == "open" and detail.may_decide and can_edit(detail)
+        view = view if editing or (view == "rows" and detail.has_rows) else None
         evidence = None if view else find_evidence(workspace, detail)
         if detail.card.status != "open":
-            standing = (one for one in workspace.decisions(card=card) if not one.undone and one.verdict != "undo")
-            decided = next(standing, None)
+            decided = next((one for one in workspace.decisions(card=card) if one.can_be_undone), None)
 
 with title:
     waiting = counted(queue.total, "open card" if wanted.status == "open" else "card")
-    show(tag("div.title", tag("h1", "Review"), tag("span.muted", waiting)))
-bar = st.bottom.container(key="answers", gap="xsmall")
-with bar:
+    snoozed = f", {queue.snoozed:,} snoozed" if queue.snoozed and wanted.status == "open" else ""
+    show(tag("div.title", tag("h1", "Review"), tag("span.muted", waiting + snoozed)))
+shown = [detail.card.id] if detail else [card.id for card in queue.cards]
+if desk.confirming and desk.confirming.cards[0].id not in shown:
+    desk.confirming = None
+with st.bottom.container(key="answers", gap="xsmall"):
+    # Each part keeps its place, so that a message which comes or goes does not redraw the button being clicked.
+    told, noted, bar, asking = (
+        st.container(),
+        st.container(),
+        st.container(gap="xsmall", key="bar"),
+        st.container(gap="xsmall"),
+    )
+with told:
     last_word()
+with noted:
+    remark_fields(workspace, detail and detail.card)
+if desk.confirming:
+    with asking, st.container(gap="xsmall", key="confirming"):
+        confirm_removal(workspace, desk.confirming)
 if detail:
     set_query(card=detail.card.id)
-if detail and view == "rows" and detail.has_rows:
-    show_rows(workspace, detail, bar)
+if detail and view == "rows":
+    show_rows(workspace, detail, bar, back_to_card)
+elif detail and view == "fix":
+    show_editor(workspace, detail, bar, back_to_card)
 elif detail:
-    show_card(workspace, detail, evidence)
-    with bar:
-        show_answers(workspace, detail, decided)
+    with workspace.reading():
+        show_card(workspace, detail, evidence, decided)
+    if not desk.confirming:
+        with bar:
+            show_answers(workspace, detail, decided)
 elif queue.total:
     show_list(workspace, queue, bar)
 else:
-    nothing_left(wanted)
+    nothing_left(wanted, queue)
+if desk.message and desk.message[1] in ("warn", "bad"):
+    desk.message = None  # a refusal is about the card in hand, and must not follow to the next

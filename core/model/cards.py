@@ -18,6 +18,8 @@ VERDICT_OF: dict[str, str] = dict.fromkeys(("fix", "empty", "remove", "write_off
 # The rules of the cards that owners raise themselves.
 CORRECTION, REPORTED_MISS = "correction", "reported_miss"
 MOST_VALUES_ALLOWED = 500  # that one answer adds to a contract; a longer list belongs in a table of its own
+# Not from the contract's text, yet not learned checks either: they cannot be muted.
+NOT_LEARNED = ("type", "malformed_row", "no_day", "unique")
 # The causes of a batch that lacks rows, which may yet come.
 SHORTFALLS = ("partial_load", "missing_segment")
 

@@ -1,25 +1,22 @@
-"""One card in full: a few of its records, its commonest values, and what each answer would move."""
+"""One card in full: a few of its rows, its flagged values with their fixes, and what each answer would do."""
 
-import json
-from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
-from ..contract import name_key
-from ..engine.execution import collect
-from ..engine.sql import ROW, Connection, connect, ident, literal, scalar
-from ..model.cards import Card, RowId
-from ..sources import Column
-from ..store.batches import BatchSchema, Remote, StoredBatch
-from ..store.bronze import bronze_relation
-from ..store.database import among, records
-from ..store.state import reason_sql, state_sql
+from ..contract import Contract, name_key
+from ..engine.sql import Connection
+from ..model.cards import SHORTFALLS, Card, RowId
+from ..review.prospects import Prospects, read_prospects
+from ..review.shown_rows import CellReader, Cells
+from ..store.card_rows import CardRows
+from ..store.card_state import awaited_cards
 from .masking import HIDDEN, HIDDEN_REASON, Mask
 
-LONGEST_CELL = 500
-MOST_VALUES = 6
+MOST_VALUES = 200
+EXAMPLES = 3  # of a batch's rows
 
 
 @dataclass(frozen=True)
@@ -31,72 +28,80 @@ class Flaw:
     action: str | None
     fix: str | None
     reason: str
-    evidence: str | None
-    confidence: float | None
-    segment: str | None
+    evidence: str | None = None
+    confidence: float | None = None
+    probability: float | None = None
+    segment: str | None = None
+    usual: tuple[float, float] | None = None  # the range of that segment
 
 
 @dataclass(frozen=True)
 class Record:
     id: RowId
-    cells: dict[str, str | None]  # as it arrived
-    flaws: list[Flaw]
+    cells: Cells  # as it arrived
+    flaws: list[Flaw] = field(default_factory=list)
+    held: bool = False  # by this card
+    original: "Record | None" = None  # the row that it repeats
 
 
 @dataclass(frozen=True)
 class FlaggedValue:
     column: str
     value: str | None
+    fixed: bool
+    fix: str | None
     rows: int
+    latest: int  # of those, in the card's latest batch
+
+
+@dataclass(frozen=True)
+class Examples:
+    """Some rows of a batch, for a card that names none."""
+
+    label: str
+    records: list[Record]
+    show_change: bool  # each of them is known to have it
 
 
 @dataclass(frozen=True)
 class CardDetail:
     card: Card
     reasons: list[str]  # the card's own first, then those of the findings that it explains
+    latest: tuple[datetime, str] | None = None  # what a later batch said, where an incident goes on
     records: list[Record] = field(default_factory=list)
-    values: list[FlaggedValue] = field(default_factory=list)  # the commonest in `batch`
+    examples: list[Examples] = field(default_factory=list)
+    values: list[FlaggedValue] = field(default_factory=list)  # those with a fix first, then the commonest
+    distinct: int = 0  # values, with those that are not listed
+    replaced: int = 0  # of those, the ones with a fix
     batch: int | None = None  # the latest that it covers
-    held: int = 0  # the rows that wait on it
-    blocks: bool = False
-    stays_blocked: bool = False  # even when accepted: a bad snapshot must not replace a good one
-    renames: dict[str, str] = field(default_factory=dict)  # a missing column, to the one that took its place
     has_rows: bool = False
+    prospects: Prospects = field(default_factory=Prospects)  # while it is open
+    awaits_rows: bool = False  # it is a confirmed shortfall, neither made up nor written off
     masked: bool = False
     may_decide: bool = False
 
 
-def read_detail(db: Connection, folder: Path, card: Card, limit: int, offset: int = 0) -> CardDetail:
-    """An open card shows the rows that still wait; a decided one, all that it had."""
-    is_open = card.status == "open"
-    scope = f"card = {card.id} AND status {'=' if is_open else '<>'} '{'open' if is_open else 'undone'}'"
-    findings = records(db, f"FROM findings WHERE {scope} ORDER BY time DESC, id")
-    with_rows = [one["id"] for one in findings if one["has_rows"]]
-    state = state_sql(card.dataset, among("id", with_rows))
-    anomalies = f"(FROM {'open' if is_open else 'live'}_anomalies WHERE {among('finding', with_rows)})"
-    shown = _records(db, folder, card, state, anomalies, limit, offset) if with_rows else []
-    latest = [one for one in findings if one["time"] == findings[0]["time"]]
-    reasons = [one["reason"] for one in latest if not one["has_rows"] or one["tier"] == 3]
-    reasons = [one for one in reasons if not any(slot in one for slot in ("{value}", "{fix}", "{detail}"))]
-    batch = next((one["batch"] for one in findings if one["batch"]), None)
-    blocked = {one["batch"] for one in findings if one["holds"] == "batch"}
-    if blocked:
-        held = scalar(db, f"SELECT sum(rows)::BIGINT FROM batches WHERE {among('id', blocked)}")
-    else:
-        held = card.anomalous_record_count if any(one["holds"] == "rows" for one in findings) else 0
-    renames = {old: new for one in findings for old, new in json.loads(one["renames"]).items()}
-    snapshot = any(one.reading.load == "snapshot" for one in _batches(db, list(blocked)))
+def read_detail(db: Connection, folder: Path, card: Card, contract: Contract, limit: int, offset: int) -> CardDetail:
+    rows, reader = CardRows(db, card), CellReader(db, folder, contract.timezone)
+    shown = _records(rows, reader, limit, offset) if rows.has_rows and limit else []
+    newest = max(rows.findings, key=lambda one: (one["time"], -one["id"]))
+    reasons = _reasons([one for one in rows.findings if one["time"] == rows.first["time"]] or [rows.first])
+    later = _reasons([newest]) if newest["time"] > rows.first["time"] else []
+    values = rows.values(newest["batch"], MOST_VALUES) if rows.has_rows else []
+    batches = [one["batch"] for one in rows.findings if one["batch"]]
     return CardDetail(
         card=card,
-        reasons=list(dict.fromkeys(reasons or [flaw.reason for record in shown[:1] for flaw in record.flaws[:1]])),
+        reasons=reasons or [flaw.reason for record in shown[:1] for flaw in record.flaws[:1]],
+        latest=(newest["time"].replace(tzinfo=UTC).astimezone(contract.zone), later[0]) if later else None,
         records=shown,
-        values=_values(db, state, f"(FROM {anomalies} WHERE batch = {batch})") if with_rows else [],
-        batch=batch,
-        held=held,
-        blocks=bool(blocked),
-        stays_blocked=snapshot and not (renames or with_rows or card.discards),
-        renames=renames,
-        has_rows=bool(with_rows),
+        examples=_examples(rows, reader) if limit and not rows.has_rows else [],
+        values=[FlaggedValue(**{name: one[name] for name in FlaggedValue.__annotations__}) for one in values],
+        distinct=values[0]["distinct"] if values else 0,
+        replaced=int(values[0]["replaced"]) if values else 0,
+        batch=newest["batch"] or max(batches, default=None),
+        has_rows=rows.has_rows,
+        prospects=read_prospects(rows, contract, values) if card.status == "open" else Prospects(),
+        awaits_rows=card.status == "accepted" and (card.dataset, card.id) in awaited_cards(db, batches),
     )
 
 
@@ -104,103 +109,95 @@ def masked_detail(detail: CardDetail, mask: Mask, whole: bool) -> CardDetail:
     """`whole`: the card itself concerns a hidden column, so nothing that it says of any cell is shown."""
 
     def covered(flaw: Flaw) -> Flaw:
-        if not (whole or mask.hides(flaw.column)):
-            return flaw
-        return Flaw(flaw.column, HIDDEN, flaw.action, HIDDEN, HIDDEN_REASON, None, None, None)
+        hidden = whole or mask.hides(flaw.column)
+        return Flaw(flaw.column, HIDDEN, flaw.action, HIDDEN, HIDDEN_REASON) if hidden else flaw
 
     def of(record: Record) -> Record:
-        blamed = {flaw.column for flaw in record.flaws if whole}
-        everything = detail.card.rule == "malformed_row"
-        hidden = {name: HIDDEN for name in record.cells if everything or name in blamed}
-        return Record(record.id, mask.cells(record.cells) | hidden, list(map(covered, record.flaws)))
+        blamed = {*detail.card.columns, *(flaw.column for flaw in record.flaws)} if whole else set()
+        hidden = {name: HIDDEN for name in record.cells if detail.card.rule == "malformed_row" or name in blamed}
+        cells, flaws = mask.cells(record.cells) | hidden, list(map(covered, record.flaws))
+        return replace(record, cells=cells, flaws=flaws, original=record.original and of(record.original))
 
-    values = [one for one in detail.values if not (whole or mask.hides(one.column))]
-    reasons = [HIDDEN_REASON] if whole else detail.reasons
-    return replace(detail, reasons=reasons, records=list(map(of, detail.records)), values=values, masked=whole)
-
-
-def _records(
-    db: Connection, folder: Path, card: Card, state: str, anomalies: str, limit: int, offset: int
-) -> list[Record]:
-    # A row seldom has more than a few anomalies, so the first ones hold the first rows, with no grouping of them all.
-    first = f"SELECT batch, row FROM {anomalies} ORDER BY batch DESC, row LIMIT {(limit + offset) * 8}"
-    page = f"SELECT DISTINCT batch, row FROM ({first}) ORDER BY batch DESC, row LIMIT {limit} OFFSET {offset}"
-    flaws: dict[RowId, list[Flaw]] = {row: [] for row in db.execute(f"{state} {page}").fetchall()}
-    near = f"{among('a.batch', {batch for batch, _ in flaws})} AND {among('a.row', {row for _, row in flaws})}"
-    found = db.execute(f"""{state} SELECT a.batch, a.row, a."column", a.value, a.action, a.fix, {reason_sql()},
-            CASE WHEN a.action NOTNULL THEN a.detail END, a.confidence, a.segment
-        FROM {anomalies} a JOIN live_findings f ON f.id = a.finding WHERE {near} ORDER BY f.id""").fetchall()
-    for batch, row, *flaw in found:
-        if (batch, row) in flaws:
-            flaws[batch, row].append(Flaw(*flaw))
-    if card.status != "open":
-        done = f"""{state} SELECT batch, row, "column", value FROM live_outcomes a WHERE effect = 'set' AND {near}"""
-        flaws = _as_decided(flaws, {(batch, row, name): new for batch, row, name, new in db.execute(done).fetchall()})
-    cells = _cells(db, folder, list(flaws), str(card.raised_at.tzinfo))
-    return [Record(row, cells[row], [_spelt(flaw, cells[row]) for flaw in flaws[row]]) for row in flaws]
+    return replace(
+        detail,
+        reasons=[HIDDEN_REASON] if whole else detail.reasons,
+        latest=None if whole else detail.latest,
+        records=list(map(of, detail.records)),
+        examples=[replace(one, records=list(map(of, one.records))) for one in detail.examples],
+        values=[one for one in detail.values if not whole and mask.value(one.column, one.value) != HIDDEN],
+        masked=whole,
+    )
 
 
-def _as_decided(flaws: dict[RowId, list[Flaw]], applied: dict[Any, str | None]) -> dict[RowId, list[Flaw]]:
-    """With the fixes that were made, in place of those that were proposed."""
-
-    def decided(flaw: Flaw, cell: Any) -> Flaw:
-        return replace(flaw, action="set" if cell in applied else None, fix=applied.get(cell))
-
-    return {row: [decided(flaw, (*row, flaw.column)) for flaw in own] for row, own in flaws.items()}
+def _reasons(findings: Sequence[dict[str, Any]]) -> list[str]:
+    """Those that speak of a batch, not of each row."""
+    said = (one["reason"] for one in findings if not one["has_rows"] or one["tier"] == 3)
+    return list(dict.fromkeys(one for one in said if not any(slot in one for slot in ("{value}", "{fix}", "{detail}"))))
 
 
-def _spelt(flaw: Flaw, cells: dict[str, str | None]) -> Flaw:
-    """With its column spelt as the record has it."""
-    names = {name_key(name): name for name in cells}
-    return replace(flaw, column=flaw.column and names.get(name_key(flaw.column), flaw.column))
-
-
-def _batches(db: Connection, ids: Sequence[int]) -> list[StoredBatch]:
-    """Those that still have their rows. It is quicker than loading all of a dataset's."""
-    if not ids:
-        return []
-    found = db.execute(f"""SELECT id, time, rows, file, numbered, role, storage, engine,
-            arg_max(reading, coalesce(decision, 0))
-        FROM batches JOIN readings ON id = batch
-        WHERE {among("id", ids)} AND {among("batch", ids)} AND kept IS NULL
-            AND (decision IS NULL OR decision IN (SELECT id FROM standing_decisions))
-        GROUP BY ALL""").fetchall()
+def _records(rows: CardRows, reader: CellReader, limit: int, offset: int) -> list[Record]:
+    page = rows.page(limit, offset)
+    anomalies, cells = rows.anomalies(page), reader.cells(page)
+    applied = None if rows.card.status == "open" else rows.values_set(page)
+    peers = {one["id"]: one["evidence"].get("peers", ()) for one in rows.findings}
+    records, originals = [], {}
+    for row in page:
+        own = [one for one in anomalies if (one["batch"], one["row"]) == row]
+        found = cells.get(row, {})
+        flaws = [_flaw(one, found, peers[one["finding"]], applied) for one in own]
+        records.append(Record(row, found, flaws, any(one["held"] for one in own)))
+        originals[row] = next((one["original"] for one in own if one["original"] and one["original"][1]), None)
+        if not originals[row] and limit <= EXAMPLES * 2 and any(one["action"] == "drop" for one in own):
+            originals[row] = reader.original_of(row, found)
+    known = reader.cells([one for one in originals.values() if one])
     return [
-        StoredBatch(id, time, rows, file, numbered, role, BatchSchema.from_json(text), remote=at and Remote(at, engine))
-        for id, time, rows, file, numbered, role, at, engine, text in found
+        replace(one, original=Record(first, known[first])) if (first := originals[one.id]) in known and first else one
+        for one in records
     ]
 
 
-def _cells(db: Connection, folder: Path, rows: Sequence[RowId], zone: str) -> dict[RowId, dict[str, Any]]:
-    wanted = defaultdict(list)
-    for batch, row in rows:
-        wanted[batch].append(row)
-    found: dict[RowId, dict[str, Any]] = defaultdict(dict)
-    for stored in _batches(db, list(wanted)):
-        names = [column.name for column in stored.reading.columns]
-        texts = _texts(db, folder, stored.excerpt, wanted[stored.id], zone)
-        if stored.remote and len(texts) < len(wanted[stored.id]):  # a later check put them on the card
-            with connect() as con:
-                texts = _texts(con, folder, stored, wanted[stored.id], zone)
-        for row, *cells in texts:
-            found[stored.id, row] = dict(zip(names, cells, strict=True))
-    return found
+def _flaw(found: dict[str, Any], cells: Cells, peers: Sequence[dict[str, Any]], applied: dict[Any, Any] | None) -> Flaw:
+    """On a decided card it has the fix that was made, in place of the one that was proposed."""
+    column, action, fix = found["column"], found["action"], found["fix"]
+    if applied is not None:
+        cell = (found["batch"], found["row"], column)
+        action, fix = "set" if cell in applied else None, applied.get(cell)
+    spelt = {name_key(name): name for name in cells}
+    usual = next(
+        ((one["low"], one["high"]) for one in peers if (one["segment"] or None) == (found["segment"] or None)), None
+    )
+    return Flaw(
+        column=column and spelt.get(name_key(column), column),
+        action=action,
+        fix=fix,
+        evidence=found["detail"] if found["action"] else None,
+        usual=usual,
+        **{name: found[name] for name in ("value", "reason", "confidence", "probability", "segment")},
+    )
 
 
-def _texts(con: Connection, folder: Path, batch: StoredBatch, rows: Sequence[int], zone: str) -> list[tuple[Any, ...]]:
-    cells = ", ".join([ROW, *(_as_text(column, zone) for column in batch.reading.columns)])
-    query = f"SELECT {cells} FROM {bronze_relation(con, folder, [batch])} WHERE {among(ROW, rows)}"
-    return con.execute(f"FROM {collect(con, query)}" if batch.remote else query).fetchall()
-
-
-def _as_text(column: Column, zone: str) -> str:
-    cell = ident(column.source)
-    if column.source_type in ("TIMESTAMP WITH TIME ZONE", "TIMESTAMPTZ"):
-        cell = f"timezone({literal(zone)}, {cell})"
-    return f"left({cell}::VARCHAR, {LONGEST_CELL})"
-
-
-def _values(db: Connection, state: str, anomalies: str) -> list[FlaggedValue]:
-    found = db.execute(f"""{state} SELECT "column", value, count(*) FROM {anomalies} WHERE "column" NOTNULL
-        GROUP BY ALL ORDER BY 3 DESC, 2 LIMIT {MOST_VALUES}""").fetchall()
-    return [FlaggedValue(*row) for row in found]
+def _examples(rows: CardRows, reader: CellReader) -> list[Examples]:
+    """Rows that show what changed in the card's columns, beside ordinary ones."""
+    card, batch = rows.card, rows.first["batch"]
+    given, segment = card.evidence.get("examples") or {}, card.evidence.get("segment")
+    if not batch or card.rule == "reconciliation" or not (given or card.columns or segment):
+        return []
+    where = {segment["column"]: str(segment["value"])} if segment else {}
+    changed, ordinary = (
+        reader.cells([(batch, row) for row in given.get(name, ())[:EXAMPLES]]) for name in ("changed", "ordinary")
+    )
+    if card.cause in SHORTFALLS or not given:
+        changed = {} if card.cause in SHORTFALLS else reader.first_rows(batch, EXAMPLES, where)
+    before = {} if ordinary and changed else reader.first_rows(reader.before(batch), EXAMPLES, where)
+    groups = (("Changed" if given else "This batch", changed), ("Before", before) if before else ("Ordinary", ordinary))
+    if not (changed or (segment and before)):
+        return []
+    return [
+        Examples(
+            label,
+            [Record(*one) for one in sorted(found.items())][: EXAMPLES - bool(place and changed)],
+            label == "Changed",
+        )
+        for place, (label, found) in enumerate(groups)
+        if found
+    ]

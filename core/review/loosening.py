@@ -6,18 +6,18 @@ from datetime import UTC
 from typing import Any
 
 from ..contract import Contract, Hold
+from ..model.cards import NOT_LEARNED
 from ..model.findings import Draft, Finding
 from ..store.card_writer import holds
 from ..store.database import among, records
 from ..triage import is_muted, with_hold
-from ..triage.holding import UNREADABLE
 from .transaction import DecisionTransaction
 
 _STORED_AS_IS = ("tier", "type", "rule", "cause", "reason", "severity", "count", "withdraws", "written", "variant")
 
 
 def close_muted(now: DecisionTransaction, contract: Contract) -> None:
-    learned = [one for one in _open_findings(now) if not one["written"] and one["rule"] not in (*UNREADABLE, "unique")]
+    learned = [one for one in _open_findings(now) if not one["written"] and one["rule"] not in NOT_LEARNED]
     _close(now, [one["id"] for one in learned if is_muted(contract, one["rule"], one["columns"])])
 
 

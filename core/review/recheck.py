@@ -3,10 +3,11 @@
 from ..contract import Contract
 from ..detectors.outliers.named import named_findings
 from ..detectors.rules import validate_rules
+from ..engine.execution import collect
 from ..engine.sql import BATCH, ROW, Connection, connect, literal, registered, scalar
 from ..errors import ContractError
 from ..model.batch import NoHistory
-from ..model.cards import Recheck
+from ..model.cards import Recheck, RowId
 from ..pipeline.batching import Arrival
 from ..pipeline.detect import as_batch
 from ..store.batches import StoredBatch
@@ -37,7 +38,7 @@ def recheck(
         if seen not in (None, (latest := contract_versions(db, dataset)[-1]).version):
             raise ContractError(
                 f"{latest.author} saved version {latest.version} while you were editing. "
-                "Copy your text, reload the page, and make your change to that version."
+                "Discard your changes to see it, and make them again on that version."
             )
         contract, cards = contract or current, _open_cards(db, dataset)
         version = save_contract(db, dataset, contract, who, given)
@@ -51,13 +52,24 @@ def recheck(
             check_returning(now, NO_ROWS)
         cards_now = _open_cards(db, dataset)
         with connect(contract.timezone) as con:
-            held = sum(Layers(store, con, dataset).held().values())
-        released = max(0, held_before - held)
-        rows = released_rows(db, dataset, now.id, now.before, now.batches(), MOST_ROWS_LISTED) if released else []
+            layers = Layers(store, con, dataset)
+            held = sum(layers.held().values())
+            released = max(0, held_before - held)
+            rows = _released_rows(now, layers) if released else []
         result = Recheck(dataset, released, held, sorted(cards - cards_now), sorted(cards_now - cards), rows)
     if not preview:
         follow_up(store, dataset, who)
     return result
+
+
+def _released_rows(now: DecisionTransaction, layers: Layers) -> list[RowId]:
+    live = [one.id for one in layers.batches if one.standing == "live"]
+    rows = released_rows(now.db, now.dataset, now.id, live, MOST_ROWS_LISTED)
+    for batch in filter(now.was_blocked, live):
+        if len(rows) < MOST_ROWS_LISTED:
+            gold = f"SELECT {BATCH}, {ROW} FROM {layers.rows('gold', batch).relation} LIMIT {MOST_ROWS_LISTED}"
+            rows += layers.con.execute(f"FROM {collect(layers.con, gold)}").fetchall()
+    return sorted(set(rows))[:MOST_ROWS_LISTED]
 
 
 def _open_cards(db: Connection, dataset: str) -> set[int]:

@@ -3,7 +3,7 @@
 from ..contract.editing import Append, Change, edited
 from ..errors import WinnowError
 from ..learning.proposals.relaxing import locate
-from ..model.cards import MOST_VALUES_ALLOWED, Card
+from ..model.cards import MOST_VALUES_ALLOWED, NOT_LEARNED, Card
 from ..store.contracts import current_contract, save_contract
 from ..store.database import records
 from .transaction import DecisionTransaction
@@ -29,7 +29,7 @@ def allow_values(now: DecisionTransaction, card: Card, chosen: str, who: str) ->
 
 def mute_check(now: DecisionTransaction, card: Card, who: str) -> None:
     """Silences the check that raised the card, on the card's columns only."""
-    if card.written or card.rule in ("type", "malformed_row", "no_day", "unique"):
+    if card.written or card.rule in NOT_LEARNED:
         raise WinnowError(f"Card {card.id} comes from a rule, not a learned check. Change the contract instead.")
     places = [{"column": name} for name in card.columns] or [{}]
     _change_contract(now, Append(("monitors",), [{"rule": card.rule, **one, "mute": True} for one in places]), who)

@@ -67,6 +67,11 @@ def assign_cards(db: Connection, cards: Collection[int], assignee: str | None) -
     db.execute(f"UPDATE cards SET assignee = ? WHERE {among('id', cards)}", [assignee])
 
 
+def assignees(db: Connection) -> list[str]:
+    found = db.execute("SELECT DISTINCT assignee FROM cards WHERE status = 'open' AND assignee NOTNULL ORDER BY 1")
+    return [name for (name,) in found.fetchall()]
+
+
 def snooze_cards(db: Connection, cards: Collection[int], until: datetime | None) -> None:
     db.execute(f"UPDATE cards SET snoozed_until = ? WHERE {among('id', cards)}", [until and stored_time(until)])
 

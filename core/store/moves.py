@@ -53,16 +53,11 @@ def record_moves(
     db.execute(f"UPDATE decisions SET {assignments} held_by = {holders}::BIGINT[] WHERE id = {decision}")
 
 
-def released_rows(
-    db: Connection, dataset: str, decision: int, before: Sequence[StoredBatch], after: Sequence[StoredBatch], most: int
-) -> list[RowId]:
-    """The first rows that a decision took from quarantine to gold."""
-    was = {one.id: one.standing for one in before}
-    live = [one for one in after if one.standing == "live"]
-    then, now = (_marks(state_sql(dataset, batches=[one.id for one in live], before=edge)) for edge in (decision, None))
-    unblocked = (f" UNION SELECT {one.id}, * FROM range(1, {one.rows + 1})" for one in live if was[one.id] == "blocked")
-    return db.execute(f"""FROM (SELECT batch, row FROM ({then}){"".join(unblocked)})
-        ANTI JOIN ({now}) USING (batch, row) ORDER BY ALL LIMIT {most}""").fetchall()
+def released_rows(db: Connection, dataset: str, decision: int, batches: Collection[int], most: int) -> list[RowId]:
+    """The first rows of these batches that were held before a decision, and are not after it."""
+    then, now = (_marks(state_sql(dataset, batches=batches, before=edge)) for edge in (decision, None))
+    query = f"SELECT batch, row FROM ({then}) ANTI JOIN ({now}) USING (batch, row) ORDER BY ALL LIMIT {most}"
+    return db.execute(query).fetchall()
 
 
 def _marks(state: str) -> str:

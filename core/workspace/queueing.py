@@ -11,10 +11,12 @@ from typing import TYPE_CHECKING
 from ..engine.sql import connect, registered
 from ..errors import StaleCardError, WinnowError
 from ..formatting import listed
-from ..model.cards import Card
+from ..model.cards import Card, RowId
 from ..model.findings import CAUSES
 from ..queries.masking import masked_cards
-from ..store.cards import assign_cards, get_card, list_cards, snooze_cards
+from ..store.card_rows import CardRows
+from ..store.cards import assign_cards, assignees, get_card, list_cards, snooze_cards
+from ..store.contracts import current_contract
 from .base import WorkspaceBase
 
 if TYPE_CHECKING:
@@ -69,11 +71,24 @@ class Queueing(WorkspaceBase):
 
         with self._store.session() as db:
             stored = get_card(db, card)
-            detail = read_detail(db, self.folder, stored, int(records), int(offset))
+            detail = read_detail(
+                db, self.folder, stored, current_contract(db, stored.dataset), int(records), int(offset)
+            )
             if mask := self._mask(stored.dataset):
                 detail = masked_detail(detail, mask, whole=bool(masked_cards(db, stored.dataset, mask, [card])))
             may_decide = self.user.owns(self.contract(stored.dataset))
             return replace(detail, card=self._shown([stored])[0], may_decide=may_decide)
+
+    def rows_released(self, card: int, rows: Sequence[RowId]) -> tuple[int, list[int]]:
+        """How many of these held rows would reach gold if the card let them go, and the cards that hold the rest."""
+        with self._store.session() as db:
+            stuck, _, others = CardRows(db, get_card(db, card)).held_back([(int(one), int(row)) for one, row in rows])
+        return len(rows) - stuck, others
+
+    def assignees(self) -> list[str]:
+        """Everyone who has been given an open card."""
+        with self._store.session() as db:
+            return assignees(db)
 
     def causes(self) -> list[str]:
         """Winnow's own, then those that reviewers have added."""

@@ -25,11 +25,15 @@ def test_an_accepted_fix_is_in_the_downloaded_gold(served, page):
     assert page.evaluate("[...document.querySelectorAll('section')].every(s => s.scrollHeight <= s.clientHeight)")
 
     press(page, "Note and cause")
+    page.keyboard.type("a bank's fault")  # at once, and without clicking the field: no letter may be a shortcut
     page.get_by_role("textbox", name="Note").fill("Told the vendor")
+    page.get_by_label("The real cause").press_sequentially("Vendor typo")
+    assert served.decisions() == []
     press(page, "Accept: fix 3 rows")
     sees(page, "Accepted: 3 rows fixed")
-    assert served.decisions()[0].note == "Told the vendor"
+    assert [(one.note, one.cause) for one in served.decisions()] == [("Told the vendor", "vendor_typo")]
 
+    expect(page.get_by_role("link", name="See the rows")).to_have_attribute("href", re.compile("layer=gold&decision=1"))
     page.get_by_role("link", name="Quarantine").click()
     press(page, "Download gold")
     with page.expect_download() as download:
@@ -42,7 +46,7 @@ def test_an_accepted_fix_is_in_the_downloaded_gold(served, page):
 def test_review_by_keyboard_with_undo(served, page):
     cards = scan_orders(served)
     visit(page, f"{served.url}/review")
-    for key, following in (("j", "amount"), ("a", "email"), ("u", "amount"), ("k", "email"), ("x", "currency")):
+    for key, following in (("j", "amount"), ("x", "email"), ("u", "amount"), ("k", "email"), ("x", "currency")):
         page.keyboard.press(key)
         on_card(page, cards[following])
     page.keyboard.press("a")
@@ -59,7 +63,7 @@ def test_a_double_click_or_a_held_key_decides_one_card(served, page):
     page.mouse.click(box["x"] + 20, box["y"] + 20)
     on_card(page, cards["amount"])
     # The second click of a slow double click, which lands on the next card's button.
-    page.get_by_role("button", name="Accept: remove").hover()
+    page.get_by_role("button", name="Empty the cell").hover()
     page.mouse.down(click_count=2)
     page.mouse.up(click_count=2)
 
@@ -79,7 +83,7 @@ def test_the_second_of_two_reviewers_is_told_what_happened(served, page, browser
     with visitor(browser) as other:
         press(visit(other, link), "Keep")
         sees(other, "Kept: 2 rows let through")
-    press(page, "Accept: remove 2 rows")
+    press(page, "Remove 2 rows")
     sees(page, f"was already kept by {served.user.name}")
     assert len(served.rows("orders", "discarded")) == 0
 
@@ -92,8 +96,10 @@ def test_an_edited_fix_and_filters_in_the_address(served, page):
     on_card(page, cards["currency"])
     assert "dataset=orders" in page.url
     press(page, "Edit the fix")
-    page.get_by_role("textbox", name="Right value").fill("EUR")
-    press(page, "set all 3 rows to this value")
+    page.get_by_role("textbox", name="Right value for usd").fill("Euro")
+    sees(page, "currency is Euro, which is not USD or EUR")
+    page.get_by_role("textbox", name="Right value for usd").fill("EUR")
+    press(page, "Accept")
     on_card(page, cards["amount"])
     assert served.rows("orders").set_index("id").loc[4, "currency"] == "EUR"
 
@@ -118,23 +124,82 @@ def tick(page, row, x):
     grid.click(position=place, delay=50)
 
 
-def test_single_rows_and_bulk_decisions(served, page):
-    cards = scan_orders(served)
-    visit(page, f"{served.url}/review?card={cards['amount']}&view=rows")
-    tick(page, 0, 45)
-    press(page, "Accept: remove 1 row")
-    sees(page, "1 row discarded")
-    assert served.card(cards["amount"]).anomalous_record_count == 1
-
-    press(settled(page), "List")
-    sees(page, "Tick a card")
-    tick(settled(page), -1, 16)
+def test_a_bulk_decision_is_undone_from_history_after_a_reload(served, page):
+    scan_orders(served)
+    visit(page, f"{served.url}/review?view=list")
+    tick(page, -1, 16)
     press(page, "Keep 3 cards")
-    sees(page, "3 cards decided")
-    assert len(served.rows("orders")) == 99
-    press(page, "Undo 3 cards")
-    sees(page, "3 cards are open again")
-    assert len(served.cards()) == 3
+    sees(page, "3 cards decided: 6 rows let through")
+    visit(page, f"{served.url}/history")
+    page.get_by_role("link", name="Undo").first.click()
+    page.get_by_role("button", name="Undo all 3").dblclick()
+    sees(page, "3 decisions undone")
+    assert (len(served.cards()), len(served.decisions())) == (3, 6)
+
+
+def scan_cents(workspace):
+    """One card, on which 12 amounts are a hundred times too large."""
+    table = pd.DataFrame({"id": range(1, 41), "amount": [8651.0 + n if n < 12 else 20.5 for n in range(40)]})
+    workspace.scan(table, "payments", {"columns": {"amount": {"max": 500}}}, at="2025-03-04")
+    return workspace.cards()[0].id
+
+
+def test_a_value_typed_for_a_single_row_is_stored_without_enter(served, page):
+    visit(page, f"{served.url}/review?card={scan_cents(served)}&view=rows")
+    page.get_by_label("Right amount of row 2 ").press_sequentially("7777")
+    sees(page, "amount is 7777, which is above the maximum")
+    page.get_by_label("Right amount of row 2 ").fill("77.77")
+    page.get_by_role("button", name="Accept: fix").dblclick()
+    sees(page, "Accepted: 1 row fixed")
+    assert float(served.rows("payments").set_index("id").loc[2, "amount"]) == 77.77
+
+    page.get_by_label("Choose row 3 ").press("Space")
+    press(page, "Remove 1 row")
+    sees(page, "1 row discarded")
+    visit(page, f"{served.url}/history")
+    typed = page.locator(".log tbody tr").nth(1)
+    for text in ("Card 1", "Batch 1, Tue 4 Mar 2025", "Row 2", "77.77 typed", "1 row fixed"):
+        expect(typed).to_contain_text(text)
+    expect(page.locator(".log th").first).to_have_text(re.compile(r"When \(.+\)"))
+    typed.get_by_role("link", name="Undo").click()
+    press(page, "Undo this decision")
+    sees(page, "1 row is held again")
+    assert served.rows("payments", "discarded")["id"].tolist() == [3]
+    assert 2 in served.rows("payments", "quarantine")["id"].tolist()
+
+
+def test_no_key_removes_rows_many_are_asked_about_and_a_formula_fixes_each(served, page):
+    card = scan_cents(served)
+    visit(page, f"{served.url}/review")
+    page.keyboard.press("a")
+    page.get_by_role("button", name="Remove 12 rows").dblclick()
+    sees(page, "Remove 12 rows?")
+    assert served.decisions() == []
+    press(page, "Cancel")
+    press(page, "Type a fix")
+    page.keyboard.type("xk")
+    page.get_by_text("A formula").click()
+    page.get_by_role("textbox", name="Formula").press_sequentially("amount / 100")
+    press(page, "Accept")
+    sees(page, "Accepted: 12 rows fixed")
+    assert [float(one) for one in served.rows("payments")["amount"][:2]] == [86.51, 86.52]
+    press(page, f"Undo card {card}")
+    press(page, "Remove 12 rows")
+    press(page, "Yes, remove 12 rows")
+    sees(page, "12 rows discarded")
+
+
+def test_on_a_phone_the_next_card_starts_at_its_top(served, browser):
+    cards = scan_orders(served)
+    with visitor(browser, 390, 700) as phone:
+        visit(phone, f"{served.url}/review")
+        phone.get_by_role("button", name="Single rows").scroll_into_view_if_needed()
+        phone.mouse.wheel(0, 2000)
+        expect(phone.locator(".title")).not_to_be_in_viewport()
+        press(phone, "Accept: fix 3 rows")
+        on_card(phone, cards["amount"])
+        expect(phone.locator(".heading")).to_be_in_viewport(ratio=1)
+        assert phone.evaluate("document.documentElement.scrollWidth") == 390
 
 
 def test_markup_in_names_values_and_notes_shows_as_typed(served, page):
@@ -142,7 +207,7 @@ def test_markup_in_names_values_and_notes_shows_as_typed(served, page):
     value = "![x](http://127.0.0.1/x.png) <img src=x> :red[r]"
     served.scan(pd.DataFrame({column: ["ok"] * 30 + [value]}), name, {"columns": {column: {"allowed": ["ok"]}}})
     visit(page, f"{served.url}/review")
-    expect(page.locator("mark")).to_have_text(value)
+    expect(page.locator(".records mark")).to_have_text(value)
     expect(page.locator(".records th").nth(1)).to_have_text(column)
     served.decide("keep", served.cards()[0].id, note=value)
     page.get_by_role("link", name="History").click()

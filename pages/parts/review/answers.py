@@ -1,145 +1,123 @@
-"""The buttons that decide. Each names what it does, and to how many rows."""
+"""The buttons that decide, and the fields and menus that go with them."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 import streamlit as st
 
-from core import Edit, Workspace
+from core import Workspace
 from core.formatting import counted
-from core.model.batch import Verdict
 from core.model.cards import Card
 from core.queries.detail import CardDetail
 
 from ..markup import escape, notice, show, tag
-from ..wording import spoken
-from .desk import my_desk, remark_key
+from ..wording import GOLD, card_cause, cause_words
+from .choices import Answer, answers_for
+from .desk import Removal, my_desk
+
+SNOOZES = {"For an hour": "1h", "For a day": "1d", "For a week": "1w", "For 30 days": "30d"}
+_SYMBOLS = {
+    "accept": "check", "reject": "close", "keep": "bookmark", "empty": "ink_eraser", "allow": "playlist_add",
+    "mute": "notifications_off", "new_normal": "trending_up", "write_off": "block",
+}  # fmt: skip
 
 
-@dataclass(frozen=True)
-class Answer:
-    verdict: Verdict
-    label: str
-    meaning: str
-    removes: bool = False
-
-
-def accept_label(fixes: int, discards: int, otherwise: str = "confirm the problem") -> str:
-    effects = [f"{verb} {counted(count, 'row')}" for verb, count in (("fix", fixes), ("remove", discards)) if count]
-    return f"Accept: {', '.join(effects) or otherwise}"
-
-
-def answers_for(detail: CardDetail) -> list[Answer]:
-    card, held = detail.card, counted(detail.held, "row")
-    label, meaning = accept_label(card.fixes, card.discards), "A real problem. No row changes."
-    if detail.renames:
-        label, meaning = f"Accept: rename, release {held}", "A real problem. The rows are checked again."
-    elif card.discards:
-        meaning = "A real problem. Removed rows never reach gold."
-    elif card.fixes:
-        meaning = "A real problem. Apply the fix shown."
-    elif detail.stays_blocked:
-        label, meaning = f"Accept: keep {held} blocked", "A real problem. The snapshot before it stands."
-    elif detail.blocks:
-        label, meaning = f"Accept: release {held}", "A real problem, but the rows that came are sound."
-    passes = f", pass {held}" if detail.held else ""
-    lesson = "The rule stays as written." if card.written else "Learn that this is normal."
-    return [
-        Answer("accept", label, meaning, removes=bool(card.discards) and not detail.renames),
-        Answer("reject", f"Reject: false alarm{passes}", f"Nothing is changed. {lesson}"),
-        Answer("keep", f"Keep: unusual but real{passes}", "Nothing is changed, and nothing is learned."),
-    ]
-
-
-def answer_button(
-    workspace: Workspace, answer: Answer, cards: Sequence[Card], shortcut: bool = False, **given: Any
-) -> None:
-    """Its key holds the cards as they were drawn, so a click on a stale button decides nothing else."""
-    symbol = {"accept": "delete" if answer.removes else "check", "reject": "close", "keep": "bookmark"}[answer.verdict]
-    seen = abs(hash((*((card.id, card.revision) for card in cards), repr(given))))
+def answer_button(answer: Answer, key: str, on_click: Callable[[], None], shortcut: bool = False) -> None:
+    symbol = "delete" if answer.removes else _SYMBOLS.get(answer.remedy or "") or _SYMBOLS[answer.verdict]
+    primary = answer.verdict == "accept" and answer.remedy in (None, "fix") and not answer.load
     with st.container(gap="xxsmall"):
         st.button(
-            answer.label,
-            key=f"{'remove' if answer.removes else answer.verdict}_{seen}",
+            escape(answer.label),
+            key=f"{'remove' if answer.removes else 'answer'}_{key}",
             icon=f":material/{symbol}:",
-            type="primary" if answer.verdict == "accept" and "load" not in given else "secondary",
-            shortcut={"accept": "A", "reject": "X", "keep": "K"}[answer.verdict] if shortcut else None,
+            type="primary" if primary else "secondary",
+            shortcut=answer.shortcut if shortcut else None,
             width="stretch",
-            on_click=my_desk().decide,
-            args=(workspace, answer.verdict, cards),
-            kwargs=given,
+            on_click=on_click,
         )
         show(tag("p.muted.small.meaning", answer.meaning))
 
 
+def card_button(workspace: Workspace, answer: Answer, cards: Sequence[Card], shortcut: bool = False) -> None:
+    """Its key holds the cards as they were drawn, so a click on a stale button decides nothing else."""
+    seen = abs(hash((*((card.id, card.revision) for card in cards), answer)))
+    answer_button(answer, str(seen), partial(my_desk().answer, workspace, answer, cards), shortcut)
+
+
 def answer_bar(workspace: Workspace, detail: CardDetail) -> None:
-    card = detail.card
-    *places, last = st.columns([5, 5, 5, 2])
-    if card.asks_load:
-        loads = {"snapshot": "Each batch is the whole table.", "upsert": "Newer rows replace older ones by key."}
-        for place, (load, meaning) in zip(places, loads.items(), strict=False):
-            with place:
-                answer_button(
-                    workspace,
-                    Answer("accept", f"It is {'an' if load == 'upsert' else 'a'} {load}", meaning),
-                    [card],
-                    load=load,
-                )
-        label = f"Duplicate load: remove {counted(card.discards, 'row')}"
-        with places[2]:
-            answer_button(workspace, Answer("accept", label, "The rows were sent twice.", removes=True), [card])
-    else:
-        for place, answer in zip(places, answers_for(detail), strict=True):
-            with place:
-                answer_button(workspace, answer, [card], shortcut=True)
-    with last:
-        skip_button(card)
+    card, (in_view, more) = detail.card, answers_for(detail)
+    with st.container(horizontal=True, gap="xsmall", key="choices"):
+        for answer in in_view:
+            card_button(workspace, answer, [card], shortcut=True)
+        with st.container(horizontal=True, gap="xsmall", width="content", wrap=False, key="aside"):
+            if more:
+                with st.popover("More", key=f"more_{card.id}_{card.revision}_{my_desk().confirming is None}"):
+                    for answer in more:
+                        card_button(workspace, answer, [card])
+            skip_button(card)
 
 
-def skip_button(card: Card, label: str = "Skip", width: Any = "stretch") -> None:
-    st.button(label, key=f"skip_{card.id}", shortcut="J", width=width, on_click=my_desk().skip, args=(card,))
-
-
-def remarks(workspace: Workspace, cards: Sequence[Card]) -> None:
-    """A note and a corrected cause, which go with whichever answer follows."""
-    note, cause = (remark_key(name, cards) for name in ("note", "cause"))
-    symbol = "mark_chat_read" if st.session_state.get(note) or st.session_state.get(cause) else "add_comment"
-    with st.popover("Note and cause", icon=f":material/{symbol}:", type="tertiary", key=f"remarks_{note}"):
-        st.text_input("Note", key=note, max_chars=2000, placeholder="Saved with your answer", width=360)
-        hint = spoken(cards[0].cause) if len(cards) == 1 else "As each card says"
-        st.selectbox(
-            "The real cause", workspace.causes(), None, spoken, cause, placeholder=hint, accept_new_options=True
+def confirm_removal(workspace: Workspace, removal: Removal) -> None:
+    desk, rows = my_desk(), counted(removal.answer.removes, "row")
+    most = "up to " * (len(removal.cards) > 1)
+    notice(f"Remove {most}{rows}? They will not be in gold. {GOLD} You can undo this from History.", "warn")
+    with st.container(horizontal=True, horizontal_alignment="right"):
+        st.button("Cancel", on_click=setattr, args=(desk, "confirming", None))
+        decide = partial(desk.decide, workspace, removal.answer, removal.cards, **removal.given)
+        st.button(
+            f"Yes, remove {most}{rows}", "remove_confirmed", type="primary", icon=":material/delete:", on_click=decide
         )
 
 
-def own_fix(workspace: Workspace, detail: CardDetail) -> None:
-    """One value of the reviewer's own, for every row of the card."""
-    card, first = detail.card, detail.records[0]
-    blamed = [flaw for flaw in first.flaws if flaw.column in first.cells]
-    columns = list(dict.fromkeys([*(flaw.column for flaw in blamed), *card.columns, *first.cells]))
-    key = f"{card.id}_{card.revision}"
+def skip_button(card: Card, label: str = "Skip") -> None:
+    st.button(label, key=f"skip_{card.id}", shortcut="J", on_click=my_desk().skip, args=(card,))
 
-    def apply() -> None:
-        edit = Edit(st.session_state[f"value_{key}"], st.session_state[f"column_{key}"])
-        my_desk().decide(workspace, "accept", [card], edits=[edit])
 
-    label = "Edit the fix" if card.fixes else "Type a fix"
-    with (
-        st.popover(label, icon=":material/edit:", type="tertiary", key=f"fix_{key}"),
-        st.form(f"own_{key}", border=False),
-    ):
-        st.selectbox("Column", columns, key=f"column_{key}", width=360)
-        proposed = (blamed[0].fix if blamed[0].action == "set" else blamed[0].value) if blamed else None
-        st.text_input("Right value", proposed or "", key=f"value_{key}", placeholder="Leave it empty for missing")
-        rows = card.anomalous_record_count
-        if (
-            len(
-                {flaw.value for record in detail.records for flaw in record.flaws}
-                | {one.value for one in detail.values}
-            )
-            > 1
-        ):
-            notice("These rows hold different values. To give each its own, use Single rows.", "warn")
-        effect = f"Accept: set {'all ' * (rows > 1)}{counted(rows, 'row')} to this value"
-        st.form_submit_button(escape(effect), type="primary", on_click=apply)
+def remarks_button(card: Card | None) -> None:
+    """Opens the fields for a note and a corrected cause. `card` is None in the list."""
+    desk = my_desk()
+    opened = {"on_click": setattr, "args": (desk, "remarking", desk.key("note", card))}
+    st.button("Note and cause", icon=":material/add_comment:", type="tertiary", **opened)  # type: ignore[arg-type]
+
+
+def remark_fields(workspace: Workspace, card: Card | None) -> None:
+    """They go with whichever answer follows. A select box would forget a typed cause unless Enter was pressed."""
+    desk = my_desk()
+    if desk.remarking != desk.key("note", card):
+        return
+    kept: dict[str, Any] = {"persist_state": "page", "autocomplete": "off"}
+    with st.container(horizontal=True, key="remarks"):
+        st.text_input("Note", key=desk.key("note", card), max_chars=2000, placeholder="Saved with your answer", **kept)
+        hint = f"{card_cause(card)}, or your own words" if card else "As each card says"
+        st.text_input("The real cause", key=desk.key("cause", card), max_chars=100, placeholder=hint, width=340, **kept)
+        show(
+            tag("datalist", *(tag("option", value=cause_words(one)) for one in workspace.causes()), id="winnow-causes")
+        )
+
+
+def set_aside_menu(workspace: Workspace, cards: Sequence[Card]) -> None:
+    """Assigning and snoozing."""
+    desk, first = my_desk(), cards[0]
+    key = desk.key("aside", first if len(cards) == 1 else None)
+    with st.popover(
+        "Assign or snooze", icon=":material/schedule_send:", type="tertiary", key=key, on_change="rerun"
+    ) as menu:
+        if not menu.open:
+            return
+        named = [workspace.contract(name).owner for name in {card.dataset for card in cards}]
+        owners = [one for one in max(named, key=len) if all(one in some or not some for some in named)]
+        show(tag("p.muted.small", "Assign to"))
+        with st.container(horizontal=True, gap="xsmall", width=380):
+            people = {name.lower(): name for name in (workspace.user.name, *owners)}
+            for name in people.values():
+                st.button(
+                    escape(name), f"{key}_to_{name}", size="small", on_click=desk.assign, args=(workspace, cards, name)
+                )
+            if any(card.assignee for card in cards):
+                st.button("Nobody", f"{key}_nobody", size="small", on_click=desk.assign, args=(workspace, cards, None))
+        show(tag("p.muted.small", "Snooze. The rows stay where they are."))
+        with st.container(horizontal=True, gap="xsmall", width=380):
+            lengths = SNOOZES | ({"Wake now": None} if any(card.snoozed_until for card in cards) else {})
+            for label, length in lengths.items():
+                st.button(label, f"{key}_{label}", size="small", on_click=desk.snooze, args=(workspace, cards, length))

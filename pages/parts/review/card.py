@@ -1,42 +1,76 @@
-"""A card as a reviewer reads it: what is wrong, why Winnow thinks so, and the records before and after."""
+"""A card as a reviewer reads it: what is wrong, why Winnow thinks so, the fix, and where its rows are."""
 
 from collections.abc import Sequence
 from typing import Any
 
-from core.formatting import counted, listed, percent
-from core.model.cards import Card
-from core.queries.detail import CardDetail, Flaw, Record
+from core.formatting import counted, day, listed, percent
+from core.model.cards import Card, Decision
+from core.queries.detail import CardDetail
 
-from ..markup import Html, badge, icon, joined, table, tag
-from ..wording import found_by, period, severity_badge, spoken
+from ..markup import Html, badge, icon, joined, tag
+from ..wording import GOLD, card_cause, cause_words, found_by, period, severity_badge, when
+from .choices import why_no_pass
+from .tables import replacement, value_text
 
 MOST_POINTS = 2
+MOST_UNFOLDED = 6  # replacements; a longer list opens on a click
 
 
-def heading(card: Card) -> Html:
-    rows = counted(card.anomalous_record_count, "row") if card.anomalous_record_count else ""
-    facts = " · ".join(filter(None, (card.dataset, period(card.batch_times), rows, f"Card {card.id}")))
-    status = card.status != "open" and badge(card.status.capitalize(), "good")
-    badges = tag("div.line", status, severity_badge(card.severity), badge(spoken(card.cause)), tag("span.muted", facts))
-    return tag("div.heading", badges, tag("h2", card.title))
+def heading(card: Card, decided: Decision | None = None) -> Html:
+    count = card.anomalous_record_count if card.type == "record" or card.fixes or card.discards else 0
+    facts = (card.dataset, period(card.batch_times), count and counted(count, "row"), f"Card {card.id}")
+    badges = tag(
+        "div.line",
+        card.status != "open" and badge(decided.action if decided else card.status.capitalize(), "good"),
+        severity_badge(card.severity),
+        badge(card_cause(card)),
+        card.status == "open" and card.assignee and badge(f"Assigned to {card.assignee}", "info"),
+        card.snoozed_until and badge(f"Snoozed until {when(card.snoozed_until)}", "info"),
+        tag("span.muted", " · ".join(map(str, filter(None, facts)))),
+    )
+    return tag("div.heading", badges, tag("h2", card.title), data_card=card.id)
 
 
 def explanation(detail: CardDetail) -> Html:
     card, evidence = detail.card, detail.card.evidence
     lead, *others = [*detail.reasons[:1], *evidence.get("points", ()), *detail.reasons[1:]] or [""]
-    example = "For example: " if detail.records and card.tier < 3 and card.anomalous_record_count > 1 else ""
+    if detail.latest:
+        opening = f"On {day(min(card.batch_times))}: "
+        others = [f"On {day(detail.latest[0])}: {detail.latest[1]}", *others]
+    else:
+        opening = "For example: " * (bool(detail.records) and card.tier < 3 and card.anomalous_record_count > 1)
+    pattern = evidence.get("pattern")
     why = [
-        tag("p", tag("span.muted", example * (not detail.masked)), _sentence(lead)),
+        tag("p", tag("span.muted", opening * (not detail.masked)), _sentence(lead)),
         *(tag("p.muted.small", _sentence(point)) for point in others[:MOST_POINTS]),
         evidence.get("why") and tag("p.muted.small", f"The contract says: {evidence['why']}"),
-        tag("p.muted.small", found_by(card), _model(evidence.get("model"), card)),
+        tag(
+            "p.muted.small",
+            found_by(card),
+            _model(evidence.get("model"), card),
+            title=pattern and f"Pattern: {pattern}",
+        ),
     ]
-    fix = _fix(detail)
+    fixing = card.fixes or detail.prospects.repeats or detail.prospects.withdraws or detail.prospects.renames
+    fix, place = _fix(detail), card.status == "open" and _whereabouts(detail)
     return tag(
         "div.facts",
         _fact("search", "Why", why),
-        fix and _fact("build", "Fix" if card.fixes or card.discards or detail.renames else "To do", fix),
+        _fact("build", "Fix" if fixing else "To do", fix) if fix else None,
+        _fact("inventory_2", "Rows", [tag("p", place, " ", tag("span.muted.small", GOLD))]) if place else None,
     )
+
+
+def _whereabouts(detail: CardDetail) -> str | None:
+    card, count = detail.card, detail.card.anomalous_record_count
+    if card.held:
+        whole = "The whole batch is blocked: " * detail.prospects.blocks
+        waiting = f"{whole}{counted(card.held, 'row')} wait{'s' * (card.held == 1)} in quarantine, out of gold."
+        rest = detail.has_rows and count > card.held and f"It only flags the other {count - card.held:,}."
+        return " ".join(filter(None, (waiting, rest, why_no_pass(detail))))
+    if detail.has_rows:
+        return "Flagged only: this card keeps no row out of gold."
+    return "This card keeps no row out of gold." if detail.batch else None
 
 
 def _fact(symbol: str, label: str, parts: Sequence[object]) -> Html:
@@ -55,7 +89,7 @@ def _model(model: dict[str, Any] | None, card: Card) -> str | None:
     if model.get("probability") is not None:
         said.append(f"{percent(model['probability'])} sure that it is a real problem")
     if model.get("cause") and model.get("cause_probability") is not None:
-        said.append(f"{percent(model['cause_probability'])} sure of the cause, {spoken(model['cause']).lower()}")
+        said.append(f"{percent(model['cause_probability'])} sure of the cause, {cause_words(model['cause']).lower()}")
     raised = model.get("raised_severity")
     regraded = (
         f" It was {raised} before the model saw it." if raised in ("high", "low") and raised != card.severity else ""
@@ -63,59 +97,48 @@ def _model(model: dict[str, Any] | None, card: Card) -> str | None:
     return f". Model {model.get('version')}, trained on past decisions, is {listed(said)}.{regraded}" if said else None
 
 
-def _fix(detail: CardDetail) -> list[Html] | None:
+def _fix(detail: CardDetail) -> list[Html]:
     card = detail.card
     flaws = [flaw for record in detail.records for flaw in record.flaws if flaw.action]
     if not card.fix:
-        if card.discards and card.status == "open":
-            return [tag("p", f"None is safe to propose, so accepting removes {counted(card.discards, 'row')}.")]
-        return None
+        unfixed = detail.has_rows and card.status == "open" and not detail.masked
+        return [tag("p", "Winnow cannot tell what is right here, so it proposes no fix."), *_values(detail)] * unfixed
     sure = [flaw.confidence for flaw in flaws if flaw.confidence is not None]
-    support = [
-        f"Evidence: {flaw.evidence}"
-        for flaw in flaws[:1]
-        if flaw.evidence and flaw.evidence not in "".join(detail.reasons)
+    notes = [
+        f"Evidence: {one.evidence}" for one in flaws[:1] if one.evidence and one.evidence not in "".join(detail.reasons)
     ]
-    confidence = [f"Confidence {percent(min(sure))}"] if sure else []
-    rest = card.fixes and card.discards and f"{counted(card.discards, 'row')} with no fix would be removed"
-    notes = " ".join(map(_sentence, filter(None, [*support, *confidence, rest or ""])))
-    return [tag("p", _sentence(card.fix)), *([tag("p.muted.small", notes)] if notes else [])]
+    if card.fixes and sure and len(sure) == len(flaws):
+        notes.append(f"Confidence {percent(min(0.99, *sure))}")
+    if unfixed := detail.prospects.unfixed:
+        notes.append(f"{counted(unfixed, 'row')} {'has' if unfixed == 1 else 'have'} no fix")
+    remarks = [tag("p.muted.small", " ".join(map(_sentence, notes)))] if notes else []
+    return [tag("p", _sentence(card.fix)), *(_replacements(detail) if card.status == "open" else ()), *remarks]
 
 
-def records_table(detail: CardDetail) -> Html:
-    """The blamed columns come first, then those that the evidence mentions."""
-    card, shown = detail.card, detail.records
-    present = list(dict.fromkeys(name for record in shown for name in record.cells))
-    blamed = [flaw.column for record in shown for flaw in record.flaws]
-    named = [name for name in (*card.columns, *card.evidence.get("mentions", ())) if name in present]
-    columns = list(dict.fromkeys([*filter(None, blamed), *named, *present]))
-    rows = ([_place(record, card), *(_cell(record, name, card) for name in columns)] for record in shown)
-    total = card.anomalous_record_count
-    caption = total > len(shown) and tag("p.muted.small", f"{len(shown)} of {counted(total, 'row')}, newest first")
-    return tag("div.records", table(["Row", *columns], rows), caption)
+def _replacements(detail: CardDetail) -> list[Html]:
+    """Every replacement that accepting approves."""
+    fixed = [one for one in detail.values if one.fixed]
+    if len(fixed) < 2:
+        return []
+    named = len({one.column for one in fixed}) > 1
+    items = [_item(named and f"{one.column} ", replacement(one.value, one.fix), rows=one.rows) for one in fixed]
+    return [_folded(items, detail.replaced, "replacements")]
 
 
-def _place(record: Record, card: Card) -> Html:
-    fixed = any(flaw.action == "set" for flaw in record.flaws) and all(flaw.action != "drop" for flaw in record.flaws)
-    goes = card.status == "open" and card.discards and not fixed
-    fate = tag("span.goes", icon("delete"), title="Accepting removes this row") if goes else None
-    return tag("td.muted", f"{record.id[1]:,} ", fate, title=f"Batch {record.id[0]}")
+def _values(detail: CardDetail) -> list[Html]:
+    """Every value that adding to a list approves."""
+    items = [_item(tag("mark", value_text(one.value)), rows=one.rows) for one in detail.values]
+    return [_folded(items, detail.distinct, "values")] if detail.prospects.allowable else []
 
 
-def _cell(record: Record, name: str, card: Card) -> Html:
-    flaw = next((one for one in record.flaws if one.column == name), None)
-    if flaw is None:
-        together = name in card.columns and any(one.column is None for one in record.flaws)
-        value = _value(record.cells.get(name))
-        return tag("td", tag("mark", value) if together else value, title=record.cells.get(name))
-    return tag("td.blamed", before_and_after(flaw), title=flaw.reason)
+def _item(*parts: object, rows: int) -> Html:
+    return tag("span.blamed", *parts, rows > 1 and tag("span.muted.small", f" {counted(rows, 'row')}"))
 
 
-def before_and_after(flaw: Flaw) -> Html:
-    if flaw.action != "set":
-        return tag("mark", _value(flaw.value))
-    return joined([tag("del", _value(flaw.value)), icon("arrow_right_alt"), tag("ins", _value(flaw.fix))])
-
-
-def _value(text: str | None) -> object:
-    return text or tag("i.muted", "missing")
+def _folded(items: Sequence[Html], total: int, noun: str) -> Html:
+    if total <= MOST_UNFOLDED:
+        return tag("div.changes", *items)
+    rest = total > len(items) and tag(
+        "p.muted.small", f"These are the {len(items)} commonest. Single rows has them all."
+    )
+    return tag("details", tag("summary", f"See the {total:,} {noun}"), tag("div.changes", *items), rest)

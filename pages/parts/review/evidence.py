@@ -28,39 +28,51 @@ def find_evidence(workspace: Workspace, detail: CardDetail) -> Evidence | None:
     card = detail.card
     if detail.masked:
         return None
+    if "groups" in card.evidence or card.rule in ("source_failed", "publish_failed"):
+        return None
     if key := card.evidence.get("metric") or (not detail.has_rows and not card.columns and "rows"):
         return _over_time(workspace, detail, key)
     failures = f"failures:{card.rule}:{','.join(card.columns)}"
-    return _among_peers(detail) or _in_column(workspace, detail) or _over_time(workspace, detail, failures)
+    found = _among_peers(detail) or _in_column(workspace, detail)
+    return found or _over_time(workspace, detail, failures, "Rows flagged in each batch")
 
 
-def _over_time(workspace: Workspace, detail: CardDetail, key: str) -> Evidence | None:
+def _over_time(workspace: Workspace, detail: CardDetail, key: str, label: str = "") -> Evidence | None:
     series = workspace.series(detail.card.dataset, key, around=max(detail.card.batch_times, default=None))
     if series is None or sum(point.value is not None for point in series.points) < 2:
         return None
     banded = ", and its expected range" if sum(point.low is not None for point in series.points) > 1 else ""
-    return Evidence(series.metric.label + banded, sketch(series, detail.card.batch_times, tall=not detail.records))
+    tall = not (detail.records or detail.examples)
+    return Evidence((label or series.metric.label) + banded, sketch(series, detail.card.batch_times, tall))
 
 
 def _among_peers(detail: CardDetail) -> Evidence | None:
-    strips = []
-    flaws = [flaw for record in detail.records for flaw in record.flaws]
-    for peers in detail.card.evidence.get("peers", ()):
-        values = _numbers([flaw.value for flaw in flaws if flaw.segment == peers["segment"]])
-        if values and len(_numbers([peers["low"], peers["high"]])) == 2:
-            strips.append(_strip(peers["segment"] or "All rows", peers["low"], peers["high"], values))
+    """Each shown value against the very range that it was judged by."""
+    outside: dict[tuple[str, float, float], list[float]] = {}
+    for flaw in (flaw for record in detail.records for flaw in record.flaws if flaw.usual):
+        with suppress(ValueError):  # one of them is no number
+            value, low, high = _numbers([flaw.value, *(flaw.usual or ())])
+            if not low <= value <= high:
+                outside.setdefault(((flaw.segment or "All rows").replace("=", " is "), low, high), []).append(value)
+    # A segment's range moves a little from batch to batch, and one strip for it is enough.
+    first = {band[0]: band for band in reversed(outside)}
+    strips = [_strip(*band, values) for band, values in outside.items() if first[band[0]] == band]
     return Evidence("Against the usual range of similar rows", tag("div.strips", *strips[:3])) if strips else None
 
 
 def _in_column(workspace: Workspace, detail: CardDetail) -> Evidence | None:
-    if not detail.values or detail.batch is None:
+    if not detail.values or detail.batch is None or detail.card.tier == 2 or detail.card.rule == "unique":
         return None
     name, column = detail.values[0].column, dict[str, Any]()
     with suppress(WinnowError):  # rows with no usable day have no profile
         column = workspace.profile(detail.card.dataset, detail.batch)["columns"].get(name, {})
-    flagged = [(one.value, one.rows) for one in detail.values if one.column == name]
+    flagged = [(one.value, one.latest) for one in detail.values if one.column == name and one.latest]
+    if not flagged:
+        return None
     values, quantiles = _numbers([value for value, _ in flagged]), column.get("quantiles")
     if values and quantiles and column["distinct"] > 2 * MOST_BARS:
+        if all(quantiles["0.05"] <= value <= quantiles["0.95"] for value in values):
+            return None  # its size is not what is wrong with it
         strip = _strip("9 in 10 rows", quantiles["0.05"], quantiles["0.95"], values)
         return Evidence(f"Against the rest of {name} in the latest batch", tag("div.strips", strip))
     common = [(value, count) for value, count in column.get("top", ()) if count > 1 and value not in dict(flagged)]

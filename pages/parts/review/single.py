@@ -1,5 +1,6 @@
 """One card at a time."""
 
+from functools import partial
 from urllib.parse import urlencode
 
 import streamlit as st
@@ -11,18 +12,21 @@ from core.queries.detail import CardDetail
 
 from ..links import go, set_query, show_linked
 from ..markup import notice, show, table, tag
-from ..wording import VERDICTS, spoken, when
-from .answers import answer_bar, own_fix, remarks, skip_button
-from .card import explanation, heading, records_table
+from ..wording import spoken, when
+from .answers import answer_bar, card_button, remarks_button, set_aside_menu, skip_button
+from .card import explanation, heading
+from .choices import WRITE_OFF
 from .desk import my_desk
+from .editing import can_edit
 from .evidence import Evidence
+from .tables import card_table
 
 
-def show_card(workspace: Workspace, detail: CardDetail, evidence: Evidence | None) -> None:
-    words = tag("div", heading(detail.card), explanation(detail))
+def show_card(workspace: Workspace, detail: CardDetail, evidence: Evidence | None, decided: Decision | None) -> None:
+    words = tag("div", heading(detail.card, decided), explanation(detail))
     picture = evidence and tag("div.evidence", tag("p.muted.small.caption", evidence.caption), evidence.drawing)
     with st.container(border=True, key="card"):
-        show_linked(tag("div.card", words, picture, records_table(detail) if detail.records else None), key="card_body")
+        show_linked(tag("div.card", words, picture, card_table(detail)), key="card_body")
         _extras(workspace, detail)
 
 
@@ -34,30 +38,43 @@ def show_answers(workspace: Workspace, detail: CardDetail, decided: Decision | N
     with st.container(horizontal=True, vertical_alignment="center"):
         if card.status == "open":
             notice(f"Only an owner of {card.dataset}, or an admin, may decide this card.")
-        elif decided is None:
+        elif decided is None or card.status == "closed":
             notice("This card closed by itself, because it no longer applies.")
         else:
-            note = f" Note: {decided.note}" if decided.note else ""
-            notice(f"{VERDICTS[decided.verdict]} by {decided.who}, {when(decided.decided_at)}.{note}", "good")
+            moment = decided.decided_at
+            said = [
+                f"{decided.action} by {decided.who}, {when(moment)} {moment:%Z}.",
+                decided.note and f"Note: {decided.note}",
+            ]
+            waiting = detail.awaits_rows and "The dataset is unfit to use until the missing rows come."
+            notice(" ".join(filter(None, [waiting, *said])), "warn" if waiting else "good")
+            if detail.may_decide and detail.awaits_rows:
+                with st.container(width=280):
+                    card_button(workspace, WRITE_OFF, [card])
             if detail.may_decide:
-                undo = my_desk().undo
-                st.button(
-                    "Reopen", f"reopen_{decided.id}", icon=":material/undo:", on_click=undo, args=(workspace, [decided])
-                )
-        skip_button(card, "Next card", "content")
+                label = "Reopen" if decided.verdict in ("accept", "reject", "keep") else "Undo"
+                undo = partial(my_desk().undo, workspace, [decided])
+                st.button(label, f"reopen_{decided.id}", icon=":material/undo:", on_click=undo)
+        skip_button(card, "Next card")
 
 
 def _extras(workspace: Workspace, detail: CardDetail) -> None:
     card = detail.card
     with st.container(horizontal=True, gap="medium", vertical_alignment="center", key="extras"):
-        if card.status == "open" and detail.may_decide:
-            remarks(workspace, [card])
-            if detail.records and card.rule != "malformed_row" and not card.asks_load:
-                own_fix(workspace, detail)
+        deciding = card.status == "open" and detail.may_decide
+        if deciding:
+            remarks_button(card)
+        if deciding and can_edit(detail) and not card.asks_load:
+            label = "Edit the fix" if card.fixes else "Type a fix"
+            st.button(label, icon=":material/edit:", type="tertiary", on_click=set_query, kwargs={"view": "fix"})
         if detail.records:
-            label = "Single rows" if card.status == "open" and detail.may_decide else "All rows"
+            label = "Single rows" if deciding else "All rows"
             st.button(label, icon=":material/table_rows:", type="tertiary", on_click=set_query, kwargs={"view": "rows"})
-        if st.button("Trend", icon=":material/monitoring:", type="tertiary"):
+        if deciding:
+            set_aside_menu(workspace, [card])
+        if card.rule not in ("source_failed", "publish_failed") and st.button(
+            "Trend", icon=":material/monitoring:", type="tertiary"
+        ):
             metric = card.evidence.get("metric") or f"failures:{card.rule}:{','.join(card.columns)}"
             column = next(iter(card.columns), None)
             go("trends", dataset=card.dataset, metric=metric, batch=detail.batch, column=column)
