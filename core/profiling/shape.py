@@ -18,7 +18,7 @@ from .sample import Sample
 Shape = Literal["log", "panel", "snapshot"]
 
 ONCE_A_BATCH = 0.99  # of the rows, for columns to be a key; the rest may be repeats by mistake
-RETURNING = 0.7  # of a batch's keys were in the batch before
+RETURNING = 0.9  # of a batch's keys were in the batch before; a log's regulars come and go more than that
 NEVER_FALLS, OFTEN_RISES = 0.95, 0.5  # of a counter's steps
 FEWEST_STEPS = 20  # to call a measure a counter: a random walk passes once in 50,000 tries
 MOST_KEY_COLUMNS = 12  # that are tried

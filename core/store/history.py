@@ -10,11 +10,12 @@ from datetime import datetime
 from typing import TYPE_CHECKING, Any
 
 from ..contract import Contract
-from ..engine.sql import BATCH, HELD, ROW, Connection, connect, literal, scalar
+from ..engine.sql import BATCH, HELD, ROW, Connection, literal, scalar
 from ..model.batch import Flag, Lesson, PastBatch, Verdict, sample_frame
 from ..model.segments import Segment
 from .batches import StoredBatch, load_batches
 from .database import Store, among, insert
+from .engine import scratch
 from .state import state_sql
 from .stored_rows import StoredRows, pull
 
@@ -82,16 +83,16 @@ class StoredHistory:
             return pd.DataFrame()
         state = state_sql(self.dataset, "tier < 3", [batch.id for batch in chosen])
         frames = []
-        with connect(self.contract.timezone) as con:
+        with scratch(self.contract.timezone) as con:
             with self.store.session() as db:
                 stored = StoredRows(self.store, con, self.dataset, chosen)
                 cells = f"batch AS {BATCH}, row AS {ROW}, true AS {HELD}"
                 flagged = pull(db, con, f"{state} SELECT DISTINCT {cells} FROM open_anomalies")
-            for _, rows in stored.groups():
+            for rows in stored.narrowed(names):
                 usable = rows.without(stored.marked("dropped OR kept OR breaks_rule")).well_formed
                 relation = f"(FROM {usable} LEFT JOIN {flagged} USING ({BATCH}, {ROW}))"
-                columns = [column for column in rows.columns if names is None or column.name in names]
-                frames.append(sample_frame(con, relation, columns, share, also=(BATCH, f"{HELD} NOTNULL AS {HELD}")))
+                also = (BATCH, f"{HELD} NOTNULL AS {HELD}")
+                frames.append(sample_frame(con, relation, rows.columns, share, also=also))
         age = {batch.id: position for position, batch in enumerate(chosen)}
         frame = pd.concat(frames, ignore_index=True)
         return frame.sort_values(BATCH, key=lambda ids: ids.map(age), kind="stable", ignore_index=True)
