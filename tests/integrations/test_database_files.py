@@ -1,27 +1,20 @@
+import json
 import random
-import sqlite3
+import struct
 import sys
-from contextlib import closing
+import zlib
 from datetime import datetime, timedelta
 from decimal import Decimal
 
-import duckdb
 import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 from deltalake import write_deltalake
 
 from core import WinnowError
 from core.integrations.incremental.reads import LastRead
-
-
-def in_sqlite(path, script):
-    with closing(sqlite3.connect(path)) as con:
-        con.executescript(script)
-
-
-def in_duckdb(path, script):
-    with duckdb.connect(path) as con:
-        con.execute(script)
+from core.sources.databases import selection_of, spooling
+from tests.support.databases import gold_of, in_duckdb, in_sqlite
 
 
 @pytest.mark.parametrize(("run", "clock"), [(in_sqlite, "TEXT"), (in_duckdb, "TIMESTAMP"), (in_duckdb, "DATE")])
@@ -107,3 +100,96 @@ def test_a_duckdb_file_reads_no_other_file(workspace, tmp_path, write):
     in_duckdb(path := tmp_path / "upload.duckdb", f"CREATE VIEW t AS FROM read_csv('{other}')")
     with pytest.raises(WinnowError, match="cannot be read"):
         workspace.scan(path)
+
+
+def test_duckdbs_own_types_arrive_exactly(workspace, tmp_path):
+    cells = {
+        "170141183460469231731687303715884105727::HUGEINT": "170141183460469231731687303715884105727",
+        "'09:30:00+05:30'::TIMETZ": "09:30:00+05:30",
+        "-INTERVAL 1 MICROSECOND": str(pa.MonthDayNano([0, 0, -1000])),
+        "'00000000-0000-0000-0000-00000000000a'::UUID": "00000000-0000-0000-0000-00000000000a",
+    }
+    named = ", ".join(f"{cell} AS c{place}" for place, cell in enumerate(cells))
+    in_duckdb(path := tmp_path / "t.duckdb", f"CREATE TABLE t AS SELECT {named}")
+    workspace.scan(path)
+    assert [str(one) for one in gold_of(workspace, "t")[0]] == list(cells.values())
+
+
+def test_pieces_of_different_types_are_united_without_loss(tmp_path, monkeypatch):
+    monkeypatch.setattr(spooling, "PIECE_CELLS", 1)  # a row at a time
+    in_sqlite(
+        path := tmp_path / "t.db",
+        """CREATE TABLE t (late, fraction, wide, mixed);
+        INSERT INTO t VALUES (NULL, 1, 9007199254740993, 1), (x'ff', 2.5, 0.5, 'two'), (NULL, NULL, NULL, 3.0)""",
+    )
+    assert selection_of(path).read().to_pydict() == {
+        "late": [None, b"\xff", None],
+        "fraction": [1, 2.5, None],
+        "wide": ["9007199254740993", "0.5", None],
+        "mixed": ["1", "two", "3.0"],
+    }
+    numbers = ["1.5", "-12345678901234567.125"]
+    pieces = (spooling.piece_of(["n"], [spooling.decimals(pa.array([one]))]) for one in numbers)
+    assert pq.read_table(spooling.spool(pieces, tmp_path))["n"].to_pylist() == list(map(Decimal, numbers))
+
+
+def delta_by_hand(path, features, fields, settings, added):
+    """The library writes neither deletion vectors nor mapped columns, so the log is written as the protocol says."""
+    (path / "_delta_log").mkdir()
+    facts = {"path": "rows.parquet", "partitionValues": {}, "modificationTime": 0, "dataChange": True}
+    actions = {
+        "protocol": {
+            "minReaderVersion": 3,
+            "minWriterVersion": 7,
+            "readerFeatures": features,
+            "writerFeatures": features,
+        },
+        "metaData": {
+            "id": "t",
+            "format": {"provider": "parquet", "options": {}},
+            "schemaString": json.dumps({"type": "struct", "fields": fields}),
+            "partitionColumns": [],
+            "configuration": settings,
+        },
+        "add": facts | {"size": (path / "rows.parquet").stat().st_size, "stats": '{"numRecords": 4}'} | added,
+    }
+    lines = (json.dumps({name: action}) for name, action in actions.items())
+    (path / "_delta_log" / f"{0:020}.json").write_text("\n".join(lines))
+
+
+def test_delta_applies_deletion_vectors_and_column_mapping(workspace, tmp_path):
+    (path := tmp_path / "prices").mkdir()
+    pq.write_table(pa.table({"col-a1": [10, 11, 12, 13]}), path / "rows.parquet")
+    # One 32-bit roaring bitmap with one array container, which holds the positions 1 and 2.
+    bitmap = struct.pack("<IQI", 1681511377, 1, 0) + struct.pack("<IIHHIHH", 12346, 1, 0, 1, 16, 1, 2)
+    vector = path / "vector.bin"
+    vector.write_bytes(b"\1" + struct.pack(">I", len(bitmap)) + bitmap + struct.pack(">I", zlib.crc32(bitmap)))
+    deleted = {
+        "storageType": "p",
+        "pathOrInlineDv": vector.as_uri(),
+        "offset": 1,
+        "sizeInBytes": len(bitmap),
+        "cardinality": 2,
+    }
+    mapping = {"delta.columnMapping.id": 1, "delta.columnMapping.physicalName": "col-a1"}
+    delta_by_hand(
+        path,
+        ["deletionVectors", "columnMapping"],
+        [{"name": "item id", "type": "long", "nullable": True, "metadata": mapping}],
+        {
+            "delta.columnMapping.mode": "name",
+            "delta.columnMapping.maxColumnId": "1",
+            "delta.enableDeletionVectors": "true",
+        },
+        {"deletionVector": deleted},
+    )
+    assert [len(workspace.scan(path, watermark="item id")) for _ in range(2)] == [1, 0]
+    assert workspace.rows("prices").to_dict("list") == {"item id": [10, 13]}
+    assert workspace.check(path, {}, query="SELECT 1 FROM prices a, prices b").rows == 4
+
+
+def test_delta_is_pulled_by_a_time(workspace, tmp_path):
+    for day in (1, 2):
+        rows = pa.table({"id": [day], "Seen": pa.array([datetime(2025, 3, day)], pa.timestamp("us", "UTC"))})
+        write_deltalake(tmp_path / "t", rows, mode="append")
+        assert [one.rows for one in workspace.scan(tmp_path / "t", watermark="seen")] == [1]

@@ -8,7 +8,8 @@ from decimal import Decimal
 import pytest
 
 from core import WinnowError
-from core.integrations import kafka
+from core.integrations import kafka, streaming
+from tests.support.databases import gold_of
 from tests.support.examples import blocks, run_shell
 from tests.support.kafka import Broker
 from tests.support.programs import ROOT, WINNOW, free_port
@@ -73,7 +74,7 @@ list(Workspace(folder).stream(topic, "events", batch_size=10, until_caught_up=Tr
 
 def test_unreadable_messages_are_quarantined(broker, topic, workspace, caplog):
     deep, wide = '{"a":' * 50 + "1" + "}" * 50, json.dumps(dict.fromkeys(range(6000), 1))
-    unreadable = ["[1, 2]", b"\xff\x00", None, "", "{}", '{"id": 1}\n{"id": 2}', '{"id": ', deep, wide]
+    unreadable = ["[1, 2]", b"\xff\x00", b"\0\0\0\0\1avro", "", "{}", '{"id": 1}\n{"id": 2}', '{"id": ', deep, wide]
     broker.send(topic, unreadable, spread=False)
     assert caught_up(workspace, topic, batch_size=2) == []
     assert "9 unreadable messages" in caplog.text
@@ -128,3 +129,62 @@ def test_messages_that_expired_unread_are_reported(broker, topic, workspace, cap
         broker.send(topic, [json.dumps({"id": one}) + " " * 900_000], spread=False)
     assert 0 < caught_up(workspace, topic)[0].rows < 8
     assert "Raise its retention" in caplog.text
+
+
+UPSERT = {"load": "upsert", "key": "id", "columns": {"name": {"required": True}}}
+
+
+def test_a_tombstone_deletes_its_key(broker, topic, workspace):
+    def send(*messages):
+        for key, value in messages:
+            broker.producer.produce(topic, value and json.dumps(value), key, partition=0)
+        assert broker.producer.flush(30) == 0
+        caught_up(workspace, topic, contract=UPSERT)
+        return gold_of(workspace, "events")
+
+    rows = [(str(one), {"id": one, "name": "old"}) for one in range(1, 7)]
+    assert len(send(*rows, ("1", None), ("6", {"id": 6, "name": "new"}))) == 5
+    spellings = ['{"id": 2}', b'\0\0\0\0\7{"id": 3}', (4).to_bytes(8), '{"schema": {}, "payload": {"id": 5}}']
+    assert send(*((key, None) for key in spellings)) == [(6, "new")]
+    assert send(("1", {"id": 1, "name": "back"})) == [(1, "back"), (6, "new")]
+    # This topic turns out to be keyed by something else.
+    assert len(send(("6", {"id": 7, "name": "other"}), ("6", None))) == 3
+    assert workspace.cards() == []
+
+
+def test_a_tombstone_is_no_malformed_row_in_a_log(broker, topic, workspace, caplog):
+    broker.send(topic, [b'\0\0\0\0\x2a{"id": 1}', None], spread=False)
+    (result,) = caught_up(workspace, topic)
+    assert (result.rows, result.gold, result.cards) == (1, 1, [])
+    assert "Passed over 1 tombstone" in caplog.text
+
+
+def test_a_flood_of_unreadable_messages_stops_nothing(broker, topic, workspace):
+    broker.send(topic, ["?"] * streaming.MOST_UNREADABLE + records([1]), spread=False)
+    assert [(one.quarantined, one.gold) for one in caught_up(workspace, topic)] == [
+        (streaming.MOST_UNREADABLE, 0),
+        (0, 1),
+    ]
+
+
+def test_a_record_that_lacks_a_field_holds_only_itself(broker, topic, workspace):
+    full = [json.dumps({"id": one, "name": "a", "note": "b"}) for one in range(3)]
+    broker.send(topic, [*full[:2], '{"id": 7}', full[2], '{"id": 8}'], spread=False)
+    results = caught_up(workspace, topic, contract=UPSERT, batch_size=2)
+    assert [(one.gold, one.quarantined, one.blocked) for one in results] == [
+        (2, 0, False),
+        (1, 1, False),
+        (0, 1, False),
+    ]
+    assert {card.columns[0] for card in workspace.cards()} == {"name"}
+
+
+@pytest.mark.parametrize("count", [1, 3, 5])
+def test_a_topic_that_is_made_again_is_read_from_its_beginning(broker, topic, workspace, caplog, count):
+    broker.send(topic, records(range(3)), spread=False)
+    caught_up(workspace, topic)
+    broker.send(again := broker.topic(), records(range(10, 10 + count)), spread=False)
+    with workspace._store.transaction() as db:  # the mock cluster deletes no topic, so another takes this one's place
+        db.execute("UPDATE offsets SET topic = ?", [again])
+    assert [one.rows for one in caught_up(workspace, again)] == [count]
+    assert "was made again" in caplog.text

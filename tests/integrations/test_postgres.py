@@ -7,24 +7,17 @@ import pytest
 from core import WinnowError
 from core.contract import as_contract
 from core.sources.databases import selection_of
+from tests.support.databases import gold_of
 from tests.support.examples import blocks, everything_stored, run_shell
-from tests.support.postgres import PASSWORD, postgres
-
-
-@pytest.fixture(scope="module")
-def server():
-    with postgres() as running:
-        yield running
+from tests.support.postgres import PASSWORD
 
 
 @pytest.fixture
-def db(server, monkeypatch):
-    monkeypatch.setenv("PGPASSWORD", PASSWORD)
-    server.execute("""SET client_min_messages = warning; DROP SCHEMA public CASCADE; CREATE SCHEMA public;
-        CREATE TABLE accounts AS SELECT generate_series(1, 2) AS id;
+def db(pg):
+    pg.execute("""CREATE TABLE accounts AS SELECT generate_series(1, 2) AS id;
         CREATE TABLE orders (id int, account_id int, amount numeric, updated_at timestamptz);
         INSERT INTO orders VALUES (1, 1, 1.5, '2025-03-04 09:00Z'), (2, 2, 2.255, '2025-03-04 12:00Z')""")
-    return server
+    return pg
 
 
 def pull(workspace, db, **options):
@@ -52,6 +45,9 @@ def test_values_arrive_exactly(db):
         "'10.0.0.0/8'::cidr": "10.0.0.0/8",
         "ARRAY[ARRAY[1.50], ARRAY[2]]": "[[1.50],[2]]",
         "NULL::numeric": None,
+        "'-1 day 00:00:00.000001'::interval": "-1 days +00:00:00.000001",
+        "'09:30+05:30'::timetz": "09:30:00+05:30",
+        "' 007 '::text": " 007 ",
     }
     table = selection_of(db.address, query=f"SELECT {', '.join(cells)} -- all of them").read()
     assert [column[0].as_py() for column in table.columns] == list(cells.values())
@@ -133,3 +129,22 @@ def test_references_outlast_an_outage(db, workspace, write, caplog):
     assert "Using the values of accounts as of" in caplog.text
     db.execute("INSERT INTO accounts VALUES (3)")
     assert workspace.recheck("a").released == 1
+
+
+def test_codes_stay_text_in_gold(db, workspace):
+    db.execute("""CREATE TABLE parts (id text PRIMARY KEY, sku text, price numeric(30, 20));
+        INSERT INTO parts VALUES ('1.1', '12E3', 0.12345678901234567891), ('1.10', '+100', 2)""")
+    workspace.scan(db.address, table="parts")
+    assert gold_of(workspace, "parts") == [("1.1", "12E3", Decimal("0.12345678901234567891")), ("1.10", "+100", 2)]
+    assert (workspace.contract("parts").load, workspace.contract("parts").key) == ("snapshot", ("id",))
+
+
+def test_add_leaves_out_partitions_and_what_it_may_not_read(db, workspace):
+    db.execute(f"""CREATE TABLE clean.visits (id int, day date, PRIMARY KEY (day, id)) PARTITION BY RANGE (day);
+        CREATE TABLE clean.visits_all PARTITION OF clean.visits DEFAULT; CREATE TABLE clean.secret (id int);
+        CREATE ROLE reader LOGIN PASSWORD '{PASSWORD}'; GRANT USAGE ON SCHEMA clean TO reader;
+        GRANT SELECT ON clean.visits TO reader""")
+    secret, visits = workspace.add(db.address.replace("winnow@", "reader@"), "clean.*")
+    assert (secret.outcome, "permission denied" in secret.note) == ("skipped", True)
+    assert (visits.dataset, visits.key, visits.history) == ("visits", ["day", "id"], "day")
+    assert [(one.dataset, one.outcome) for one in workspace.run()] == [("visits", "unchanged")]

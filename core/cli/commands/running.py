@@ -1,4 +1,4 @@
-"""add, run and sources."""
+"""add, run, sources and contract."""
 
 from __future__ import annotations
 
@@ -128,3 +128,12 @@ def sources(workspace: Workspace, as_json: bool) -> None:
             for one in states
         ]
         print_table(("Dataset", "Reads", "Schedule", "Last run", "Next run", "Error"), rows)
+
+
+@winnow.command()
+@click.argument("dataset")
+@with_workspace
+def contract(workspace: Workspace, dataset: str) -> None:
+    """Print a dataset's contract, to edit it or to keep it in version control."""
+    current = workspace.contract(dataset)
+    click.echo(current.text, nl=not current.text.endswith("\n"))

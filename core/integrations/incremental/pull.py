@@ -11,7 +11,7 @@ from pathlib import Path
 
 from ...contract import Contract, ReadSettings, name_key
 from ...engine.execution import materialize
-from ...engine.sql import ROW, Connection, scalar
+from ...engine.sql import ROW, Connection, literal, scalar
 from ...errors import SourceError
 from ...formatting import counted
 from ...sources import Source, open_source
@@ -104,6 +104,9 @@ class Pull:
             return (inserts,) if self._mirrors else (self._count(changes.new), inserts)
         recent = self.last.batches_since(column.lowest() if column else None)
         changes.new = Held(self.con, self.last.store.folder, recent).unseen(source, column.name if column else None)
+        if column and not key and (pruned := self.last.pruned_until):
+            older = f"SELECT {ROW} FROM {source.relation} WHERE {column.value} <= {literal(pruned.value)}"
+            changes.new = materialize(self.con, f"FROM {changes.new} EXCEPT {older}")
         added = self._count(changes.new)
         if key:  # an old version that comes late must not win, so the newest is stored again after it
             newest = (
@@ -123,7 +126,7 @@ class Pull:
             changes.deleted = self._deleted(keys)
             if self._known - self._count(changes.deleted) + added == self.total:
                 return changes, False
-        elif any(one.pruned for one in self.last.batches):
+        elif any(one.pruned for one in self.last.batches):  # a whole read would bring pruned rows back
             if self.last.is_current and (missing := self.total - self.last.rows - added) > 0:
                 changes.notes.append(
                     f"{self.selection.label} has {counted(missing, 'row')} behind its watermark that cannot be told "

@@ -8,7 +8,7 @@ from ...engine.sql import Connection, ident, literal, scalar
 from ...sources import Source
 from ...sources.databases.selection import Selection
 from ...store.batches import StoredBatch, load_batches
-from ...store.database import Store, digest, insert, records
+from ...store.database import Store, digest, insert
 from .marks import Mark
 
 _OURS = "WHERE dataset = $dataset AND origin = $origin"
@@ -20,15 +20,15 @@ class LastRead:
         origin = (selection.database.label, selection.table, selection.query, str(selection.watermark))
         self._key = {"dataset": dataset, "origin": hashlib.sha256(repr(origin).encode()).hexdigest()}
         with store.session() as db:
-            marks = records(
-                db, f"SELECT name, kind, value, highest, batch FROM watermarks {_OURS} ORDER BY rowid", self._key
-            )
+            marks = db.execute(
+                f"SELECT name, kind, value, highest, batch FROM watermarks {_OURS} ORDER BY rowid", self._key
+            ).fetchall()
             reads = db.execute(f"SELECT rows, digest, batch FROM table_reads {_OURS}", self._key).fetchall()
             self.sources = dict(
                 db.execute(f"SELECT id, source FROM batches WHERE dataset = {literal(dataset)}").fetchall()
             )
-        self._reached = [(one["highest"], one.pop("batch")) for one in marks]
-        self.mark = Mark(**marks[-1]) if marks else None
+        self._marks = [(Mark(*facts), batch) for *facts, batch in marks]
+        self.mark = self._marks[-1][0] if marks else None
         self.rows, self._digest, batch = reads[0] if reads else (0, None, None)
         self.is_first = not (marks or reads)
         self.is_current = batch == max(self.sources, default=0)  # no crash or other scan has come since
@@ -48,8 +48,16 @@ class LastRead:
 
     def batches_since(self, lowest: float | None) -> list[StoredBatch]:
         """Batches that were stored before the mark reached this value cannot hold a row from there on."""
-        settled = max((batch for highest, batch in self._reached if lowest is not None and highest < lowest), default=0)
+        settled = max((batch for mark, batch in self._marks if lowest is not None and mark.highest < lowest), default=0)
         return [one for one in self.batches if one.id > settled]
+
+    @property
+    def pruned_until(self) -> Mark | None:
+        """Where the mark stood after the newest batch that is pruned. Rows up to there cannot be compared."""
+        newest = max((one.id for one in self.batches if one.pruned), default=None)
+        return (
+            None if newest is None else next((mark for mark, batch in reversed(self._marks) if batch <= newest), None)
+        )
 
     def found(self, rows: int, content: str) -> bool:
         """Whether that read found just the same."""

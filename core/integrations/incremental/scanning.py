@@ -37,11 +37,13 @@ class TableScan:
     found: tuple[int, str, Mark | None] | None = None  # what to remember of the read
     notes: Sequence[str] = ()
 
-    def run(self, who: str, progress: Progress | None = None) -> list[ScanResult]:
+    def run(self, who: str, progress: Progress | None = None, publishing: bool = True) -> list[ScanResult]:
         results = []
         if self.request:
             origin, news = self.selection.database.origin(self.selection.table), not self.last.is_first
-            results = scan_and_announce(self.last.store, self.request, who, progress, origin, all_news=news)
+            results = scan_and_announce(
+                self.last.store, self.request, who, progress, origin, all_news=news, publishing=publishing
+            )
         if self.found:
             with self.last.store.transaction() as db:
                 self.last.follow(db, *self.found)

@@ -93,7 +93,7 @@ def add_contract(store: Store, path: Path, who: str) -> Added:
     if not is_new:
         for reference in server_references(contract):
             current_values(store, reference)
-        recheck(store, name, contract, who, given=True)
+        recheck(store, name, contract, who, given=True, preview=False)
     facts = (contract.load, list(contract.key), source.watermark, source.history)
     return Added(name, source.table or source.files or path.name, "added" if is_new else "changed", *facts)
 

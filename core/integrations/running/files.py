@@ -1,10 +1,11 @@
 """Scanning a family's new and changed files."""
 
-import time
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from datetime import datetime
+from functools import partial
+from time import sleep, time
 
 from ...contract import Contract
 from ...errors import BatchConflictError, SourceError, WinnowError
@@ -30,7 +31,7 @@ def scan_files(store: Store, dataset: str, contract: Contract, who: str, force: 
     # Dated files are often moved away once they are loaded.
     if not files and not (known and DATE in (pattern or "")):
         raise SourceError(f"{folder.label} has no file like {pattern}. Check the contract's `files`.")
-    failures = []
+    scan, failures = partial(scan_and_announce, store, who=who, publishing=False, backfill=not known), []
     for stamp, group in _groups(files, contract):
         whole = stamp is None and contract.load == "snapshot"
         gone = [path for path in known.keys() - {one.path for one in group} if whole and stamp_in(path) is None]
@@ -42,7 +43,7 @@ def scan_files(store: Store, dataset: str, contract: Contract, who: str, force: 
                 request = ScanRequest(
                     source, dataset, at=stamp or datetime.now(contract.zone), force=force, label=label
                 )
-                yield from _scanned(store, request, who, again=any(one.path in known for one in group))
+                yield from _scanned(scan, request, again=any(one.path in known for one in group))
         except WinnowError as error:
             failures.append(str(error) if group[0].path.rpartition("/")[2] in str(error) else f"{label}: {error}")
             continue
@@ -63,10 +64,10 @@ def _settled(folder: Folder, pattern: str | None) -> tuple[list[File], set[File]
     if pattern is None and not folder.is_file:
         raise SourceError(f"{folder.label} is no database or file. For a folder, say which `files` to read.")
     files = [one for one in files if pattern is None or is_in_family(one.path, pattern)]
-    ages = [age for one in files if one.modified and 0 <= (age := time.time() - one.modified) < SETTLE]
+    ages = [age for one in files if one.modified and 0 <= (age := time() - one.modified) < SETTLE]
     if not ages:
         return files, set()
-    time.sleep(SETTLE - min(ages))
+    sleep(SETTLE - min(ages))
     return files, set(files) - set(folder.files())
 
 
@@ -80,9 +81,9 @@ def _groups(files: Sequence[File], contract: Contract) -> list[tuple[str | None,
     return [*sorted(by_time.items()), *((None, group) for group in rest)]
 
 
-def _scanned(store: Store, request: ScanRequest, who: str, again: bool) -> list[ScanResult]:
+def _scanned(scan: Callable[[ScanRequest], list[ScanResult]], request: ScanRequest, again: bool) -> list[ScanResult]:
     """A file that is written again corrects its batch. A new file for the same time has late rows."""
     try:
-        return scan_and_announce(store, request, who)
+        return scan(request)
     except BatchConflictError:
-        return scan_and_announce(store, replace(request, mode="replace" if again else "append"), who)
+        return scan(replace(request, mode="replace" if again else "append"))

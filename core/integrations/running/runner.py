@@ -102,9 +102,8 @@ class Run:
                 rhythm = Rhythm(Timetable.of(contract), datetime.now(UTC), state.last_success, contract.source.history)
                 request = ScanRequest(None, name, force=self.force)
                 self._waiting.enter_context(pull_lock(self.store, name))
-                return partial(
-                    self._waiting.enter_context(read_table(self.store, selection, request, rhythm)).run, self.who
-                )
+                waiting = self._waiting.enter_context(read_table(self.store, selection, request, rhythm))
+                return partial(waiting.run, self.who, publishing=False)
         except Exception as error:
             return message_of(error)
         return partial(scan_files, self.store, name, contract, self.who, self.force)
