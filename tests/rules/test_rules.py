@@ -3,6 +3,7 @@ import random
 
 import pandas as pd
 import pytest
+import xlsxwriter
 
 from core.contract import parse_contract
 from core.detectors.rules import compile_rules, evaluate
@@ -272,3 +273,13 @@ def test_cards_show_no_pattern_no_cut_list_and_no_made_up_confidence(workspace):
 
 def test_an_upserts_key_may_come_twice_in_check_as_in_a_scan(check):
     assert check("id,v\n1,a\n1,b\n", "load: upsert\nkey: [id]") == {}
+
+
+def test_a_spreadsheets_error_in_a_text_column_holds_its_row(workspace, tmp_path):
+    with xlsxwriter.Workbook(tmp_path / "d.xlsx") as book:
+        sheet = book.add_worksheet()
+        sheet.write_column("A1", ["id", 1, 2, 3])
+        sheet.write_column("B1", ["name", "Ada", "Bo"])
+        sheet.write_formula("B4", "=NA()", None, "#N/A")
+    (result,) = workspace.scan(tmp_path / "d.xlsx")
+    assert (result.gold, [card.title for card in workspace.cards()]) == (2, ["name has spreadsheet errors"])
