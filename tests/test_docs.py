@@ -22,9 +22,9 @@ def test_the_python_example_runs(tmp_path, monkeypatch):
     assert (tmp_path / "winnow-workspace" / "store.duckdb").exists()
 
 
-def test_the_example_contract_is_valid():
-    (example,) = blocks("docs/contracts.md", "yaml")
-    assert parse_contract(example).columns["amount"].blocking
+def test_the_example_contracts_are_valid():
+    first, *_ = [parse_contract(example) for example in blocks("docs/contracts.md", "yaml")]
+    assert first.columns["amount"].blocking
 
 
 def test_every_command_is_in_the_manual():

@@ -2,7 +2,7 @@
 
 from ..model.findings import Finding
 from .cells import find_wrong_cells
-from .monitors import watch
+from .monitors import Monitors
 from .outliers.detector import UnusualRows
 from .protocol import Context, Detector, State
 from .series.detector import OwnSeries
@@ -13,16 +13,6 @@ class WrongCells(Detector):
 
     def score(self, context: Context, state: State | None) -> list[Finding]:
         return find_wrong_cells(context.batch, context.history)
-
-
-class Monitors(Detector):
-    name, label, tier = "batch_monitors", "the batch against its history", 3
-
-    def score(self, context: Context, state: State | None) -> list[Finding]:
-        watched = watch(context.batch, context.history)
-        context.measured.profile |= watched.profile
-        context.measured.metrics += watched.metrics
-        return watched.findings
 
 
 DETECTORS: tuple[Detector, ...] = (WrongCells(), OwnSeries(), UnusualRows(), Monitors())
