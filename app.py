@@ -16,6 +16,7 @@ PAGES = (
     ("history", "History", "history"),
     ("retrain", "Retrain", "model_training"),
     ("upload", "Add data", "upload_file"),
+    ("sources", "Sources", "cable"),
 )
 
 

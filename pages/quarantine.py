@@ -6,13 +6,16 @@ import streamlit as st
 
 from core.formatting import counted
 from pages.parts.data.batches import newest_first
+from pages.parts.data.grid import show_rows
 from pages.parts.downloads import download_menu
-from pages.parts.links import choice, go, kept_in_url, page_offset, pager, sections
-from pages.parts.markup import empty_state, grid_look, show, tag
+from pages.parts.links import choice, go, number_in_url, page_offset, pager, searched, sections, set_query
+from pages.parts.markup import empty_state, show, tag
+from pages.parts.misses import offer_cell_correction, offer_file_correction, reports, show_outcome
 from pages.parts.page import datasets_or_welcome, start_page
-from pages.parts.wording import when
+from pages.parts.wording import GOLD, when
 
 ROWS_ON_A_PAGE = 200
+NOUNS = {"quarantine": "held row", "gold": "gold row", "discarded": "discarded row"}
 EMPTY = {
     "quarantine": ("Nothing is held", "Rows wait here while a card about them is open."),
     "gold": ("No row has reached gold", "Rows come here once they pass every check, or their cards are decided."),
@@ -26,7 +29,8 @@ title = st.container(horizontal=True, vertical_alignment="center")
 title.title("Quarantine", anchor=False)
 with st.container(horizontal=True, vertical_alignment="bottom"):
     usual = urgent[0].dataset if urgent else datasets[0]
-    dataset = choice("Dataset", "dataset", datasets, default=usual, resets=("batch", "page"), width=240)
+    dataset = choice("Dataset", "dataset", datasets, default=usual, resets=("batch", "page", "decision"), width=240)
+    set_query(dataset=dataset)
     batches = {one.batch: one for one in newest_first(workspace, dataset)}
     batch = choice(
         "Batch",
@@ -37,34 +41,44 @@ with st.container(horizontal=True, vertical_alignment="bottom"):
         placeholder="Every batch",
         width=260,
     )
-    typed = kept_in_url("search", st.query_params.get("search", ""), ["page"])
-    text = st.text_input("Search", placeholder="Any value or reason", icon=":material/search:", **typed) or ""
+    text, decision = searched("Any value or reason").strip(), number_in_url("decision")
 
 chosen = [one for one in batches.values() if batch in (None, one.batch)]
 held, gold, gone = (sum(getattr(one, name) for one in chosen) for name in ("quarantined", "gold", "discarded"))
 labels = {"quarantine": f"Held · {held:,}", "gold": f"Gold · {gold:,}", "discarded": f"Discarded · {gone:,}"}
-with title:
-    for label, layer, count in (("Download held rows", "quarantine", held), ("Download gold", "gold", gold)):
-        download_menu(label, f"{dataset}-{layer}", partial(workspace.export, dataset, layer, batch=batch), count)
 with st.container(horizontal=True, vertical_alignment="center"):
     layer = sections("layer", labels, resets=["page"])
     with st.spinner("Fetching the rows"):  # it shows only when they are slow to come, as from a cluster
-        rows, total = workspace.search_rows(dataset, layer, text, batch, ROWS_ON_A_PAGE, page_offset(ROWS_ON_A_PAGE))
-    show(tag("p.muted", f"{counted(total, 'row')} found" if text.strip() else None))
-    if held and st.button("Review their cards", icon=":material/fact_check:", type="tertiary"):
+        offset = page_offset(ROWS_ON_A_PAGE)
+        rows, total = workspace.search_rows(dataset, layer, text, batch, ROWS_ON_A_PAGE, offset, decision)
+    of_decision = f" of decision {decision}" if decision else ""
+    show(tag("p.muted", f"{counted(total, 'row')}{of_decision} found" if text or decision else None))
+    if decision:
+        st.button("Show all rows", type="tertiary", on_click=set_query, kwargs={"decision": None, "page": None})
+    if held and st.button("Review the held rows", icon=":material/fact_check:", type="tertiary"):
         go("review", dataset=dataset)
+write = partial(workspace.export_found, dataset, layer, text=text, batch=batch, decision=decision)
+with title:
+    download_menu(f"Download {counted(total, NOUNS[layer])}", f"{dataset}-{layer}", write, total)
 
-if total:
-    names = list(rows.columns)
-    reason = names[-1:] if layer == "quarantine" else []
-    headings = {names[0]: st.column_config.Column("Batch"), names[1]: st.column_config.Column("Row")}
-    headings |= {name: st.column_config.Column("Why it is held", width=440) for name in reason}
-    order = list(dict.fromkeys([*names[:2], *reason, *names]))
-    st.dataframe(rows[order], column_config=headings, **grid_look(len(rows), 420))
-elif text.strip():
-    empty_state(
-        "search_off", "No row matches", "Search looks for the text, in any letter case, in every cell and reason."
-    )
+may_correct, mine = layer == "gold" and workspace.user.owns(workspace.contract(dataset)), reports("gold", dataset)
+if layer == "gold":
+    show(tag("p.muted.small", GOLD, may_correct and total > 0 and " If a cell is wrong, click it to correct it."))
+if total and may_correct:
+    # A selection is a place in the grid, so it must not outlast the rows that it was made in.
+    key = f"gold_{hash((dataset, len(mine.made), *rows.iloc[:, 0], *rows.iloc[:, 1]))}"
+    picked = show_rows(rows, layer, 340, key=key, on_select="rerun", selection_mode="single-cell").selection.cells
+    if picked and picked[0][1] in rows.columns[2:]:
+        offer_cell_correction(workspace, dataset, rows.iloc[picked[0][0]], picked[0][1], mine)
+elif total:
+    show_rows(rows, layer)
+elif text or decision:
+    advice = "Search looks for the text, in any letter case, in every cell and reason."
+    empty_state("search_off", "No row matches", advice if text else "That decision's rows are in another layer.")
 else:
     empty_state("inventory_2", *EMPTY[layer])
+if may_correct:
+    show_outcome(workspace, mine)
 pager(total, ROWS_ON_A_PAGE)
+if total and may_correct:
+    offer_file_correction(workspace, dataset, partial(write, with_ids=True), total)

@@ -6,12 +6,13 @@ from typing import Any
 
 import streamlit as st
 
-from core.detectors.monitors import special_days
 from pages.parts.calendar import health_calendar
 from pages.parts.charts import show_altair
 from pages.parts.distributions import show_distributions
-from pages.parts.links import choice, go, kept_in_url
+from pages.parts.links import choice, go, kept_in_url, number_in_url, set_query
 from pages.parts.markup import empty_state, escape, show, tag
+from pages.parts.misses import offer_batch_report
+from pages.parts.new_metric import offer_new_metric
 from pages.parts.page import datasets_or_welcome, start_page
 from pages.parts.timeline import WEEK, timeline
 from pages.parts.wording import when
@@ -33,7 +34,7 @@ def open_picked(chart: Any, description: str, key: str) -> None:
         return
     for picks in show_altair(chart, description, key=key, on_select="rerun").selection.values():
         if card := next((pick["card"] for pick in picks if pick.get("card")), None):
-            go("review", card=int(card))
+            go("review", dataset=dataset, card=int(card))
 
 
 workspace = start_page("Trends")
@@ -53,6 +54,7 @@ with workspace.reading(), st.container(horizontal=True, vertical_alignment="bott
     segment = choice("Segment", "segment", segments, resets=["metric"], placeholder="All rows", width=200)
     labels = {one.key: one.label for one in metrics if one.segment == segment}
     key = choice("Metric", "metric", list(labels), labels.__getitem__, default=next(iter(labels)))
+    set_query(dataset=dataset, metric=key)  # so that a copied link shows this, whatever comes in later
     series = workspace.series(dataset, key)
     if series and health:
         start, end = date_range(health[0].time.date(), health[-1].time.date())
@@ -78,8 +80,15 @@ with st.container(border=True, key="panel_metric"):
         if last and last.value is not None and (before := values.get(last.time - WEEK)):
             hints.append(f"Change on {when(last.time)}: {last.value / before - 1:+.1%}.")
     show(tag("p.muted.small", " ".join(filter(None, hints))))
-    chart = timeline(series, marks, special_days(contract, start, end), values if weekly else {})
+    chart = timeline(series, marks, workspace.special_days(dataset, start, end), values if weekly else {})
     open_picked(chart, f"{series.metric.label} over time", f"timeline_{dataset}_{key}")
+
+if workspace.user.owns(contract) and batches:
+    left, right = st.columns(2)
+    with left:
+        offer_new_metric(workspace, dataset, workspace.profile(dataset)["columns"])
+    with right:
+        offer_batch_report(workspace, dataset, batches, number_in_url("batch"), series.metric)
 
 with st.container(border=True, key="panel_calendar"):
     st.subheader("Health by day", anchor=False)

@@ -4,13 +4,19 @@ from datetime import UTC, datetime
 
 import streamlit as st
 
-from core.contract import Contract, ReadSettings
+from core import WinnowError
+from core.contract import parse_contract
+from core.formatting import listed
+from core.model.uploads import Timing
+from core.queries.preview import Preview
 from core.suggest import Suggestion, contract_text
+from pages.parts.data.reading import read_upload
 from pages.parts.data.rules import chosen_rules, show_flagged
-from pages.parts.data.scanning import scan, show_scanned, timing
-from pages.parts.data.uploaded import Upload, kept, read_settings, show_reading
-from pages.parts.links import choice
-from pages.parts.markup import empty_state, notice, show, tag
+from pages.parts.data.scanning import show_scan, show_unfinished
+from pages.parts.data.timing import ask_timing
+from pages.parts.data.uploaded import Upload, current_upload
+from pages.parts.links import choice, set_query
+from pages.parts.markup import empty_state, notice
 from pages.parts.page import start_page
 
 
@@ -20,84 +26,100 @@ def step(number: int, title: str) -> st.delta_generator.DeltaGenerator:
     return panel
 
 
-def settings(columns: list[str], key: str) -> list[Suggestion]:
-    owners = st.text_input("Owners", key=f"owners_{key}", placeholder="Email addresses, with commas")
-    country = st.text_input("Holidays of", key=f"country_{key}", placeholder="US, DE, GB-SCT…", width=150)
-    sensitive = st.multiselect("Sensitive columns", columns, key=f"sensitive_{key}", placeholder="Masked for viewers")
+def settings(upload: Upload, columns: list[str]) -> list[Suggestion]:
+    owners = st.text_input("Owners", placeholder="Email addresses, with commas", **upload.control("owners", ""))
+    country = st.text_input("Holidays of", placeholder="US, DE, GB-SCT…", width=150, **upload.control("country", ""))
+    choices = list(dict.fromkeys([*columns, *upload.chosen.get("sensitive", ())]))
+    sensitive = st.multiselect(
+        "Sensitive columns", choices, placeholder="Masked for viewers", **upload.control("sensitive", [])
+    )
     stated = {"owner": owners.replace(",", " ").replace(";", " ").split(), "calendar": country.strip()}
     whole = [Suggestion(None, name, value, "") for name, value in stated.items() if value]
     return whole + [Suggestion(name, "sensitive", True, "") for name in sensitive]
 
 
-def preview_rules(upload: Upload, contract: Contract) -> None:
-    if (key := ("check", contract.text)) not in upload.worked_out:
-        with st.spinner("Trying the rules"):
-            upload.worked_out[key] = workspace.check(upload.path, contract)
-    show_flagged(upload.worked_out[key])
+def scan_button(ready: bool) -> bool:
+    return st.button("Scan", icon=":material/radar:", type="primary", disabled=not ready) and ready
+
+
+def start(upload: Upload, dataset: str, timing: Timing, contract: str | None = None) -> None:
+    workspace.start_scan(upload.id, upload.path, dataset, timing, contract)
+    set_query(scan=upload.id, file=None)
+    st.rerun()
 
 
 def new_dataset(upload: Upload) -> None:
     with step(1, "How it was read"):
-        reading = st.container()
-        read = read_settings(upload.id)
-        preview = upload.preview(workspace, {"read": read}, suggest=True)
-        with reading:
-            show_reading(preview)
+        read, preview = read_upload(workspace, upload, parse_contract(""), None)
     with step(2, "Rules"):
-        show(
-            tag(
-                "p.muted",
-                "Learned from the file. Untick any that need not always hold, change a value, or add your own.",
-            )
-        )
-        rules = chosen_rules(preview, f"{upload.id}_{read}")
+        rules = chosen_rules(upload, preview)
         flagged = st.container()
     with step(3, "Scan"):
         with st.container(horizontal=True):
-            name = st.text_input("Dataset name", preview.dataset, key=f"name_{upload.id}").strip()
-            rules = [*settings(list(preview.columns), upload.id), *rules]
-        contract = workspace.draft_contract(name, contract_text(name, rules, ReadSettings(**read)))
-        with flagged:
-            preview_rules(upload, contract)
-        when = timing(preview, [], datetime.now(UTC).date(), upload.id)
-        if name in datasets:
-            notice(
-                f"There is a dataset named {name}. Choose it above to add this file to it, or give another name.",
-                "warn",
-            )
-        if st.button("Scan", icon=":material/radar:", type="primary", disabled=name in datasets or not name):
-            scan(workspace, upload, name, contract=contract, **when or {})
+            name = st.text_input("Dataset name", **upload.control("name", preview.dataset)).strip()
+            rules = [*settings(upload, list(preview.columns)), *rules]
+        timing = ask_timing(upload, preview, [], datetime.now(UTC).date())
+        text, problem = contract_text(None, rules, read.read), None
+        try:
+            contract = workspace.draft_contract(name, text)
+            with flagged:
+                show_flagged(upload.once(text, "Trying the rules", lambda: workspace.check(upload.path, contract)))
+        except WinnowError as error:
+            problem = str(error)
+        if not name:
+            problem = "Give the dataset a name."
+        elif name in (*datasets, *(job.dataset for job in workspace.unfinished_scans())):
+            problem = f"There is a dataset named {name}. Choose it under “Add it to”, or give another name."
+        if problem:
+            notice(problem, "warn")
+        # Never disabled for a problem: the click that leaves the field in which it was mended must count.
+        if scan_button(timing is not None) and timing and not problem:
+            start(upload, name, timing, text)
+
+
+def belongs(upload: Upload, preview: Preview, dataset: str) -> bool:
+    if preview.lacking and not preview.matching:
+        notice(f"No column of this file is a column of {dataset}, which has {listed(preview.lacking)}.", "bad")
+        return st.checkbox("It is the right file all the same", **upload.control(f"unlike_{dataset}", False))
+    if preview.lacking:
+        notice(f"This file lacks {listed(preview.lacking)}, which the latest batch of {dataset} had.", "warn")
+    return True
 
 
 def next_batch(upload: Upload, dataset: str) -> None:
-    contract = workspace.contract(dataset)
+    current = workspace.contract(dataset)
     with step(1, "How it was read"):
-        show_reading(preview := upload.preview(workspace, contract, suggest=False))
+        contract, preview = read_upload(workspace, upload, current, dataset)
     with step(2, "Scan"):
-        stored = list(workspace.batch_times(dataset).values())
-        when = timing(preview, stored, datetime.now(contract.zone).date(), upload.id)
-        if st.button("Scan", icon=":material/radar:", type="primary", disabled=when is None):
-            scan(workspace, upload, dataset, **when or {})
+        is_right, stored = belongs(upload, preview, dataset), workspace.batches(dataset)
+        # A snapshot or a set of changes is as of now. Other rows have a day of their own.
+        today = datetime.now(contract.zone).date() if contract.load in ("snapshot", "upsert") or not stored else None
+        timing = ask_timing(upload, preview, stored, today)
+        if scan_button(is_right and timing is not None) and timing:
+            if contract.text != current.text:
+                workspace.edit_contract(dataset, contract.text)
+            start(upload, dataset, timing)
 
 
 workspace = start_page("Add data")
 if workspace.user.role != "admin":
     empty_state("lock", "Only an admin may add data", "Ask one to upload the file, or to change your role.")
     st.stop()
-if "scanned" in st.session_state:
-    show_scanned(st.session_state["scanned"])
+scan, file = st.query_params.get("scan"), st.query_params.get("file")
+if (named := scan or file) and (job := workspace.scan_job(named)) and (scan or job.status != "failed"):
+    show_scan(workspace, job)
     st.stop()
 
 st.title("Add data", anchor=False)
+show_unfinished(workspace)
 datasets = workspace.datasets()
-with st.container(horizontal=True):
-    file = st.file_uploader("A CSV, Excel, Parquet or JSON file")
+with st.container(horizontal=True, vertical_alignment="bottom"):
+    upload = current_upload(workspace)
     dataset = choice("Add it to", "dataset", datasets, placeholder="A new dataset", width=280) if datasets else None
-if file is None:
-    st.session_state.pop("upload", None)
+if upload is None:
     advice = "You will see how it was read, and the rules that it suggests. Nothing is stored until you scan it."
     empty_state("upload_file", "Choose a file", "Nothing is stored until you scan it." if dataset else advice)
 elif dataset:
-    next_batch(kept(file), dataset)
+    next_batch(upload, dataset)
 else:
-    new_dataset(kept(file))
+    new_dataset(upload)

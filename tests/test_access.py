@@ -197,3 +197,10 @@ def test_columns_that_merely_look_like_a_sensitive_one_stay_readable(workspace):
     workspace.scan(table.astype(str), "orders", {"columns": {name: {"sensitive": True} for name in secret}})
     shown = Workspace(workspace.folder, OUTSIDERS[0]).rows("orders", "bronze")
     assert HIDDEN not in shown.drop(columns=secret).to_csv()
+
+
+def test_a_metric_of_a_sensitive_column_is_not_charted_for_a_viewer(workspace):
+    workspace.scan(pd.DataFrame({"pay": [7, 8], "n": [1, 2]}), "t", {"columns": {"pay": {"sensitive": True}}})
+    keys = [workspace.add_metric("t", name, "sum", column) for name, column in (("bill", "pay"), ("count", "n"))]
+    viewers = Workspace(workspace.folder, OUTSIDERS[0])
+    assert [bool(one.series("t", key)) for one in (workspace, viewers) for key in keys] == [True, True, False, True]

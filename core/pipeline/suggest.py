@@ -1,6 +1,6 @@
 """Hands the suggester a table: a source, or the rows that a dataset has had."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from datetime import datetime
@@ -13,7 +13,7 @@ from ..engine.sql import BATCH, ROW, Connection, column_types, connect, fresh_na
 from ..errors import WinnowError
 from ..model.batch import Batch
 from ..model.rows import read_rows, unstored
-from ..sources import Source, open_source, read_columns
+from ..sources import Column, Source, open_source, read_columns
 from ..store.contracts import current_contract, dataset_zones
 from ..store.database import Store
 from ..store.layers import Layers
@@ -43,14 +43,26 @@ def suggested_contract(store: Store, source: Any, dataset: str | None, contract:
 
 @contextmanager
 def table_to_learn_from(
-    store: Store, given: Any, dataset: str | None, stated: Contract, sensitive: Collection[str] = ()
+    store: Store,
+    given: Any,
+    dataset: str | None,
+    stated: Contract,
+    sensitive: Collection[str] = (),
+    remembered: Sequence[Column] | None = None,
 ) -> Iterator[tuple[Batch, Source]]:
-    """The table with no rules applied: only `stated`'s way of reading it. No row with a stray `sensitive` value."""
-    contract = parse_contract("").model_copy(update={"read": stated.read, "timezone": stated.timezone})
+    """The table with no rules applied, and no row that has a stray `sensitive` value.
+
+    Only `stated`'s way of reading counts, unless the table is to follow batches whose columns are `remembered`.
+    """
+    plain = parse_contract("").model_copy(update={"read": stated.read, "timezone": stated.timezone})
+    contract = plain if remembered is None else stated
     with connect(contract.timezone) as con:
-        source = _stored(store, con, str(dataset)) if given is None else open_source(con, given, contract.read)
+        if given is None:
+            source = _stored(store, con, str(dataset))
+        else:
+            source = open_source(con, given, contract.read, list(contract.named_columns))
         count = scalar(con, f"SELECT count(*) FROM {source.relation}")
-        columns = read_columns(con, source.relation, source.columns, contract, traits=source.traits)
+        columns = read_columns(con, source.relation, source.columns, contract, remembered or (), traits=source.traits)
         rows = read_rows(con, unstored(source.relation), columns, source.extras)
         arrival = Arrival(datetime.now(contract.zone), source.relation, count)
         if sensitive and (strayed := _rows_with_strays(con, source, sensitive)):

@@ -3,14 +3,18 @@
 from __future__ import annotations
 
 from collections import defaultdict
+from collections.abc import Collection
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from ..contract import name_key
-from ..engine.execution import collect, count_rows, is_remote, materialize
+from ..engine.execution import collect, count_rows, is_remote, materialize, stream
 from ..engine.sql import BATCH, ROW, Connection, ident, literal, registered
+from ..model.cards import RowId
 from ..sources import MALFORMED
-from ..store.database import Store, among
+from ..store.database import Store
+from ..store.decisions import decided_rows_sql
+from ..store.exposure import rows_on_cards_sql
 from ..store.layers import REASON, LayerRows
 from ..store.stored_rows import pull
 from .masking import HIDDEN, HIDDEN_REASON, Mask, masked_cards
@@ -32,9 +36,7 @@ def masked_rows(store: Store, con: Connection, dataset: str, mask: Mask, rows: L
         covered = shown | {MALFORMED: f"CASE WHEN {MALFORMED} IS NOT NULL THEN {literal(HIDDEN)} END"}
     if reasons:
         with store.session() as db:
-            theirs = f"FROM findings WHERE {among('card', masked_cards(db, dataset, mask))}"
-            held = pull(db, con, f"SELECT batch, row FROM anomalies WHERE finding IN (SELECT id {theirs})")
-            blocked = pull(db, con, f"SELECT batch {theirs} AND holds = 'batch'")
+            held, blocked = (pull(db, con, query) for query in rows_on_cards_sql(masked_cards(db, dataset, mask)))
         telling = f"({BATCH}, {ROW}) IN (SELECT (batch, row) FROM {held}) OR {BATCH} IN (FROM {blocked})"
         covered[REASON] = f"CASE WHEN {telling} THEN {literal(HIDDEN_REASON)} ELSE {REASON} END"
     if not covered:
@@ -60,16 +62,38 @@ def _without_strays(con: Connection, mask: Mask, rows: LayerRows) -> dict[str, s
     return covered
 
 
-def search(con: Connection, query: str, text: str, limit: int, offset: int) -> tuple[pd.DataFrame, int]:
-    """The query's first two columns are the batch and the row. Cells come back as text, so that none is rounded."""
+def matching(
+    store: Store, con: Connection, query: str, text: str, decision: int | None, only: Collection[RowId] | None = None
+) -> str:
+    """A relation of some of a query's rows. Its first two columns are the batch and the row."""
     batch, row, *names = map(ident, con.sql(query).columns)
-    cells = [f"{name}::VARCHAR" for name in names]
-    line = f"lower(concat_ws(chr(10), '', {', '.join(cells)}))"
-    matches = f"contains({line}, lower({literal(text.strip())}))" if text.strip() and names else "true"
-    found = f"(FROM ({query}) WHERE {matches})"
+    line = f"lower(concat_ws(chr(10), '', {', '.join(f'{name}::VARCHAR' for name in names)}))"
+    conditions = [f"contains({line}, lower({literal(text.strip())}))" if text.strip() and names else "true"]
+    if decision is not None:
+        with store.session() as db:
+            decided = pull(db, con, decided_rows_sql(int(decision)))
+        rows, whole = (
+            f"SELECT (batch, row) FROM {decided} WHERE row NOTNULL",
+            f"SELECT batch FROM {decided} WHERE row ISNULL",
+        )
+        conditions.append(f"(({batch}, {row}) IN ({rows}) OR {batch} IN ({whole}))")
+    if only is not None:
+        conditions.append(f"list_contains({[[int(a), int(b)] for a, b in only]}::BIGINT[][], [{batch}, {row}])")
+    return f"(FROM ({query}) WHERE {' AND '.join(conditions)})"
+
+
+def page_of(con: Connection, found: str, limit: int, offset: int) -> tuple[pd.DataFrame, int]:
+    """The newest batch's rows first, and their number in all. Cells come back as text, so that none is rounded."""
+    batch, row, *names = map(ident, con.sql(f"FROM {found}").columns)
     # A cluster need not copy a whole layer.
     found = found if is_remote(con, found) else materialize(con, f"FROM {found}")
     newest = collect(con, f"FROM {found} ORDER BY 1 DESC, 2 LIMIT {int(limit) + int(offset)}")
-    shown = ", ".join([batch, row, *(f"{cell} AS {name}" for cell, name in zip(cells, names, strict=True))])
+    shown = ", ".join([batch, row, *(f"{name}::VARCHAR AS {name}" for name in names)])
     page = f"SELECT {shown} FROM {newest} ORDER BY 1 DESC, 2 LIMIT {int(limit)} OFFSET {int(offset)}"
     return con.execute(page).df(), count_rows(con, found)
+
+
+def in_order(con: Connection, found: str, with_ids: bool) -> str:
+    """A query for all of them, on this machine."""
+    ids = ", ".join(map(ident, con.sql(f"FROM {found}").columns[:2]))
+    return f"SELECT * {'' if with_ids else f'EXCLUDE ({ids})'} FROM {stream(con, f'FROM {found}')} ORDER BY {ids}"

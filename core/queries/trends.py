@@ -9,15 +9,18 @@ from datetime import UTC, datetime
 from typing import TYPE_CHECKING, Any
 from zoneinfo import ZoneInfo
 
-from ..engine.sql import Connection, literal, scalar
-from ..store.database import among, stored_time
+from ..engine.sql import Connection
+from ..store.contracts import contract_versions
+from ..store.database import stored_time
+from ..store.measures import card_times, metric_values, profile_texts, stored_metrics, whole_batches
 from .masking import Mask
-from .quality import DIMENSION_SQL, DIMENSIONS
+from .quality import DIMENSIONS
 
 if TYPE_CHECKING:  # the monitors bring NumPy
     from ..detectors.monitors.gauges import Gauge
 
 QUALITY = "quality:"  # starts the key of a quality dimension, or of the score
+BUSINESS = "metric:"  # starts the key of one of a contract's metrics
 BATCHES_BEFORE, BATCHES_AFTER = 28, 5
 MOST_PROFILES = 400
 
@@ -33,6 +36,11 @@ class MetricName:
     @property
     def is_share(self) -> bool:
         return self.gauge.kind.scale == "share" if self.gauge else self.key.startswith(QUALITY)
+
+    @property
+    def is_time(self) -> bool:
+        """Its values are hours from the batch's midnight."""
+        return self.key.startswith(("earliest:", "latest:", "nearly_latest:"))
 
 
 QUALITY_METRICS = [MetricName(f"{QUALITY}score", "Quality score")] + [
@@ -70,28 +78,27 @@ class Mark:
     metrics: list[str]  # the keys of those that it concerns
 
 
-def _whole_batches(dataset: str) -> str:
-    """For each time, the batch that stands for it: not late rows, and not one that was replaced."""
-    return f"""(SELECT max(id) AS batch, time FROM batches
-        WHERE dataset = {literal(dataset)} AND role IN ('first', 'replacement') GROUP BY time)"""
-
-
-def batch_times(db: Connection, dataset: str, zone: ZoneInfo) -> dict[int, datetime]:
-    found = db.execute(f"FROM {_whole_batches(dataset)} ORDER BY time DESC").fetchall()
-    return {batch: time.replace(tzinfo=UTC).astimezone(zone) for batch, time in found}
-
-
 def metric_names(db: Connection, dataset: str, mask: Mask, key: str | None = None) -> list[MetricName]:
     """Those of the whole batch first."""
-    found = db.execute(f"""SELECT key, any_value(label), any_value("column"), any_value(segment) FROM metrics
-        WHERE batch IN (SELECT id FROM batches WHERE dataset = {literal(dataset)})
-            AND {"true" if key is None else f"key = {literal(key)}"}
-        GROUP BY key ORDER BY key <> 'rows', key LIKE 'failures:%', 3 NULLS FIRST, 2""").fetchall()
-    latest = scalar(db, f"SELECT batch FROM {_whole_batches(dataset)} ORDER BY time DESC LIMIT 1")
-    profile = json.loads(scalar(db, f"SELECT profile FROM profiles WHERE batch = {latest or 0}") or "{}")
-    names = {name.key: name for name in _by_segment(profile) if key in (None, name.key)}
-    stored = [names.pop(row[0], replace(MetricName(*row), gauge=_gauge(*row))) for row in found]
-    return [one for one in (*stored, *names.values()) if not mask.touches(one.key, one.label, one.column)]
+    latest = profile_texts(db, list(whole_batches(db, dataset))[:1])
+    names = {
+        name.key: name for text in latest.values() for name in _by_segment(json.loads(text)) if key in (None, name.key)
+    }
+    stored = [
+        names.pop(row[0], replace(MetricName(*row), gauge=_gauge(*row))) for row in stored_metrics(db, dataset, key)
+    ]
+    secret = _secret_metrics(db, dataset, mask)
+    return [
+        one
+        for one in (*stored, *names.values())
+        if not (mask.touches(one.key, one.label, one.column) or f"{one.key}:".startswith(secret))
+    ]
+
+
+def _secret_metrics(db: Connection, dataset: str, mask: Mask) -> tuple[str, ...]:
+    """How the keys begin of those that any version of the contract has worked out from a hidden column."""
+    stated = (one for version in contract_versions(db, dataset) for one in version.contract.metrics) if mask else ()
+    return tuple(f"{BUSINESS}{one.name}:" for one in stated if mask.touches(one.sql, one.by, one.where))
 
 
 def _by_segment(profile: dict[str, Any]) -> Iterator[MetricName]:
@@ -118,16 +125,13 @@ def _gauge(key: str, label: str, column: str | None, segment: str | None) -> Gau
 
 def read_series(db: Connection, dataset: str, metric: MetricName, zone: ZoneInfo, around: datetime | None) -> Series:
     """Every batch, or just those `around` a time."""
-    unmeasured = "0" if metric.key.startswith("failures:") else "NULL"  # a rule that nothing failed stores no count
-    found = db.execute(f"""SELECT batch, time, coalesce(value, {unmeasured}), expected, low, high
-        FROM {_whole_batches(dataset)} LEFT JOIN (FROM metrics WHERE key = {literal(metric.key)}) USING (batch)
-        ORDER BY time""").fetchall()
+    found = metric_values(db, dataset, metric.key)
     if around:
         upto = sum(time <= stored_time(around) for _, time, *_ in found)
         found = found[max(0, upto - BATCHES_BEFORE) : upto + BATCHES_AFTER]
     measured = {}
     if metric.gauge and (unstored := [batch for batch, _, value, *_ in found if value is None][-MOST_PROFILES:]):
-        for batch, profile in db.execute(f"FROM profiles WHERE {among('batch', unstored)}").fetchall():
+        for batch, profile in profile_texts(db, unstored).items():
             if figures := metric.gauge.read(json.loads(profile)):
                 measured[batch] = figures[0]
     points = [
@@ -139,14 +143,5 @@ def read_series(db: Connection, dataset: str, metric: MetricName, zone: ZoneInfo
 
 def read_marks(db: Connection, dataset: str, zone: ZoneInfo) -> list[Mark]:
     """Oldest first, and for one time the most urgent first."""
-    concerned = f"""list_concat(metrics, [evidence->>'metric', '{QUALITY}' || {DIMENSION_SQL},
-        'failures:' || rule || ':' || array_to_string(columns, ',')])"""
-    found = db.execute(f"""WITH ours AS (
-            SELECT card, time, bool_and(batch IS NULL) AS absent, list_distinct(flatten(list({concerned}))) AS metrics
-            FROM findings WHERE dataset = {literal(dataset)} AND status NOT IN ('undone', 'closed') GROUP BY card, time
-        ), decided AS (SELECT card, arg_max(who, id) AS who FROM decisions GROUP BY card)
-        SELECT card, time, severity, status, title, CASE WHEN status <> 'open' THEN who END,
-            time = list_min(times), absent, metrics
-        FROM ours JOIN cards ON cards.id = card LEFT JOIN decided USING (card)
-        ORDER BY time, severity, status <> 'open', card""").fetchall()
+    found = card_times(db, dataset, QUALITY)
     return [Mark(card, time.replace(tzinfo=UTC).astimezone(zone), *rest) for card, time, *rest in found]

@@ -29,6 +29,13 @@ def card_words(db: Connection, dataset: str, cards: Collection[int] | None) -> l
     ]
 
 
+def rows_on_cards_sql(cards: Collection[int]) -> tuple[str, str]:
+    """Queries for the rows, and for the whole batches, whose reason for being held or discarded may quote a card."""
+    theirs = f"FROM findings WHERE {among('card', cards)}"
+    rows = f"SELECT batch, row FROM anomalies WHERE finding IN (SELECT id {theirs})"
+    return rows, f"SELECT batch {theirs} AND (holds = 'batch' OR withdraws)"
+
+
 def swapped_columns(db: Connection, dataset: str) -> list[list[str]]:
     """Groups of columns that an alert says have changed places."""
     found = db.execute(f"""SELECT DISTINCT columns, evidence FROM findings WHERE dataset = {literal(dataset)}

@@ -1,29 +1,15 @@
-"""Files and contracts that come from the dashboard, whose users may have no access to the server itself."""
-
-from __future__ import annotations
+"""Contracts that come from the dashboard, whose users may have no access to the server itself."""
 
 from dataclasses import replace
-from pathlib import Path
-from typing import TYPE_CHECKING
 
-from ..contract import Contract, ContractLike, as_contract
+from ..contract import Contract
 from ..errors import ContractError
 from ..model.cards import Recheck
 from ..store.contracts import ContractVersion, contract_versions
 from .base import WorkspaceBase
 
-if TYPE_CHECKING:
-    from ..queries.drafting import Preview
-
 
 class Editing(WorkspaceBase):
-    def preview(self, source: Path, contract: ContractLike | None = None, suggest: bool = True) -> Preview:
-        """How a file reads under a contract's `read:` settings, its profile, and rules that it suggests."""
-        from ..queries.drafting import preview
-
-        self.user.require_admin("add data")
-        return preview(self._store, source, as_contract({} if contract is None else contract), suggest)
-
     def draft_contract(self, dataset: str, text: str) -> Contract:
         """Typed YAML as a contract. It may reach nothing outside the workspace that the current one does not."""
         from ..queries.drafting import confined_contract
@@ -40,19 +26,22 @@ class Editing(WorkspaceBase):
 
     def edit_contract(self, dataset: str, text: str, preview: bool = False, version: int | None = None) -> Recheck:
         """Saves typed YAML and checks held rows again. With `version`, only if that is still the current one."""
-        from ..review.recheck import recheck, release_orphans
+        from ..review.recheck import recheck
 
-        with self._store.session():
-            contract, latest = self.draft_contract(dataset, text), self.contract_versions(dataset)[-1]
-            if version not in (None, latest.version):
-                raise ContractError(
-                    f"{latest.author} saved version {latest.version} while you were editing. "
-                    "Copy your text, reload the page, and make your change to that version."
-                )
-            result = recheck(self._store, dataset, contract, self.user.name, given=False, preview=preview)
-        if result.released and not preview:
-            release_orphans(self._store, dataset, self.user.name)
-        return result
+        contract = self.draft_contract(dataset, text)
+        return recheck(self._store, dataset, contract, self.user.name, given=False, preview=preview, seen=version)
+
+    def restore_contract(self, dataset: str, version: int) -> Recheck:
+        """Saves an earlier version as the newest, and checks held rows again."""
+        from ..queries.drafting import ensure_same_places
+        from ..review.recheck import recheck
+
+        self.user.require_admin("restore a contract")
+        versions = self.contract_versions(dataset)
+        if not (earlier := next((one.contract for one in versions if one.version == version), None)):
+            raise ContractError(f"The contract of {dataset} has no version {version}. Choose another.")
+        ensure_same_places(earlier, versions[-1].contract)
+        return recheck(self._store, dataset, earlier, self.user.name, False, False, seen=versions[-1].version)
 
     def contract_versions(self, dataset: str) -> list[ContractVersion]:
         """Oldest first. Where columns are masked, each text is the current contract's settings alone."""

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from ..engine.execution import stream
 from ..engine.spark.session import Cluster, cluster_for, preferred, remembered
 from ..engine.spark.storage import is_uri, write_folder
-from ..engine.sql import BATCH, ROW, Connection, connect, free_name, ident, literal, scalar
+from ..engine.sql import BATCH, ROW, Connection, connect, free_name, ident
 from ..errors import WinnowError
 from ..sources import MALFORMED
 from .base import WorkspaceBase
@@ -59,15 +59,6 @@ class Exporting(WorkspaceBase):
         with self._layer(dataset, layer, batch, with_ids) as (con, query):
             return con.sql(query).to_arrow_table().to_pandas(types_mapper=pd.ArrowDtype)
 
-    def search_rows(
-        self, dataset: str, layer: str, text: str = "", batch: int | None = None, limit: int = 200, offset: int = 0
-    ) -> tuple[pd.DataFrame, int]:
-        """Some rows in which a cell or the reason holds a text, newest first, and how many there are in all."""
-        from ..queries.searching import search
-
-        with self._layer(dataset, layer, batch, with_ids=True, here=False) as (con, query):
-            return search(con, query, text, limit, offset)
-
     @contextmanager
     def _layer(
         self,
@@ -105,9 +96,10 @@ class Exporting(WorkspaceBase):
             yield con, f"SELECT {cells or 'NULL AS no_columns'} FROM {relation}"
 
     def _cluster_of(self, dataset: str) -> Cluster:
+        from ..store.measures import last_engine
+
         with self._store.session() as db:
-            last = f"SELECT arg_max(engine, id) FROM batches WHERE dataset = {literal(dataset)}"
-            if engine := scalar(db, last):
+            if engine := last_engine(db, dataset):
                 return remembered(engine)
         self.contract(dataset)  # refuses a name that is unknown
         raise WinnowError("Only Spark writes to a URI. Add --engine spark, or give a file's path.")

@@ -50,7 +50,7 @@ def health_calendar(history: Sequence[Health], marks: Sequence[Mark], end: date)
     first = date.fromisoformat(days[0][0]) if days else end
     weeks = [str(first + timedelta(7 * week)) for week in range((end - first).days // 7 + 1)]
     labels = alt.Axis(
-        labelExpr="utcFormat(toDate(datum.value), '%-d %b')",
+        labelExpr=f"utcFormat(toDate(datum.value), '{'%-d %b' if first.year == date.today().year else '%-d %b %Y'}')",
         labelAngle=0,
         labelOverlap=True,
         labelSeparation=14,

@@ -12,10 +12,10 @@ import streamlit as st
 
 from core import Workspace
 from core.formatting import number
-from core.sources import NUMBERS, TIMES
+from core.sources.columns import NUMBERS, TIMES
 
 from .charts import GREY, RED, TEAL, show_plotly
-from .links import choice, go
+from .links import choice, go, set_query
 from .markup import notice, show, tag
 from .wording import when
 
@@ -30,6 +30,7 @@ def show_distributions(workspace: Workspace, dataset: str, batches: Mapping[int,
         st.subheader("A batch against its baseline", anchor=False)
         with workspace.reading(), st.container(horizontal=True):
             batch = choice("Batch", "batch", list(batches), lambda one: when(batches[one]), next(iter(batches)))
+            set_query(batch=batch)
             profile = workspace.profile(dataset, batch)
             hidden = workspace.hidden_columns(dataset, list(profile["columns"]))
             columns = {name: one for name, one in profile["columns"].items() if name not in hidden}
@@ -37,8 +38,8 @@ def show_distributions(workspace: Workspace, dataset: str, batches: Mapping[int,
             if not columns or not profile["rows"]:
                 notice("This batch has nothing to chart.")
                 return
-            most_recent_dataset = max(measures or columns, key=lambda name: _variety(columns[name]))
-            column = choice("Column", "column", list(columns), default=most_recent_dataset)
+            most_varied = max(measures or columns, key=lambda name: _variety(columns[name]))
+            column = choice("Column", "column", list(columns), default=most_varied)
             groups = [
                 name
                 for name, one in columns.items()
@@ -49,8 +50,14 @@ def show_distributions(workspace: Workspace, dataset: str, batches: Mapping[int,
         rows = workspace.spread(dataset, batch, column, by)
         if column in measures:
             rows = rows[rows["value"].astype(float).abs() < 1e100]
-        if rows["baseline"].all():
+        if rows["baseline"].all() or (rows["value"].dtype.kind == "f" and rows["value"].isna().all()):
             notice("This batch has no values of this column to chart.")
+            return
+        if rows["value"].dtype.kind == "f" and column not in measures:
+            kind = columns[column]["kind"]
+            said = "The days from each batch's own to" if kind == "date" else "The time of day in"
+            show(tag("p.muted.small", f"{said} {column}."))
+            show_plotly(_times(rows[rows["sampled"]].dropna(subset="value"), kind), f"The times in {column}")
             return
         if column not in measures:
             show_plotly(_shares(rows[rows["sampled"]]), f"The commonest values of {column}")
@@ -63,7 +70,7 @@ def show_distributions(workspace: Workspace, dataset: str, batches: Mapping[int,
             show(
                 tag(
                     "p.muted.small",
-                    "The usual range of each segment, and this batch's outliers. Click one for its card.",
+                    "The range of each segment, and this batch's outliers. Click one for its card.",
                 )
             )
             picked = show_plotly(
@@ -75,7 +82,7 @@ def show_distributions(workspace: Workspace, dataset: str, batches: Mapping[int,
             )
             for point in picked.selection.points:
                 if point.get("customdata"):
-                    go("review", card=int(point["customdata"][0]))
+                    go("review", dataset=dataset, card=int(point["customdata"][0]))
 
 
 def _variety(column: Mapping[str, Any]) -> float:
@@ -98,12 +105,23 @@ def _histogram(rows: pd.DataFrame) -> plot.Figure:
         edges = np.arange(np.floor(low) - 0.5, np.ceil(high) + 1)
     else:
         edges = np.linspace(low, max(high, low + abs(low) * 1e-6 + 1e-9), BINS + 1)
+    return _bars(rows, edges, axis, [number(edge) for edge in edges])
+
+
+def _times(rows: pd.DataFrame, kind: str) -> plot.Figure:
+    """`value` is an hour of the day or, for dates, a number of days."""
+    if kind == "date":
+        return _histogram(rows)
+    clock = [f"{hour:02}:00" for hour in range(25)]
+    return _bars(rows, np.arange(25), {"tickvals": list(range(0, 25, 3)), "ticktext": clock[::3]}, clock)
+
+
+def _bars(rows: pd.DataFrame, edges: np.ndarray, axis: dict[str, Any], labels: list[str]) -> plot.Figure:
     figure = plot.Figure(layout={"xaxis": axis, "yaxis_tickformat": ".0%", "showlegend": True})
     for baseline, name, colour in _SIDES:
         if len(values := rows.loc[rows["baseline"] == baseline, "value"]):
             shares = (np.histogram(values.clip(edges[0], edges[-1]), edges)[0] / len(values)).tolist()
             line = {"shape": "hv", "color": colour, "width": 1 if baseline else 2}
-            hover = "%{y:.1%} from %{x:,.4~r}"
             figure.add_scatter(
                 x=edges,
                 y=[*shares, shares[-1]],
@@ -112,7 +130,8 @@ def _histogram(rows: pd.DataFrame) -> plot.Figure:
                 line=line,
                 fill="tozeroy",
                 fillcolor=_faint(colour),
-                hovertemplate=hover,
+                text=labels,
+                hovertemplate="%{y:.1%} from %{text}",
             )
     return figure
 
@@ -141,7 +160,8 @@ def _among_segments(rows: pd.DataFrame) -> plot.Figure:
     )
     if set(rows["segment"]) == {"All other rows"}:
         rows = rows.assign(segment="All rows")
-    flagged, sample = rows[rows["card"].notna()], rows[rows["sampled"]]
+    has_past = rows["baseline"].any()  # a batch must not widen the range by which it is judged
+    flagged, sample = rows[rows["card"].notna()], rows[rows["sampled"] & (rows["baseline"] == has_past)]
     names = list(dict.fromkeys([*flagged["segment"], *sample["segment"].value_counts().index]))[:MOST_GROUPS]
     flagged, sample = flagged[flagged["segment"].isin(names)], sample[sample["segment"].isin(names)]
     axis = _number_axis(rows["value"]) if (flagged["value"] > 0).all() else {}
@@ -152,7 +172,7 @@ def _among_segments(rows: pd.DataFrame) -> plot.Figure:
     figure.add_box(
         y=list(by_segment.groups),
         orientation="h",
-        name="98% of rows",
+        name="98% of earlier rows" if has_past else "98% of rows",
         marker_color=TEAL,
         line_width=1.5,
         hoverinfo="skip",

@@ -25,8 +25,7 @@ def link(page: str, /, *children: object, style: str = "", **query: object) -> H
 def show_linked(*parts: object, key: str) -> None:
     """Markup whose links turn the page within the session. A plain link would load the whole app again."""
     block = st.components.v2.component("winnow_links", js=_FOLLOW, isolate_styles=False)
-    if followed := block(data=tag("div.w", *parts), key=key, on_followed_change=lambda: None).followed:
-        follow(str(followed))
+    block(data=tag("div.w", *parts), key=key)
 
 
 def follow(address: str) -> None:
@@ -100,3 +99,9 @@ def pager(total: int, size: int) -> None:
         st.rerun()
     if pages > 1:
         st.pagination(pages, **kept_in_url("page", current, default=1))
+
+
+def searched(placeholder: str, label: str = "Search", **settings: Any) -> str:
+    """A search box whose text is in the address."""
+    bound = kept_in_url("search", st.query_params.get("search", ""), ["page"])
+    return st.text_input(label, placeholder=placeholder, icon=":material/search:", **bound, **settings) or ""

@@ -23,7 +23,7 @@ class Html(str):
 def escape(text: object) -> str:
     """For any label, caption, heading or alert that holds a name, a value or a note."""
     line = _STILL_READ.sub("\u2060", " ".join(str(text).split()))
-    return re.sub(r"([!-/:-@\[-`{-~])", r"\\\1", line)
+    return re.sub(r"([!-+\-./:->@\[-`{-~])", r"\\\1", line)
 
 
 def joined(parts: Iterable[object]) -> Html:
@@ -32,7 +32,7 @@ def joined(parts: Iterable[object]) -> Html:
     return Html("".join(part if isinstance(part, Html) else html.escape(str(part)) for part in shown))
 
 
-def tag(name: str, *children: object, **attributes: object) -> Html:
+def tag(name: str, /, *children: object, **attributes: object) -> Html:
     """`tag("td.bad.number", value, title=reason)`: an element with classes. Anything that is not Html is escaped."""
     element, *classes = name.split(".")
     given = {"class": " ".join(filter(None, classes)) or None} | attributes

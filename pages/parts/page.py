@@ -8,10 +8,11 @@ from core import Workspace, demo
 from core.workspace.base import default_folder
 
 from .links import go
-from .markup import ASSETS, empty_state, escape, icon, show, tag
+from .markup import ASSETS, empty_state, escape, icon, notice, run_script, show, tag
 from .signin import account_menu, signed_in_user
 
 _STYLES = "".join(sheet.read_text(encoding="utf-8") for sheet in sorted(ASSETS.glob("*.css")))
+_HISTORY = (ASSETS / "history.js").read_text(encoding="utf-8")
 _ABOUT = "Winnow finds what is wrong in your data, names the cause, proposes the fix and learns from your answer."
 
 
@@ -20,6 +21,7 @@ def start_page(title: str) -> Workspace:
     st.set_page_config(f"{title} · Winnow", str(ASSETS / "icon.svg"), layout="wide", menu_items={"About": _ABOUT})
     st.logo(str(ASSETS / "logo.svg"), size="large")
     st.html(f"<style>{_STYLES}</style>")
+    run_script(_HISTORY)
     user = signed_in_user(default_folder())
     workspace = Workspace(demo.demo_folder() if _visits_demo() else default_folder(), user)
     account_menu(user)
@@ -32,6 +34,8 @@ def datasets_or_welcome(workspace: Workspace) -> list[str]:
     """The datasets' names. In an empty workspace it offers the first steps, and ends the page."""
     if not (names := workspace.datasets()):
         _welcome(workspace)
+    if (named := st.query_params.get("dataset")) and named not in names:
+        notice(f"There is no dataset named {named}. It may have been renamed or deleted.", "warn")
     return names
 
 
@@ -46,6 +50,8 @@ def _welcome(workspace: Workspace) -> NoReturn:
         with st.container(horizontal=True, horizontal_alignment="center"):
             if st.button("Upload a file", icon=":material/upload_file:", type="primary"):
                 go("upload")
+            if st.button("Connect a database", icon=":material/cable:"):
+                go("sources")
             if st.button("Load the demo", icon=":material/play_circle:"):
                 demo.start_loading(demo.demo_folder())
                 _switch(to_demo=True)

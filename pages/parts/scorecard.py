@@ -2,13 +2,16 @@
 
 from collections.abc import Sequence
 
-from core.queries.quality import Quality
+from core.formatting import counted
+from core.model.uploads import ScanJob
+from core.queries.quality import RECENT, Quality
 from core.queries.trends import QUALITY
 
 from .links import link
-from .markup import Html, Tone, badge, tag
+from .markup import Html, Tone, badge, joined, tag
 from .wording import SEVERITIES, share, status_badge, when
 
+MOST_REASONS = 3
 _WIDTH, _HEIGHT = 100, 26
 _LEAST_RANGE = 0.05  # so that a wobble of a tenth of a point looks as small as it is
 
@@ -27,15 +30,16 @@ def scorecard(quality: Quality, named: bool = True) -> Html:
     about = tag(
         "div.about",
         named and tag("h2", link("datasets", name, dataset=name)),
-        tag("div.line", status_badge(status), *cards),
+        tag("div.line", state_badge(quality), *cards),
         tag("p.muted.small", timing, " · still learning" if status.still_learning else None),
     )
     score = link("trends", _ring(quality.score), style=".score", dataset=name, metric=f"{QUALITY}score")
+    unknown = "Learning" if any(one.rows for one in quality.history[-RECENT:]) else "No data"
     measures = (
         link(
             "trends",
             tag("span.muted.small", measure.capitalize()),
-            tag("strong", share(value)) if value is not None else tag("span.muted.pending", "Learning"),
+            tag("strong", share(value)) if value is not None else tag("span.muted.pending", unknown),
             sparkline([one.scores[measure] for one in quality.history], f"Trend of {measure}"),
             style=f".measure.{_tone(value)}",
             dataset=name,
@@ -43,7 +47,36 @@ def scorecard(quality: Quality, named: bool = True) -> Html:
         )
         for measure, value in quality.scores.items()
     )
-    return tag("section.panel.scorecard", score, about, tag("div.measures", *measures))
+    why = not quality.is_fit and tag("div.why", *troubles(quality, MOST_REASONS))
+    return tag("section.panel.scorecard", score, about, tag("div.measures", *measures), why)
+
+
+def state_badge(quality: Quality) -> Html:
+    if quality.scan:
+        return badge("Scanning", "info") if quality.scan.status == "running" else badge("Partly scanned", "warn")
+    return status_badge(quality.status) if quality.status.batch else badge("No batch yet")
+
+
+def troubles(quality: Quality, most: int) -> list[Html]:
+    """Why it is not fit to use, each with a link to where that can be mended."""
+    name, lines = quality.status.dataset, []
+    if job := quality.scan:
+        lines.append(tag("p.small", progress_words(job), " ", scan_link(job)))
+    for reason in quality.status.reasons:
+        cards = [link("review", f"Card {card}", dataset=name, card=card) for card in reason.cards[:MOST_REASONS]]
+        lines.append(tag("p.small", reason.text, *(joined([" ", card]) for card in cards)))
+    return lines[:most]
+
+
+def progress_words(job: ScanJob) -> str:
+    so_far = f"{job.done:,} of {counted(job.total, 'batch', 'batches')}"
+    if job.status == "running":
+        return f"{job.file} is being scanned" + (f": {so_far}." if job.total else ".")
+    return f"The scan of {job.file} stopped" + (f" after {so_far}." if job.total else ".")
+
+
+def scan_link(job: ScanJob) -> Html:
+    return link("upload", "See the scan", dataset=job.dataset, scan=job.id)
 
 
 def _tone(value: float | None) -> Tone:

@@ -14,15 +14,33 @@ from .wording import spoken, when
 
 _SHAPES = {"Open": "circle", "Accepted": "square", "Rejected": "cross", "Kept": "diamond"}
 WEEK = timedelta(days=7)
+HOURS_MATTER_WITHIN, TICKS = WEEK, 7
+_TIME_OF_DAY = """utcFormat(round(datum.value * 60) * 60000, '%H:%M')
+    + (floor(datum.value / 24) ? ' (' + format(floor(datum.value / 24), '+d') + 'd)' : '')"""
 
 
 def clock(moment: datetime) -> str:
     return f"{moment:%Y-%m-%dT%H:%M:%S}Z"
 
 
-def _time() -> alt.X:
-    axis = alt.Axis(format="%-d %b", tickCount=7, grid=False, labelOverlap=True)
+def _time(times: Sequence[datetime]) -> alt.X:
+    """With hours when batches come within a day, and with years unless they are all of this one."""
+    span = max(times) - min(times) if times else timedelta()
+    style = "%-d %b" if all(one.year == date.today().year for one in times) else "%-d %b %Y"
+    hourly = len({one.date() for one in times}) < len(times) and span <= HOURS_MATTER_WITHIN
+    ticks: dict[str, Any] = {"tickCount": TICKS}
+    if not hourly and span < timedelta(days=TICKS):  # or several ticks would fall in one day
+        ticks = {"tickCount": {"interval": "day", "step": 1}}
+    axis = alt.Axis(
+        format=f"{style}, %H:%M" if hourly else style, grid=False, labelOverlap=True, labelSeparation=12, **ticks
+    )
     return alt.X("time:T", title=None, scale=alt.Scale(type="utc", padding=12), axis=axis)
+
+
+def _time_of_day(hours: float) -> str:
+    """Of a number of hours from the batch's midnight."""
+    days, minutes = divmod(round(hours * 60), 24 * 60)
+    return f"{minutes // 60:02}:{minutes % 60:02}" + (f" ({days:+}d)" if days else "")
 
 
 def _points(series: Series) -> pd.DataFrame:
@@ -36,11 +54,13 @@ def _points(series: Series) -> pd.DataFrame:
 def _line_and_band(series: Series, points: pd.DataFrame) -> list[alt.Chart]:
     style = ".2~%" if series.metric.is_share else ",.4~r"
     scale, axis = alt.Scale(zero=False), alt.Axis(format=style, tickCount=6)
-    base = alt.Chart(points).encode(_time())
-    said = [
-        alt.Tooltip(f"{name}:Q", title=title, format=style)
-        for name, title in (("value", "Value"), ("low", "Expected from"), ("high", "Expected to"))
-    ]
+    titles = {"value": "Value", "low": "Expected from", "high": "Expected to"}
+    said = [alt.Tooltip(f"{name}:Q", title=title, format=style) for name, title in titles.items()]
+    if series.metric.is_time:
+        points = points.assign(**{f"{name}_at": points[name].map(_time_of_day, "ignore") for name in titles})
+        axis = alt.Axis(labelExpr=_TIME_OF_DAY, tickCount=6)
+        said = [alt.Tooltip(f"{name}_at:N", title=title) for name, title in titles.items()]
+    base = alt.Chart(points).encode(_time([one.time for one in series.points]))
     tips = [alt.Tooltip("when:N", title="Batch"), *(said if points["low"].notna().any() else said[:1])]
     value = alt.Y("value:Q", title=None, scale=scale, axis=axis)
     return [

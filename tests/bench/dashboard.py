@@ -1,12 +1,12 @@
-"""How fast the dashboard draws, in Chromium: python -m tests.bench.dashboard [FOLDER]
+"""How fast the dashboard draws, in Chromium: python -m tests.bench.dashboard [FOLDER] [--datasets N] [--days N]
 
-The workspace has 20 datasets of 365 daily batches, 10,000 cards and 1M anomalies. Three weeks of one dataset are
+The workspace has 10,000 cards, 1M anomalies, and by default 20 datasets of 365 daily batches. Three weeks of one are
 really scanned; the rest is copied from those. A FOLDER keeps it for the next run.
 """
 
+import argparse
 import os
 import shutil
-import sys
 import time
 from contextlib import contextmanager
 from pathlib import Path
@@ -26,7 +26,7 @@ from core.store.database import Store
 from tests.support.browser import chromium, visit, visitor
 from tests.support.programs import free_port
 
-DATASETS, DAYS, SCANNED, ROWS, CARDS, ANOMALIES = 20, 365, 21, 500, 10_000, 1_000_000
+SCANNED, ROWS, CARDS, ANOMALIES = 21, 500, 10_000, 1_000_000
 CONTRACT = {
     "owner": "owner@example.com",
     "key": ["id"],
@@ -55,8 +55,9 @@ TIMED_CLICK = """(button, wanted) => new Promise(done => {
 
 
 def payments(days, rng):
-    size = days * ROWS
-    start = pd.Timestamp.now().normalize() - pd.Timedelta(days=DAYS - 1)
+    """The first weeks of so many days that end today."""
+    size = SCANNED * ROWS
+    start = pd.Timestamp.now().normalize() - pd.Timedelta(days=days - 1)
     choices = {"currency": ["USD", "EUR", "GBP"], "channel": ["web", "atm", "branch"], "kind": ["youth", "personal"]}
     columns = {"id": np.arange(size), "day": (start + pd.to_timedelta(np.arange(size) // ROWS, "D")).date}
     columns |= {name: rng.choice(values, size) for name, values in choices.items()}
@@ -64,28 +65,29 @@ def payments(days, rng):
     return pd.DataFrame(columns | {name: [f"{name}-{n}" for n in rng.integers(0, 900, size)] for name in "abcd"})
 
 
-def build(folder):
-    Workspace(folder).scan(payments(SCANNED, np.random.default_rng(1)), "seed", CONTRACT, batch_by="day")
+def build(folder, datasets, days):
+    Workspace(folder).scan(payments(days, np.random.default_rng(1)), "seed", CONTRACT, batch_by="day")
     store = Store(folder)
     with store.transaction() as db:
         seeds = [pq.read_table(folder / one.file) for one in load_batches(db, "seed")]
-        _copy_batches(db)
+        _copy_batches(db, datasets, days)
         for batch, seed, file in db.execute("SELECT id, seed, file FROM plan").fetchall():
             table = seeds[seed - 1].set_column(0, seeds[0].schema[0].name, pa.array(np.arange(1, ROWS + 1)))
             ids = pa.array(np.arange(ROWS) + batch * ROWS)
             pq.write_table(table.set_column(table.column_names.index("id"), "id", ids), folder / file)
-        _add_cards(db)
+        _add_cards(db, datasets * days)
         for dataset, cards in db.execute("SELECT dataset, list(id) FROM cards GROUP BY dataset").fetchall():
             refresh_cards(db, dataset, cards, load_batches(db, dataset))
 
 
-def _copy_batches(db):
-    db.execute(f"""CREATE TEMP TABLE plan AS SELECT 100 + day * {DATASETS} + n AS id,
+def _copy_batches(db, datasets, days):
+    db.execute(f"""CREATE TEMP TABLE plan AS SELECT 100 + day * {datasets} + n AS id,
             format('feed {{:02}}', n) AS dataset,
             {SCANNED} - 6 + day % 7 AS seed, (SELECT min(time) FROM batches) + to_days(day) AS time, day,
             format('bronze/{{}}-{{}}.parquet', n, day) AS file
-        FROM range({DATASETS}) a(n), range({DAYS}) b(day) ORDER BY id;
-    INSERT INTO contracts SELECT c.* REPLACE (p.dataset AS dataset) FROM contracts c, (FROM plan WHERE day = 0) p;
+        FROM range({datasets}) a(n), range({days}) b(day) ORDER BY id;
+    INSERT INTO contracts SELECT c.* REPLACE (p.dataset AS dataset, text || '# ' || p.dataset AS text)
+        FROM contracts c, (FROM plan WHERE day = 0) p;
     INSERT INTO batches SELECT b.* REPLACE (p.id AS id, p.dataset AS dataset, p.time AS time, p.file AS file)
         FROM plan p JOIN batches b ON b.id = seed ORDER BY p.id;
     DELETE FROM contracts WHERE dataset = 'seed'; DELETE FROM batches WHERE dataset = 'seed';
@@ -95,7 +97,7 @@ def _copy_batches(db):
             FROM plan p JOIN {table} t ON t.batch = seed ORDER BY p.id; DELETE FROM {table} WHERE batch < 100""")
 
 
-def _add_cards(db):
+def _add_cards(db, batches):
     """Each holds 100 rows with a fix. One in five is an alert with a chart, and the older half are decided."""
     each = ANOMALIES // CARDS
     db.execute(f"""CREATE TEMP TABLE drafts AS SELECT n + 1 AS id, dataset, plan.id AS batch, time,
@@ -104,7 +106,7 @@ def _add_cards(db):
             CASE tier WHEN 3 THEN 'high' ELSE 'low' END AS severity,
             CASE tier WHEN 3 THEN 'batch' ELSE 'record' END AS type, 'allowed' AS rule, ['currency'] AS columns,
             CASE tier WHEN 3 THEN '{{"metric": "rows"}}' ELSE '{{}}' END AS evidence, true AS written
-        FROM range({CARDS}) t(n) JOIN plan ON plan.id = 100 + n * {DATASETS * DAYS} // {CARDS} ORDER BY n;
+        FROM range({CARDS}) t(n) JOIN plan ON plan.id = 100 + n * {batches} // {CARDS} ORDER BY n;
     INSERT INTO cards BY NAME SELECT * EXCLUDE (batch, time, skip), 'recoded_values' AS raised_cause,
         '{{}}' AS features, 'currency has values that are not allowed' AS title, time AS raised_at FROM drafts;
     INSERT INTO findings BY NAME SELECT * EXCLUDE (skip), id AS card, '' AS variant, 'recoded_values' AS cause,
@@ -178,9 +180,14 @@ def open_a_huge_card(folder):
 
 
 if __name__ == "__main__":
+    parser = argparse.ArgumentParser()
+    parser.add_argument("folder", nargs="?")
+    parser.add_argument("--datasets", type=int, default=20)
+    parser.add_argument("--days", type=int, default=365)
+    given = parser.parse_args()
     with TemporaryDirectory() as scratch:
-        built = Path(sys.argv[1] if sys.argv[1:] else Path(scratch, "built")).resolve()
+        built = Path(given.folder or Path(scratch, "built")).resolve()
         if not built.exists():
-            build(built)
+            build(built, given.datasets, given.days)
         run(shutil.copytree(built, Path(scratch, "used")))
         open_a_huge_card(Path(scratch, "huge"))

@@ -1,4 +1,4 @@
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 
 import pandas as pd
 import pytest
@@ -61,7 +61,28 @@ def test_the_score_follows_its_formula_and_forgives_false_alarms(workspace):
     workspace.decide("accept", cards["unique"])
     scores = workspace.quality(now=that_day)[0].scores
     assert (scores["consistency"], scores["uniqueness"]) == (1, 0.9)
-    assert workspace.quality(now=datetime(2025, 3, 9, tzinfo=UTC))[0].scores["freshness"] == 0.5
+    assert workspace.quality(now=datetime(2025, 3, 9, tzinfo=UTC))[0].scores["freshness"] == 0.2
+
+
+def test_a_silent_feed_loses_its_score_day_by_day(workspace):
+    for day in range(1, 8):
+        workspace.scan(pd.DataFrame({"n": [day]}), "t", {"expect_every": "1d"}, at=f"2025-03-0{day}")
+    days = [datetime(2025, 3, 7, 12, tzinfo=UTC) + timedelta(silent) for silent in (0, 2, 4, 60)]
+    scores = [workspace.quality(now=day)[0].score for day in days]
+    assert scores == pytest.approx([1, 6 / 7, 4 / 7, 0])
+
+
+def test_late_rows_count_towards_their_day(workspace):
+    workspace.scan(pd.DataFrame({"n": [1, 2, 3]}), "t", at="2025-03-04")
+    workspace.scan(pd.DataFrame({"n": [4, 5]}), "t", at="2025-03-04", append=True)
+    assert [point.value for point in workspace.series("t", "rows").points] == [5]
+    assert len(workspace.spread("t", 1, "n")) == 5
+
+
+def test_times_are_charted_as_times(workspace):
+    table = pd.DataFrame({"at": ["2025-03-04 09:30", "2025-03-04 18:00"], "due": ["2025-03-06", "2025-03-03"]})
+    workspace.scan(table, "t", {"columns": {"at": {"type": "timestamp"}, "due": {"type": "date"}}}, at="2025-03-04")
+    assert [sorted(workspace.spread("t", 1, name)["value"]) for name in table] == [[9.5, 18], [-1, 2]]
 
 
 def test_a_short_batch_is_outside_its_band_marked_and_scored(sales):

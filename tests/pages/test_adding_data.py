@@ -4,8 +4,8 @@ import shutil
 from playwright.sync_api import expect
 
 from core import Workspace
-from tests.support.browser import choose, press, sees, settled, visit
-from tests.support.browser_data import orders, sales, scan_orders
+from tests.support.browser import choose, press, reload, sees, settled, visit
+from tests.support.browser_data import sales, scan_orders
 
 
 def upload(page, path):
@@ -23,48 +23,69 @@ def test_from_an_empty_workspace_to_the_first_decided_card(served, page, write):
     sees(page, "1 rule would flag rows")
     assert served.datasets() == []
 
-    choose(page, "Split into daily batches by", "day")
-    page.get_by_role("button", name="Scan").click()
-    sees(page, "in 4 batches")
+    page.get_by_label("day is always filled", exact=True).uncheck()
+    page.get_by_label("shop is one of: value").fill("north, south, east")
+    page.get_by_text("Change how it is read").click()
+    choose(page, "Separator", "Semicolon")
+    choose(settled(page), "Split into daily batches by", "day")
+    expect(page.get_by_text("Which day is it for?")).to_have_count(0)
+    expect(reload(page).get_by_label("day is always filled", exact=True)).not_to_be_checked()
+    page.get_by_label("Dataset name").fill("tills")
+    page.get_by_role("button", name="Scan").dblclick()
+    page.wait_for_url("**/*scan=*")
+    page.reload()
+    sees(page, f"tills: {len(table)} rows in 4 batches")
     press(page, "Review 1 card")
-    press(page, "Accept: fix 2 rows")
+    press(page, "fix 2 rows")
     sees(page, "Nothing to review")
-    assert set(served.rows("shop sales")["shop"]) == {"north", "south"}
-    assert served.contract("shop sales").columns["shop"].allowed
+    assert (served.datasets(), set(served.rows("tills")["shop"])) == (["tills"], {"north", "south"})
+    rules = served.contract("tills").columns
+    assert (rules["shop"].allowed, rules["day"].required) == (("north", "south", "east"), False)
 
 
-def test_a_bad_file_is_explained_and_a_later_batch_asks_whether_it_replaces(served, page, write):
+def test_a_doubt_is_a_question_and_a_later_file_follows_the_dataset(served, page, write):
+    visit(page, f"{served.url}/upload")
+    upload(page, write("visits.csv", "on,n\n01/04/2025,1\n02/04/2025,2\n02/04/2025,3\n"))
+    assert "day_first" not in page.inner_text("body")
+    choose(page, "Does the day or the month come first in on", "The day", exact=False)
+    sees(page, "as dates written")
+    choose(settled(page), "Split into daily batches by", "on")
+    expect(page.get_by_text("Which day is it for?")).to_have_count(0)
+    press(page, "Scan")
+    press(page, "Add another file")
+
+    upload(page, write("more.csv", "on,n\n02/04/2025,4\n03/04/2025,5\n"))
+    page.get_by_text("Replace those days").click()
+    sees(page, "2 stored rows of 1 day will be discarded")
+    sees(page, "Wed 2 Apr 2025")
+    expect(page.get_by_role("button", name="Scan")).to_be_disabled()
+    page.get_by_text("Replace even where").click()
+    press(page, "Scan")
+    sees(page, "2 rows in 2 batches")
+    assert [(one.batch_time.day, one.gold) for one in served.batches("visits")] == [(1, 1), (2, 0), (2, 1), (3, 1)]
+
+
+def test_a_bad_file_is_explained_and_a_wrong_one_is_warned_of_and_removed(served, page, write):
     scan_orders(served)
     visit(page, f"{served.url}/upload?dataset=orders")
     page.locator("input[type=file]").set_input_files(write("broken.parquet", b"PAR1 nothing"))
     expect(page.get_by_role("alert").filter(has_text="broken.parquet")).to_be_visible()
 
-    upload(page, write("orders-2025-03-04.csv", orders(90).to_csv(index=False)))
+    press(page, "Choose another file")
+    upload(page, write("weather.csv", "on,rain\n2025-03-05,1\n"))
+    sees(page, "No column of this file is a column of orders")
+    sees(page, "The dates in on give this day")
     expect(page.get_by_role("button", name="Scan")).to_be_disabled()
-    page.get_by_text("Replace it with this file").click()
+    page.get_by_text("It is the right file").click()
     press(page, "Scan")
-    sees(page, "90 rows in 1 batch")
-    assert [one.standing for one in served.batches("orders")] == ["replaced", "live"]
-
-
-def test_a_contract_is_validated_previewed_and_saved(served, page):
-    scan_orders(served)
-    text = served.contract("orders").text
-    visit(page, f"{served.url}/datasets?dataset=orders&tab=contract")
-    editor = page.get_by_role("textbox", name="Contract")
-    editor.fill(text.replace("min: 0", "minimum: 0"))
-    press(page, "Check and preview")
-    sees(page, "the nearest known one is 'min'")
-
-    editor.fill(text.replace("min: 0", "min: -10"))
-    press(page, "Check and preview")
-    sees(page, "would release 2 held rows and close 1 card")
-    assert len(served.rows("orders")) == 94
-    press(page, "Save and recheck")
-    sees(page, "Saved as version 2")
-    assert len(served.rows("orders")) == 96
-    page.get_by_text("Earlier versions").click()
-    sees(page, "--- Version 1")
+    sees(page, "Blocked: 1 batch")
+    assert served.status()[0].batch_time.day == 5
+    press(page, "Remove this file")
+    press(page, "Remove 1 row")
+    sees(page, "Fit to use")
+    assert [one.standing for one in served.batches("orders")] == ["live", "removed"]
+    page.get_by_role("link", name="Add data").click()
+    sees(page, "Choose a file")
 
 
 def test_an_empty_workspace_offers_the_demo_and_a_way_back(served, page):
@@ -74,9 +95,9 @@ def test_an_empty_workspace_offers_the_demo_and_a_way_back(served, page):
     press(visit(page, served.url), "Load the demo")
     sees(page, "This is the demo")
     page.get_by_role("link", name="Review 3 cards").click()
-    sees(page, "Accept: fix 3 rows")
+    sees(page, "fix 3 rows")
     page.reload()
-    sees(page, "Accept: fix 3 rows")
+    sees(page, "fix 3 rows")
     press(page, "Leave the demo")
     sees(page, "Welcome to Winnow")
     shutil.rmtree(demo)

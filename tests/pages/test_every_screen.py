@@ -6,10 +6,12 @@ import pandas as pd
 import pytest
 from streamlit.testing.v1 import AppTest
 
-from core import User, WinnowError, Workspace
-from core.suggest import Suggestion
+from core import User, Workspace
+from core.contract import parse_contract
+from core.store.contracts import save_contract
 from pages.parts import page as page_setup
-from pages.parts.data.rules import RULES, rules_of, typed
+from pages.parts.data.contract_form import changed_text
+from pages.parts.data.rules import as_typed
 from pages.parts.review.card import explanation
 from tests.support.browser_data import CONTRACT, orders, scan_orders
 from tests.support.programs import ROOT
@@ -30,6 +32,8 @@ def varied(tmp_path_factory, sales_folder):
         workspace.scan(pd.DataFrame({"id": [1, 2], "on": day}), "keyed", {"key": ["id"], "expect_every": "1d"}, at=day)
     workspace.scan(orders(), "decided", CONTRACT | {"rules": [{"sql": "id + amount <> 70"}]})
     workspace.decide("keep", workspace.cards("decided")[0].id)
+    with workspace._store.transaction() as db:  # as `winnow add` leaves one
+        save_contract(db, "awaited", parse_contract(""), "someone", given=False)
     workspace.monitor(pd.Timestamp("2025-03-07", tz="UTC").to_pydatetime())
     return workspace
 
@@ -68,7 +72,7 @@ def test_every_dataset_and_card_draws(draw, varied, role):
         for page, tab in [
             ("trends", ""),
             ("quarantine", ""),
-            *(("datasets", tab) for tab in ("", "profile", "versions")),
+            *(("datasets", tab) for tab in ("", "profile", "rules", "versions", "manage")),
         ]:
             draw(varied, page, role, dataset=dataset, tab=tab)
     for card in varied.cards(None if role == "admin" else "orders", "all"):
@@ -109,9 +113,10 @@ def test_a_card_says_which_model_spoke_and_how_sure_it_is(varied):
     assert all(part in said for part in ("Model 3", "12% sure", "80% sure of the cause, unit change", "It was high"))
 
 
-def test_the_rule_form_keeps_odd_values_and_drops_unticked_rules():
-    allowed = Suggestion("c", "allowed", ["a, b", 'say "x"', "NO"], "Seen.")
-    lines = [(0, True, "c", RULES["allowed"], typed(allowed), "Seen."), (1, False, "c", RULES["required"], "", "")]
-    assert rules_of(lines, [typed(allowed)]) == [allowed]
-    with pytest.raises(WinnowError, match="has no value"):
-        rules_of([(0, True, "c", RULES["min"], " ", "")], [])
+def test_the_contract_form_keeps_odd_values_and_leaves_no_empty_column():
+    values, saved = ["a, b", 'say "x"', "NO"], "# mine\ncolumns: {kept: {min: 1}}\n"
+    typed = {'["columns", "c", "allowed"]': as_typed(values), '["columns", "kept", "min"]': ""}
+    text = changed_text(saved, saved, typed | {'["columns", "d", "required"]': False})
+    columns = parse_contract(text).columns
+    assert (list(columns), list(columns["c"].allowed), columns["kept"].min) == (["kept", "c"], values, None)
+    assert list(parse_contract(changed_text(text, saved, dict.fromkeys(typed, ""))).columns) == ["kept"]

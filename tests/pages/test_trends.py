@@ -2,7 +2,7 @@ import shutil
 
 from playwright.sync_api import expect
 
-from tests.support.browser import sees, settled, visit
+from tests.support.browser import choose, press, reload, sees, settled, visit
 
 
 def test_a_click_on_a_chart_opens_its_card(served, page, sales_folder):
@@ -13,3 +13,30 @@ def test_a_click_on_a_chart_opens_its_card(served, page, sales_folder):
     settled(page).get_by_label(f"Card {card.id}: ").click()
     expect(page.locator(".heading")).to_contain_text(card.title)
     expect(page.get_by_role("img", name="Rows")).to_be_visible()
+    settled(page).go_back()
+    sees(page, "Health by day")
+    assert settled(page).url.endswith("/trends?metric=rows&dataset=sales&batch=18")
+
+
+def test_an_owner_adds_a_metric_and_reports_a_batch(served, page, sales_folder):
+    shutil.copytree(sales_folder, served.folder)
+    visit(page, f"{served.url}/trends").get_by_text("Add a metric").click()
+    choose(page, "Of the column", "price")
+    choose(page, "For each", "shop")
+    page.get_by_label("Call it").fill("takings")
+    page.get_by_role("button", name="Add the metric").dblclick()
+    expect(page.get_by_role("heading", name="takings")).to_be_visible()
+    assert [one.name for one in served.contract("sales").metrics] == ["takings"]
+    choose(reload(page), "Segment", "shop=north")
+    expect(page.get_by_role("heading", name="takings")).to_contain_text("north")
+    assert all(point.value for point in served.series("sales", "metric:takings:shop:north").points)
+
+    settled(page).get_by_text("Report a bad batch").click()
+    choose(page, "The bad batch", "Thu 17 Jul 2025")
+    page.get_by_label("What was wrong").fill("Test tills")
+    page.get_by_role("button", name="Report this batch").dblclick()
+    sees(page, "is reported")
+    assert ([one.note for one in served.decisions()], served.batches("sales")[16].gold) == (["Test tills"], 0)
+    press(settled(page), "Undo")
+    sees(page, "Undone")
+    assert served.batches("sales")[16].gold > 0

@@ -65,6 +65,36 @@ def visit(page, url):
     return settled(page)
 
 
+def reload(page):
+    settled(page).reload()
+    return settled(page)
+
+
+def tab(page, name):
+    """Picks one of a page's sections."""
+    page.get_by_test_id("stButtonGroup").get_by_text(name).first.click()
+
+
+def download(page, menu):
+    """The path of the CSV file from a menu of downloads."""
+    press(page, menu)
+    with page.expect_download() as coming:
+        page.get_by_role("button", name="CSV", exact=True).filter(visible=True).click()
+    page.keyboard.press("Escape")
+    return coming.value.path()
+
+
+def click_cell(page, row, column):
+    """A grid is drawn on a canvas, so this clicks a row's first cell, and walks to the column."""
+    grid = settled(page).get_by_test_id("stDataFrame")
+    expect(grid.locator("th").last).to_be_attached()
+    grid.click(position={"x": 20, "y": 52 + 35 * row})
+    for place in range(1, grid.locator("th").all_text_contents().index(column) + 1):
+        expect(grid.get_by_test_id(f"glide-cell-{place - 1}-{row}")).to_have_attribute("aria-selected", "true")
+        page.keyboard.press("ArrowRight")
+    sees(page, f"in {column}.")
+
+
 def press(page, name):
     """Clicks the button whose label holds this text."""
     page.get_by_role("button", name=name).click()
@@ -74,11 +104,11 @@ def sees(page, text):
     expect(page.get_by_text(text).filter(visible=True).first).to_be_visible()
 
 
-def choose(page, label, option):
+def choose(page, label, option, exact=True):
     """Picks an option of a select box."""
-    box = page.get_by_role("combobox", name=label)
+    box = page.get_by_role("combobox", name=label).first
     # A scroll closes the open list, and the browser reports one only with its next frame. So that must come first.
     box.scroll_into_view_if_needed()
     page.evaluate("new Promise(drawn => requestAnimationFrame(() => requestAnimationFrame(drawn)))")
     box.click()
-    page.get_by_role("option", name=option, exact=True).click()
+    page.get_by_role("option", name=option, exact=exact).click()

@@ -1,5 +1,5 @@
-// Draws markup that `tag` has escaped, and reports a plain click on one of its links.
-export default function ({ data, parentElement, setTriggerValue }) {
+// Draws markup that `tag` has escaped. A plain click on one of its links turns the page as Back and Forward do.
+export default function ({ data, parentElement }) {
   const root = parentElement.querySelector(".linked") ?? parentElement.appendChild(document.createElement("div"));
   root.className = "linked";
   if (root.drawn !== data) root.innerHTML = root.drawn = data;
@@ -7,6 +7,7 @@ export default function ({ data, parentElement, setTriggerValue }) {
     const link = event.target.closest("a[href]");
     if (!link || event.ctrlKey || event.metaKey || event.shiftKey) return;
     event.preventDefault();
-    setTriggerValue("followed", link.getAttribute("href"));
+    history.pushState({}, "", link.getAttribute("href"));
+    dispatchEvent(new PopStateEvent("popstate"));
   };
 }

@@ -2,20 +2,22 @@
 
 import csv
 import io
+import json
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
-import pandas as pd
 import streamlit as st
 
-from core import WinnowError
 from core.formatting import counted
 from core.model.results import CheckReport
-from core.queries.drafting import Preview
+from core.queries.preview import Preview
 from core.suggest import Suggestion
 
-from ..markup import grid_look, notice, show, table, tag
+from ..fields import Typed, show_fields, text_box, tick_box
+from ..markup import notice, show, table, tag
 from ..wording import spoken
+from .uploaded import Upload
 
 RULES = {
     "type": "Is of type",
@@ -31,62 +33,98 @@ RULES = {
     "standard": "Is a code of",
     "key": "Identifies the row",
 }
-_KEYS = {words: key for key, words in RULES.items()}
 _NO_VALUE = ("required", "unique", "key")
+_Rules = dict[tuple[str, str], Suggestion]  # by column and rule
 
 
-def chosen_rules(preview: Preview, key: str) -> list[Suggestion]:
-    """The rules that are ticked, with any that were changed or added."""
+def chosen_rules(upload: Upload, preview: Preview) -> list[Suggestion]:
+    """The rules that are ticked, as they were changed or added. A choice goes by its column and rule, so it lasts."""
+    typed: Typed = upload.chosen.setdefault("rules", {})
+    added: _Rules = upload.chosen.setdefault("added", {})
     suggested = sorted(preview.suggestions, key=lambda one: not one.would_flag)
-    lines = pd.DataFrame(
-        [(True, one.column or one.value[0], RULES[one.key], typed(one), one.evidence) for one in suggested],
-        columns=["Use", "Column", "Rule", "Value", "Why it is suggested"],
-    ).astype({"Use": bool, "Column": "string", "Rule": "string", "Value": "string", "Why it is suggested": "string"})
-    edited = st.data_editor(
-        lines,
-        key=f"rules_{key}",
-        num_rows="add",
-        **grid_look(len(lines) + 1, 320),
-        disabled=["Why it is suggested"],
-        column_config={
-            "Use": st.column_config.CheckboxColumn(default=True, width=70, pinned=True),
-            "Column": st.column_config.SelectboxColumn(options=list(preview.columns)),
-            "Rule": st.column_config.SelectboxColumn(options=list(_KEYS)),
-            "Value": st.column_config.TextColumn(width="medium", help="Separate the values of a list with commas."),
-        },
+    offered = {(one.column or one.value[0], one.key): one for one in suggested}
+    offered = {place: one for place, one in (added | offered | added).items() if place[0] in preview.columns}
+    show(
+        tag("p.muted", "Learned from the file. Untick any that need not always hold, change a value, or add your own.")
     )
-    return rules_of(edited.fillna({"Use": False}).astype(object).fillna("").itertuples(), lines["Value"].tolist())
+    lines = [_line(place, one, typed) for place, one in offered.items()]
+    form = tag("div.short", table(["Use", "Column", "Rule", "Value", "Why it is suggested"], lines))
+    show_fields(form, key="rules", version=hash(repr(offered)), keep=typed.update)
+    _offer_new_rule(list(preview.columns), added, typed)
+    return _ticked(offered, typed)
 
 
-def rules_of(lines: Any, suggested_values: Sequence[str]) -> list[Suggestion]:
+def _field(part: str, place: tuple[str, str]) -> str:
+    return json.dumps([part, *place])
+
+
+def _line(place: tuple[str, str], rule: Suggestion, typed: Typed) -> list[object]:
+    column, words = place[0], RULES.get(rule.key, spoken(rule.key))
+    use, value, label = _field("use", place), _field("value", place), f"{column} {words.lower()}"
+    box = rule.key not in _NO_VALUE and text_box(
+        value, f"{label}: value", str(typed.get(value, as_typed(rule.value))), style=".value"
+    )
+    ticked = tick_box(use, label, bool(typed.get(use, True)))
+    return [
+        ticked,
+        tag("td.tight", tag("strong", column)),
+        tag("td.tight", words),
+        box or "",
+        tag("td.muted.wide", rule.evidence),
+    ]
+
+
+def _offer_new_rule(columns: Sequence[str], added: _Rules, typed: Typed) -> None:
+    def add() -> None:
+        column, key, text = (st.session_state[f"new_{part}"] for part in ("column", "rule", "value"))
+        if column and key:
+            added[column, key] = Suggestion(column, key, value_of(key, text), "You added it.")
+            for part in ("use", "value"):
+                typed.pop(_field(part, (column, key)), None)
+
+    with st.form("new_rule_form", clear_on_submit=True, border=False):
+        line = st.container(horizontal=True, vertical_alignment="bottom")
+        line.selectbox("Add a rule for", columns, None, key="new_column", placeholder="A column")
+        line.selectbox("Which rule", list(RULES), None, RULES.__getitem__, key="new_rule", placeholder="A rule")
+        line.text_input("Its value", key="new_value", placeholder="With commas, for a list")
+        line.form_submit_button("Add the rule", icon=":material/add:", on_click=add)
+
+
+def _ticked(offered: _Rules, typed: Typed) -> list[Suggestion]:
     rules, key_columns = [], []
-    for place, use, column, words, text, evidence in lines:
-        if not (use and column and words):
+    for (column, key), rule in offered.items():
+        if not typed.get(_field("use", (column, key)), True):
             continue
-        if (key := _KEYS[words]) == "key":
+        text = str(typed.get(_field("value", (column, key)), as_typed(rule.value)))
+        if key == "key":
             key_columns.append(column)
-            continue
-        if key not in _NO_VALUE and not text.strip():
-            raise WinnowError(f"The rule '{column} {words.lower()}' has no value. Type one, or untick it.")
-        as_suggested = place < len(suggested_values) and suggested_values[place] == text
-        listed = next(csv.reader([text], skipinitialspace=True), []) if key == "allowed" else None
-        value = True if key in _NO_VALUE else listed or text.strip()
-        rules.append(Suggestion(column, key, value, evidence if as_suggested else ""))
+        elif key not in _NO_VALUE and not text.strip():
+            notice(f"The rule “{column} {RULES.get(key, key).lower()}” has no value, so it is left out.", "warn")
+        elif key in _NO_VALUE or text == as_typed(rule.value):
+            rules.append(rule)
+        else:
+            rules.append(replace(rule, value=value_of(key, text), evidence="", would_flag=0))
     return [Suggestion(None, "key", key_columns, ""), *rules] if key_columns else rules
 
 
-def typed(suggestion: Suggestion) -> str:
-    """A value as someone would type it."""
-    if suggestion.key in _NO_VALUE:
-        return ""
-    if not isinstance(suggestion.value, list | tuple):
-        return str(suggestion.value)
+def value_of(key: str, text: str) -> Any:
+    return True if key in _NO_VALUE else as_list(text) if key == "allowed" else text.strip()
 
-    def quoted(value: object) -> str:
-        csv.writer(line := io.StringIO()).writerow([value])
+
+def as_list(text: str) -> list[str]:
+    return [one.strip() for one in next(csv.reader([text], skipinitialspace=True), []) if one.strip()]
+
+
+def as_typed(value: Any) -> str:
+    """A value as someone would type it."""
+    if not isinstance(value, list | tuple):
+        return "" if value is None else str(value)
+
+    def quoted(item: object) -> str:
+        csv.writer(line := io.StringIO()).writerow([item])
         return line.getvalue().removesuffix("\r\n")
 
-    return ", ".join(map(quoted, suggestion.value))
+    return ", ".join(map(quoted, value))
 
 
 def show_flagged(report: CheckReport) -> None:
