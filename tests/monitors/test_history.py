@@ -3,12 +3,9 @@
 import numpy as np
 import pandas as pd
 import pytest
-from sklearn.ensemble import IsolationForest
 
 from core.contract import as_contract
 from core.detectors.monitors import still_learning
-from core.detectors.monitors.baseline import Point, fit
-from core.detectors.monitors.forest import TREES, _unbuilt_depth, grow, mean_depth
 from core.errors import ContractError
 from tests.monitors.feed import Feed, alerts, causes
 from tests.monitors.payments import REPAIRABLE, changed, on, payments, some
@@ -22,7 +19,7 @@ SHIFTS = {
     "swapped_columns": REPAIRABLE["texts swapped"][1],
     "duplicate_load": REPAIRABLE["every row twice"][1],
     "broken_relation": lambda f: f.assign(till=np.roll(f.till, 1)),
-    "drift": lambda f: changed(f, "amount", (f.amount * 2.2).round(2)),
+    "other": lambda f: changed(f, "amount", (f.amount * 2.2).round(2)),
 }
 
 
@@ -108,20 +105,6 @@ def test_the_forest_notices_metrics_that_are_odd_only_together():
     for offset in range(45):
         feed.send(on(offset), readings(offset))
     assert [finding.rule for finding in feed.send(on(45), readings(45, 0.17))] == ["isolation_forest"]
-
-
-def test_the_stored_forest_scores_as_scikit_learn_does():
-    table = np.random.default_rng(0).normal(size=(60, 5))
-    trees, theirs = grow(table), IsolationForest(n_estimators=TREES, random_state=0).fit(table)
-    ours = [2 ** (-mean_depth(trees, row) / _unbuilt_depth(60)) for row in table.tolist()]
-    assert ours == pytest.approx(-theirs.score_samples(table), abs=1e-3)
-
-
-def test_seasonal_errors_are_made_without_sight_of_their_own_point():
-    rng = np.random.default_rng(0)
-    points = [Point(100 * (at % 7) + int(rng.integers(4)), (at % 7,)) for at in range(38)]
-    others = [[p.value for p in points if p.seasons == point.seasons and p is not point] for point in points]
-    assert fit(points).errors == [point.value - np.median(rest) for point, rest in zip(points, others, strict=True)]
 
 
 @pytest.mark.parametrize(

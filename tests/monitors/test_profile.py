@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from core.detectors.monitors import sample
+from core.profiling import sample
 from tests.monitors.feed import Feed, alerts
 from tests.monitors.payments import on, payments
 
@@ -29,7 +29,7 @@ def test_a_profile_agrees_with_pandas():
 
 
 def test_a_large_batch_is_counted_in_full_and_described_from_a_sample(monkeypatch):
-    monkeypatch.setattr(sample, "MOST_ROWS", 1000)
+    monkeypatch.setattr(sample, "BATCH_ROWS", 1000)
     feed, frame = Feed(), payments(0, rows=20_000).drop_duplicates()
     frame.loc[:6, "amount"] = None
     feed.send(on(0), frame)
@@ -41,7 +41,7 @@ def test_a_large_batch_is_counted_in_full_and_described_from_a_sample(monkeypatc
 
 
 def test_a_sampled_batch_is_repaired_in_full(feed, monkeypatch):
-    monkeypatch.setattr(sample, "MOST_ROWS", 250)
+    monkeypatch.setattr(sample, "BATCH_ROWS", 250)
     today = payments(36)
     (finding,) = alerts(
         feed.send(on(36), today.assign(amount=today.amount.mask(today.channel == "web", today.amount * 100)))

@@ -25,8 +25,8 @@ UNREPAIRABLE = {
     "tills a row out": ("broken_relation", lambda f: f.assign(till=np.roll(f.till, 1))),
     "thousands, rounded": ("unit_change", lambda f: changed(f, "amount", (f.amount / 1000).round(2))),
     "an odd factor": ("unit_change", lambda f: changed(f, "amount", (f.amount * 37.3).round(2))),
-    "dearer": ("drift", lambda f: changed(f, "amount", (f.amount * 1.9).round(2))),
-    "a new mix": ("drift", lambda f: changed(f, "channel", "atm", some(f, 0.5))),
+    "dearer": ("other", lambda f: changed(f, "amount", (f.amount * 1.9).round(2))),
+    "a new mix": ("other", lambda f: changed(f, "channel", "atm", some(f, 0.5))),
     "half of yesterday": ("duplicate_load", lambda f: pd.concat([payments(35)[100:], f[300:]])),
 }
 

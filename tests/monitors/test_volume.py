@@ -87,7 +87,8 @@ def test_late_rows_get_no_verdict_and_count_towards_their_day():
     feed = Feed()
     for day in days(on(0), 10):
         assert not play(feed, {day: 300})
-        assert not feed.send(day, pd.DataFrame({"reference": np.arange(200) * 5_000_000 + 10**9 + day.day}), late=True)
+        late = pd.DataFrame({"reference": np.random.default_rng(day.day).integers(10**9, 2 * 10**9, 200)})
+        assert not feed.send(day, late, late=True)
     assert not play(feed.copy(), {on(10): 500})
     assert alerted(play(feed, {on(10): 100})) == {on(10): ["partial_load"]}
 

@@ -1,124 +1,115 @@
-"""What a series should show next, and how far from that it strays on ordinary days."""
+"""What series should show next, and how far from that they stray on ordinary days.
+
+Each array has a row for each batch, oldest first, and a column for each series. The last row is the batch in hand. Every
+batch is forecast without sight of itself, so the earlier ones show what errors to expect.
+"""
 
 from __future__ import annotations
 
-from collections import defaultdict
-from collections.abc import Hashable, Sequence
-from dataclasses import dataclass, replace
-from typing import NamedTuple
+from collections.abc import Sequence
+from dataclasses import dataclass
 
-FEWEST_POINTS = 7
-RECENT = 7  # points that give a moving level
-REMEMBERED = 28  # points for which a rejected one-off stays normal
+import numpy as np
 
-Seasons = tuple[Hashable, ...]  # where a time falls in each cycle that might matter, coarsest first
+from .past import Seasons
 
-
-class Point(NamedTuple):
-    value: float
-    seasons: Seasons
-    rows: float = 1
-    rejected: bool = False  # it raised a card, and the owner called that a false alarm
+MEMORY = 0.75  # the weight of a batch in a moving level, beside that of the next one
+RICHER = 1.07  # a model must cut the errors by this much for each further part that it has
+WILD = 3  # mean errors, beyond which a batch does not pull the forecasts any further
+RECORD = 2.2  # deviations, at which the two worst errors among some dozens are expected to lie
+FREAK = 1.6  # times the second worst error, beyond which the worst counts for no more
+DOUBT = 4  # batches: limits from n of them are wider by DOUBT / n
 
 
 @dataclass(frozen=True)
-class Baseline:
-    centre: float
-    below: float  # a standard deviation on each side, since few metrics stray evenly
-    above: float
-    others: tuple[float, ...] = ()  # further values that are known to be normal
+class Forecast:
+    expected: np.ndarray
+    seasonal: np.ndarray  # the part of it that is the season's
 
 
-@dataclass(frozen=True)
-class Model:
-    """A level plus a season's offset. Its errors were made without sight of the point that each one is for."""
+def forecast(values: np.ndarray, weights: np.ndarray, seasons: Sequence[Seasons]) -> Forecast:
+    """For each series the best of: with or without each cycle, and a steady, a moving or a climbing level.
 
-    level: float
-    cycle: int | None
-    offsets: dict[Hashable, float]
-    errors: list[float]
-
-    def predict(self, seasons: Seasons) -> float:
-        return self.level + (0 if self.cycle is None else self.offsets.get(seasons[self.cycle], 0))
-
-    @property
-    def loss(self) -> float:
-        """A seasonal model must earn its further parameters."""
-        return sum(map(abs, self.errors)) / len(self.errors) * (1 if self.cycle is None else 1.1)
-
-
-def middle(values: Sequence[float]) -> float:
-    """The median, at a third of the standard library's cost."""
-    ordered = sorted(values)
-    return (ordered[len(ordered) // 2] + ordered[(len(ordered) - 1) // 2]) / 2
+    A weight is the rows behind a value, or 0 where the value is not to be learned from.
+    """
+    count = len(values)
+    ages = np.subtract.outer(np.arange(count), np.arange(count))
+    others = (ages != 0).astype(np.float32)
+    # The small terms decide only where there is no earlier batch, or none of that season.
+    recent = (MEMORY ** np.abs(ages).clip(max=200) * np.where(ages > 0, 1, 1e-3)).astype(np.float32) * others
+    cycles = [_alike([one[cycle] for one in seasons]) * others + 1e-4 * others for cycle in range(len(seasons[0]))]
+    means = [_Mean(matrix, weights) for matrix in (others, recent, *cycles)]
+    trust = np.sqrt(weights)
+    trust /= np.maximum(trust.sum(axis=0), 1e-9)
+    first, error = _best(values, values, trust, means)
+    reach = WILD * error / np.maximum(trust * np.count_nonzero(trust, axis=0), 0.1)
+    return _best(np.clip(values, first.expected - reach, first.expected + reach), values, trust, means)[0]
 
 
-def fit(points: Sequence[Point]) -> Model:
-    """The best of: with or without each cycle, and with a steady or a moving level."""
-    values = [point.value for point in points]
-    centre = middle(values)
-    errors = [value - centre for value in values]
-    best = Model(centre, None, {}, errors)
-    for cycle in range(len(points[0].seasons)):
-        best = min(best, _seasonal(points, cycle, centre), key=lambda model: model.loss)
-    errors = best.errors
-    moved = [error - middle(errors[max(0, at - RECENT) : at] or errors[1:RECENT]) for at, error in enumerate(errors)]
-    moving = replace(best, level=best.level + middle(errors[-RECENT:]), errors=moved)
-    return moving if moving.loss < best.loss else best
+def _alike(labels: list) -> np.ndarray:
+    places = {label: at for at, label in enumerate(labels)}
+    codes = np.array([places[label] for label in labels])
+    return codes[:, None] == codes
 
 
-def _seasonal(points: Sequence[Point], cycle: int, centre: float) -> Model:
-    groups = defaultdict(list)
-    for point in points:
-        groups[point.seasons[cycle]].append(point.value - centre)
-    ordered = {season: sorted(group) for season, group in groups.items()}
-    errors = []
-    for value, seasons, _, _ in points:
-        # The median of the season's other points, without sorting them again.
-        group, own = ordered[seasons[cycle]], value - centre
-        low, high = (len(group) - 2) // 2, (len(group) - 1) // 2
-        errors.append(
-            own - (group[low + (group[low] >= own)] + group[high + (group[high] >= own)]) / 2 if low >= 0 else own
-        )
-    return Model(centre, cycle, {season: middle(group) for season, group in groups.items()}, errors)
+class _Mean:
+    """For each batch, a weighted mean of the others."""
+
+    def __init__(self, matrix: np.ndarray, weights: np.ndarray) -> None:
+        self.matrix, self.weights = matrix, weights
+        self.total = np.maximum(matrix @ weights, 1e-30)
+
+    def __call__(self, values: np.ndarray) -> np.ndarray:
+        return self.matrix @ (self.weights * values) / self.total
 
 
-def expect(points: Sequence[Point], seasons: Seasons) -> Baseline | None:
-    """None while there are too few points."""
-    if len(points) < FEWEST_POINTS:
-        return None
-    if all(point.value == points[0].value for point in points):
-        return Baseline(points[0].value, 0, 0)
-    points, jumps = _after_rejects(points)
-    model = fit(points)
-    centre = model.predict(seasons)
-    others = [centre + jump for jump in jumps]
-    # A season that is too young to be modelled still shows what it can bring.
-    for cycle, season in enumerate(seasons):
-        if len(alike := [point.value for point in points if point.seasons[cycle] == season]) < 3:
-            others += alike
-    errors = sorted(model.errors)
-    sizes = sorted(map(abs, errors))
-    core = max(middle(sizes) / 0.6745, sizes[int(0.8 * len(sizes))] / 1.282)
-    tail = max(1, len(errors) // 40)  # one freak day does not set the limits, but a few do
-    doubt = 1 + 5 / len(points)
-    return Baseline(centre, doubt * max(core, -errors[tail] / 2), doubt * max(core, errors[-1 - tail] / 2), (*others,))
+def _best(known: np.ndarray, values: np.ndarray, trust: np.ndarray, means: list[_Mean]) -> tuple[Forecast, np.ndarray]:
+    def chosen(options: list[np.ndarray], parts: list[int]) -> tuple[np.ndarray, np.ndarray]:
+        errors = np.array([np.einsum("ij,ij->j", np.abs(known - one), trust) for one in options])
+        choice = (errors * RICHER ** np.array(parts)[:, None]).argmin(axis=0)
+        best = options[0].copy()
+        for at, option in enumerate(options[1:], 1):
+            np.copyto(best, option, where=choice == at)
+        return best, errors.min(axis=0)
+
+    overall, recent, *cycles = means
+    steady = overall(known)
+    seasonal = chosen([steady, *(cycle(known) for cycle in cycles)], [0, *[1] * len(cycles)])[0] - steady
+    moving = recent(known - seasonal) + seasonal
+    expected, error = chosen([steady + seasonal, moving, moving + overall(known - moving)], [0, 1, 2])
+    return Forecast(expected, seasonal), error
 
 
-def _after_rejects(points: Sequence[Point]) -> tuple[Sequence[Point], list[float]]:
-    """The points as they bear on the present, and how far from their level another normal level lies."""
-    end = next((at + 1 for at in reversed(range(len(points))) if points[at].rejected), 0)
-    if not end:
-        return points, []
-    start = next((at + 1 for at in reversed(range(end)) if not points[at].rejected), 0)
-    if start < 3:
-        return (points[start:] if len(points) - start >= FEWEST_POINTS else points), [
-            points[end - 1].value - middle([point.value for point in points])
-        ]
-    before = fit(points[:start])
-    strayed = [point.value - before.predict(point.seasons) for point in points[start:]]
-    jump, lately = middle(strayed[: end - start][-3:]), middle(strayed[-3:])
-    if abs(lately - jump) >= abs(lately):  # the series went back to where it was
-        return [*points[:start], *points[end:]], [jump] if len(points) - end < REMEMBERED else []
-    moved = [point._replace(value=point.value + jump) for point in points[:start]]
-    return [*moved, *points[start:]], [-jump] if len(strayed) < RECENT else []
+def deviance(shares: np.ndarray, expected: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    """A share's error in units of its sampling noise. Unlike the usual formula, it holds near 0 and 1."""
+    shares = np.clip(shares, 1e-6, 1 - 1e-6)
+    gain = shares * np.log(shares / expected) + (1 - shares) * np.log((1 - shares) / (1 - expected))
+    return np.copysign(np.sqrt(2 * rows * np.maximum(gain, 0)), shares - expected)
+
+
+def share_at(errors: np.ndarray, expected: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    """The share whose deviance is this."""
+    low, high = np.zeros_like(errors), np.ones_like(errors)
+    for _ in range(12):
+        middle = (low + high) / 2
+        under = deviance(middle, expected, rows) < errors
+        low, high = np.where(under, middle, low), np.where(under, high, middle)
+    return np.where(errors < 0, low, high)
+
+
+def records(sizes: np.ndarray) -> np.ndarray:
+    """For each batch, the mean of the two largest sizes among the others. One freak day does not set the limits."""
+    third, second, first = np.sort(np.vstack([sizes, np.zeros_like(sizes[:1]).repeat(3, 0)]), axis=0)[-3:]
+    worst, next_worst = np.where(sizes >= first, second, first), np.where(sizes >= second, third, second)
+    return (np.minimum(worst, FREAK * np.maximum(next_worst, RECORD)) + next_worst) / 2
+
+
+def deviations(errors: np.ndarray, sound: np.ndarray, rejected: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The ordinary error below and above, since few series stray evenly. It is never less than the sampling noise."""
+    errors, count = errors * sound, np.maximum(sound.sum(axis=0), 1).astype(np.float32)
+    core = np.sqrt(np.pi / 2, dtype=np.float32) * (np.abs(errors).sum(axis=0) - np.abs(errors)) / count
+    sides = []
+    for side in (np.maximum(-errors, 0), np.maximum(errors, 0)):
+        record = np.maximum(records(side), (side * rejected).max(axis=0))
+        sides.append(np.maximum(np.maximum(core, record / RECORD) * (1 + DOUBT / count), 1))
+    return sides[0], sides[1]

@@ -7,6 +7,9 @@ from ...contract import Contract
 
 AROUND = 3  # days either side of a special day on which business is still not as usual
 
+# The library gives a bare GB only the days that all four nations share, which leaves out Easter Monday.
+WHOLE = {"GB": "ENG", "UK": "ENG"}
+
 
 @lru_cache(maxsize=64)
 def _holidays(country: str, year: int) -> dict[date, str]:
@@ -14,12 +17,16 @@ def _holidays(country: str, year: int) -> dict[date, str]:
 
     code, _, region = country.partition("-")
     # Without a language, the names would follow the machine's locale.
-    return dict(holidays.country_holidays(code, subdiv=region or None, years=year, language="en_US"))
+    return dict(holidays.country_holidays(code, subdiv=region or WHOLE.get(code), years=year, language="en_US"))
 
 
 def _shopping_days(year: int) -> dict[date, str]:
     fourth_thursday = date(year, 11, 22) + timedelta((3 - date(year, 11, 22).weekday()) % 7)
     return {fourth_thursday + timedelta(1): "Black Friday", fourth_thursday + timedelta(4): "Cyber Monday"}
+
+
+def is_shopping(day: date) -> bool:
+    return day in _shopping_days(day.year)
 
 
 def is_closed(contract: Contract, day: date) -> bool:
@@ -42,11 +49,10 @@ def special_days(contract: Contract, start: date, end: date) -> dict[date, str]:
     return {day: named[day] for day in sorted(named) if start <= day <= end}
 
 
-def nearest_special(contract: Contract, day: date, shopping: bool = True) -> tuple[int, str] | None:
+def nearest_special(contract: Contract, day: date) -> tuple[int, str] | None:
     """How many days away the nearest special day is, and its name, if it is near enough to matter."""
     near = special_days(contract, day - timedelta(AROUND), day + timedelta(AROUND))
-    ignored = () if shopping else _shopping_days(day.year).values()
-    return min(((abs((other - day).days), name) for other, name in near.items() if name not in ignored), default=None)
+    return min(((abs((other - day).days), name) for other, name in near.items()), default=None)
 
 
 def between_holidays(contract: Contract, day: date) -> bool:

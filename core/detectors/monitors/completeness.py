@@ -5,143 +5,136 @@ from __future__ import annotations
 import numpy as np
 
 from ...formatting import day, listed
-from ...model.findings import Repair, Severity
-from .baseline import middle
-from .context import WINDOW, MonitorContext
-from .gauges import Gauge
-from .profile import LONGEST_TEXT
+from ...model.findings import Repair
+from ...profiling.encoding import EncodedColumn
+from .context import MonitorContext, edited
+from .forms import lengths
+from .measures import HISTORY_DEPTH
+from .measuring import placeholder_codes
 from .readings import Reading
-from .segments import equals, segment_of, shown
-from .traits import placeholder_codes
+from .segments import codes_of, equals, rows_with, segment_of
+from .series import Series
+from .wording import LONGEST_QUOTE
 
 TOGETHER = 0.8  # of the rows that one column lacks, the share that another lacks too when one fault blanked both
+RARELY = 0.2  # of its share now: a value that usually has more is an everyday one, and no default
+IN_ONE_RUN = 0.9  # of a value's rows follow one another, when it is stuck rather than a default
+_BLANKS = ("missing", "missing_alone", "twins", "relation")
 
 
 def completeness(case: MonitorContext) -> None:
-    graded = {name: found for name in case.open_columns(among=case.sample) if (found := _emptier(case, name))}
-    waiting = sorted(graded, key=lambda name: (graded[name][1] != "high", -graded[name][0].change))
+    # Where cells are often empty together for a reason, as for a cancelled flight, those empty alone tell more.
+    graded: dict[str, Reading] = {}
+    for one in sorted(case.changes("missing", "missing_alone"), key=lambda one: (one.severity, one.series.name)):
+        name = one.series.column or ""
+        if (whole := case.read(Series("missing", name))) and whole.z >= 2:
+            graded.setdefault(name, one)
+    waiting = sorted(graded, key=lambda name: (graded[name].severity, -graded[name].change))
     while waiting:
-        lead, severity = graded[waiting[0]]
-        blank = {name: case.sample[name].codes < 0 for name in waiting}
+        lead, blank = graded[waiting[0]], {name: case.table.columns[name].codes < 0 for name in waiting}
         rows = blank[waiting[0]]
         group = [n for n in waiting if (blank[n] & rows).sum() >= TOGETHER * min(blank[n].sum(), rows.sum())]
         waiting = [name for name in waiting if name not in group]
-        columns = [name for name in case.sample if name in group]
-        where, evidence = segment_of(case, rows, columns)
-        subject = f"{listed(columns, 3)} {'is' if len(columns) == 1 else 'are'}"
+        columns = [name for name in case.table.columns if name in group]
+        where, evidence = segment_of(case.table, rows, columns)
         case.report(
-            "completeness", "missing_values", severity, [graded[name][0] for name in group], columns,
-            title=f"{subject} missing far more often than usual{where}",
-            fix=f"Find out why {listed(columns, 3)} came empty, and ask for {day(case.batch.time)} again",
-            count=_excess(case, lead), evidence=evidence,
+            "completeness", "missing_values", lead.severity or "low", [graded[name] for name in group], columns,
+            title=f"{listed(columns)} {'is' if len(columns) == 1 else 'are'} missing far more often than usual{where}",
+            fix=f"Find out why {listed(columns)} came empty, and ask for {day(case.batch.time)} again",
+            count=case.rows_for(lead.change), evidence=evidence,
         )  # fmt: skip
 
 
-def _emptier(case: MonitorContext, name: str) -> tuple[Reading, Severity] | None:
-    """Where cells are often empty together for a reason, as for a cancelled flight, those empty alone tell more."""
-    reading = case.read(Gauge("missing", name))
-    if reading is None or reading.shift <= 0 or reading.gauge.key in case.explained_keys:
-        return None
-    severity = case.grade("completeness", reading)
-    if (
-        severity != "high"
-        and reading.z >= 2
-        and len(reading.points) >= 21
-        and not case.is_tuned("completeness", reading.gauge)
-    ):
-        severity = case.grade("completeness", case.read(Gauge("missing_alone", name)), +1) or severity
-    return (reading, severity) if severity else None
-
-
-def _excess(case: MonitorContext, reading: Reading) -> int:
-    return round(reading.change * case.batch.rows)
-
-
-def placeholders(case: MonitorContext) -> None:
-    """Zero, -1, 9999, UNKNOWN and their like, in more rows than usual."""
-    for name in case.open_columns(among=case.sample):
-        reading, cells = case.read(Gauge("placeholder", name)), case.sample[name]
-        if reading is None or not (severity := case.grade("defaults", reading, +1)) or case.past.follows_clock(name):
-            continue
-        usual = [column.get("placeholders", {}) for column in case.past.usual(name, WINDOW)]
-        shares = case.profile["columns"][name]["placeholders"]
-        rises = {text: share - middle([one.get(text, 0) for one in usual] or [0]) for text, share in shares.items()}
-        code = max(placeholder_codes(cells), key=lambda code: rises[cells.text(code)])
-        # Where zeros are everyday values, it takes far more of them to mean a fault.
-        if reading.expected > 0.05 and not (reading.z >= 6 and reading.change >= 0.09):
-            continue
-        genuine = any(cells.text(code) in one for one in usual)
-        few = cells.counts[code] < (8 if genuine or len(usual) < WINDOW else 4)
-        _report_default(case, "low" if few else severity, reading, code, genuine)
-
-
 def defaults(case: MonitorContext) -> None:
-    """Any other value that suddenly fills a column in which no value usually dominates."""
-    for name in case.open_columns():
-        reading, cells = case.read(Gauge("commonest", name)), case.sample[name]
-        if reading is None or case.grade("defaults", reading, +1) != "high" or reading.value < 2 * reading.expected:
-            continue
-        code = int(cells.commonest[0])
-        share = case.read(Gauge("share", name, value=cells.text(code)[:LONGEST_TEXT]))
-        # An order number is the commonest value of its day, and some orders are large.
-        leaders = [usual["top"][0][0] for usual in case.past.usual(name) if usual["top"]]
-        if reading.expected >= 0.02 and len(set(leaders)) > len(leaders) / 2 and reading.value < 0.9:
-            continue
-        if share and share.z >= 8 and reading.value >= 1.5 * max(reading.past_values) and cells.counts[code] >= 10:
-            # No list says that this value means nothing, so its rows may be real.
-            _report_default(case, "high", reading, code, genuine=True)
+    """Zero, UNKNOWN or any other one value fills a column, and the rest of the column is as ever."""
+    for name in dict.fromkeys(one.series.column for one in case.changes() if one.shift > 0):
+        for reading in case.strayed("placeholder", "share", "commonest", column=name) if name else ():
+            column = case.table.columns[name or ""]
+            if reading.shift > 0 and reading.size >= 0.5 and (code := _default_in(case, column, reading)) is not None:
+                rows = column.codes == code
+                excess = rows & (np.random.default_rng(0).random(len(rows)) < reading.change / reading.value)
+                if case.is_ordinary([edited(column, excess)], _BLANKS):
+                    _report_default(case, reading, column, code)
+                break
 
 
-def _report_default(case: MonitorContext, severity: Severity, reading: Reading, code: int, genuine: bool) -> None:
-    name = reading.gauge.column or ""
-    cells = case.sample[name]
-    value = shown(case, name, cells.text(code))
-    where, evidence = segment_of(case, cells.codes == code, [name])
+def _default_in(case: MonitorContext, column: EncodedColumn, reading: Reading) -> int | None:
+    known = placeholder_codes(column)
+    if reading.series.name == "placeholder":
+        return max(known, key=column.counts.__getitem__)
+    code = int(codes_of(column, [reading.series.value])[0] if reading.series.value is not None else column.commonest[0])
+    if code in known:
+        return code
+    # A category gains new values by right, a limit piles values up at one end, and a stuck value makes one run.
+    share = case.read(Series("share", column.name, value=column.text(code))) or reading
+    places = np.flatnonzero(column.codes == code)
+    stuck = np.mean(np.diff(places) == 1) >= IN_ONE_RUN and len(places) < column.present
+    at_an_end = column.is_numeric and code in (0, len(column.counts) - 1) and len(column.counts) > 1
+    odd = share.expected <= RARELY * share.value and case.table.roles[column.name] != "category"
+    return code if odd and not stuck and not at_an_end and reading.severity == "high" else None
+
+
+def _report_default(case: MonitorContext, reading: Reading, column: EncodedColumn, code: int) -> None:
+    name, text, rows = column.name, column.text(code), column.codes == code
+    value = "one value" if name in case.table.sensitive else text[:LONGEST_QUOTE] or "blank"
+    placeholder = case.read(Series("placeholder", name))
+    # Otherwise some of its rows may be real: it has been there before, or no list says that it means nothing.
+    certain = (
+        code in placeholder_codes(column) and placeholder is not None and not _has_held(case, column, code, placeholder)
+    )
+    where, evidence = segment_of(case.table, rows, [name])
     again = f"Ask for {day(case.batch.time)} again: a default of {value} cannot be told from a real {value}"
+    severity = min(one.severity or "low" for one in [reading, *case.changes(column=name)])
     case.report(
         "defaults", "default_values", severity, [reading], [name],
         title=f"Looks like a default value: {name} is {value} far more often than usual{where}",
-        fix=again if genuine else f"Set {name} to missing where it is {value}",
-        repair=None if genuine else Repair(equals(cells, [code]), {name: "NULL"}),
-        count=_excess(case, reading), evidence=evidence,
+        fix=f"Set {name} to missing where it is {value}" if certain else again,
+        repair=Repair(equals(column, [code]), {name: "NULL"}) if certain else None,
+        rows=rows, count=case.rows_for(reading.change), evidence=evidence,
     )  # fmt: skip
 
 
+def _has_held(case: MonitorContext, column: EncodedColumn, code: int, placeholder: Reading) -> bool:
+    usual, value = case.past.usual(column.name, HISTORY_DEPTH), column.values[code]
+    if column.is_numeric and any(one.get("min") is not None and one["min"] <= value <= one["max"] for one in usual):
+        return True
+    share = case.read(Series("share", column.name, value=column.text(code))) or placeholder
+    return share.most > 0 or any(text == column.text(code) for one in usual for text, _ in one["top"])
+
+
 def truncation(case: MonitorContext) -> None:
-    """Texts pile up at one length, at the expense of longer ones."""
-    for name in case.open_columns(["text"]):
-        mean, usual = case.read(Gauge("length", name)), case.past.usual(name)
-        if mean is None or mean.shift >= 0 or not usual:
+    """Texts pile up at one length at the expense of longer ones, and are the openings of the usual ones."""
+    for name in dict.fromkeys(
+        one.series.column or "" for one in case.changes("at_length", "extreme", "length", "share")
+    ):
+        column, mean = case.table.columns[name], case.read(Series("length", name))
+        if column.is_numeric or mean is None or mean.shift >= 0:
             continue
-        lengths = case.profile["columns"][name]["lengths"]
-        rises = {n: share - middle([u.get("lengths", {}).get(n, 0) for u in usual]) for n, share in lengths.items()}
-        width = max(rises, key=rises.__getitem__)
-        reading = case.read(Gauge("at_length", name, value=width)) if rises[width] >= 0.03 else None
-        if reading is None or not (severity := case.grade("truncation", reading, +1)):
+        piled = [one for one in case.strayed("at_length", "extreme", "share", column=name) if one.shift > 0]
+        if not piled or any(one.shift > 0 for one in case.changes("opening", "characters", column=name)):
             continue
-        cells = case.sample[name]
-        cut = np.array([len(text) == int(width) for text in cells.values])
-        if _look_cut(case, name, cut, reading):
-            where, evidence = segment_of(case, np.append(cut, False)[cells.codes], [name])
+        lead, sizes = piled[0], lengths(column)
+        value = lead.series.value or ""
+        width = {"share": len(value), "extreme": sizes.max()}.get(lead.series.name) or int(value or 0)
+        if 0 < width < mean.expected * 2 and _are_openings(case, column, sizes == width, lead):
+            rows = rows_with(column, sizes == width)
+            where, evidence = segment_of(case.table, rows, [name])
             case.report(
-                "truncation", "truncated_values", severity, [reading, mean], [name],
+                "truncation", "truncated_values", min(one.severity or "low" for one in case.changes(column=name)),
+                [lead, mean], [name],
                 title=f"Looks like truncation: {name} is cut off after {width} characters{where}",
                 fix=f"Have {name} widened at the source, and ask for {day(case.batch.time)} again",
-                count=_excess(case, reading), evidence=evidence,
+                rows=rows, count=case.rows_for(rows.mean() * lead.change / lead.value), evidence=evidence,
             )  # fmt: skip
 
 
-def _look_cut(case: MonitorContext, name: str, cut: np.ndarray, reading: Reading) -> bool:
-    """Not so when a familiar short value has grown commoner, or one new value has taken over."""
-    cells, usual = case.sample[name], case.past.usual(name)
-    known = {text for column in usual for text, _ in column["top"]}
-    fresh = {cells.values[code]: cells.counts[code] / cells.present for code in np.flatnonzero(cut)}
-    fresh = {text: share for text, share in fresh.items() if text not in known}
-    if sum(fresh.values()) < 0.6 * reading.change:
-        return False
-    openings = {text[: int(reading.gauge.value or 0)] for text in known}
-    from_known = sum(share for text, share in fresh.items() if text in openings)
-    if sum(count for _, count in usual[-1]["top"]) >= 0.9 * usual[-1]["present"]:
-        # Where every value is known and has simply become its initial, that is a new code.
-        return from_known >= 0.6 * reading.change and (reading.gauge.value != "1" or reading.value < 1)
-    return from_known > 0 or max(fresh.values()) < 0.5 * reading.change
+def _are_openings(case: MonitorContext, column: EncodedColumn, cut: np.ndarray, lead: Reading) -> bool:
+    """Not so when one new value has come, when values have lost their start, or when a code has become an initial."""
+    texts = set(column.values[cut])
+    width = len(next(iter(texts), ""))
+    known = {text for usual in case.past.usual(column.name, HISTORY_DEPTH) for text, _ in usual["top"]}
+    longer = [text for text in known.union(column.values[:2000]) if len(text) > width]
+    opens, ends = ((texts - known) & {text[part] for text in longer} for part in (slice(width), slice(-width, None)))
+    if lead.series.name == "share":
+        return lead.series.value in opens and not (width == 1 and cut.all())
+    return len(opens) >= len(ends) and bool(opens or case.table.roles[column.name] != "category")

@@ -10,21 +10,22 @@ from ...engine.sql import ROW, ident
 from ...formatting import counted, day, percent
 from ...model.findings import Repair
 from .context import MonitorContext
-from .gauges import Gauge
+from .profile import row_hash
 from .readings import Reading
-from .sample import row_hash
+from .series import Series
 
 MOST_TO_SEARCH = 500_000  # rows, on suspicion alone
 MOST_TRACED = 25_000_000  # rows; telling the copies from the originals takes about 100 bytes for each
 FEWEST_TO_MATCH = 10  # distinct rows, below which two batches may be the same by chance
+_COLLAPSES = ("missing", "placeholder", "commonest", "at_length", "rounding", "extreme")
 
 
 def stale(case: MonitorContext) -> None:
     profile, load = case.profile, case.batch.contract.load
-    if (reading := case.read(Gauge("overlap"))) is None:
+    if (reading := case.read(Series("overlap"))) is None:
         return
     earlier = day(datetime.fromisoformat(profile["overlaps"]))
-    severity = case.grade("stale", reading, +1)
+    severity = reading.severity
     if profile["identical"] and len(profile["sketch"]) >= FEWEST_TO_MATCH and _always_changed(case):
         # A table may well stand still for a day, unless it usually changes a good deal.
         severity = "high" if load != "snapshot" or reading.expected < 0.9 else None
@@ -55,16 +56,17 @@ def _always_changed(case: MonitorContext) -> bool:
 
 
 def duplicates(case: MonitorContext) -> None:
-    reading = case.read(Gauge("repeated"))
+    reading = case.read(Series("repeated"))
     if reading is None or reading.shift <= 0:
         return
-    severity = case.grade("duplicates", reading, +1)
+    severity = reading.severity
     # Where rows often repeat by chance, a long run that repeats in order still tells.
     may_hide = reading.z >= 1 and reading.expected >= 0.05 and case.batch.rows <= MOST_TO_SEARCH
-    if severity is None and (not may_hide or case.is_tuned("duplicates", reading.gauge)):
+    if severity is None and (not may_hide or reading.tuned):
         return
     repair, count, in_order = _surplus(case, reading)
-    if in_order and count >= max(30, 0.05 * case.batch.rows) and not any(p.rejected for p in reading.points):
+    rejected = any("repeated" in one.rejected for one in case.past.profiled)
+    if in_order and count >= max(30, 0.05 * case.batch.rows) and not rejected:
         severity = severity or "high"
     if severity is None or (not repair and _columns_collapsed(case)):
         return
@@ -79,9 +81,7 @@ def duplicates(case: MonitorContext) -> None:
 
 def _columns_collapsed(case: MonitorContext) -> bool:
     """Rows also come to look alike when the column that set them apart is blanked, defaulted or cut."""
-    gauges = [Gauge(name, column) for column in case.sample for name in ("missing", "placeholder", "commonest")]
-    readings = [reading for gauge in gauges if (reading := case.read(gauge))]
-    return any(r.z >= 5 and r.change >= 0.05 for r in readings)
+    return any(one.shift > 0 for one in case.changes(*_COLLAPSES))
 
 
 def _surplus(case: MonitorContext, reading: Reading) -> tuple[Repair | None, int, bool]:
@@ -96,8 +96,8 @@ def _surplus(case: MonitorContext, reading: Reading) -> tuple[Repair | None, int
     start, end = _repeated_run(hashes)
     left = np.concatenate([hashes[:start], hashes[end:]])
     remaining = 1 - len(np.unique(left)) / len(left)
-    never_repeats = max(reading.past_values) == 0
-    usual_again = remaining == 0 if never_repeats else remaining <= reading.limits(4, 0.01)[1]
+    never_repeats = reading.most == 0
+    usual_again = remaining == 0 if never_repeats else remaining <= reading.most + 0.01
     in_order = len(np.unique(hashes[start:end])) >= min(FEWEST_TO_MATCH, len(counts))
     if end > start and in_order and usual_again:
         return Repair(f"{ROW} BETWEEN {rows[start]} AND {rows[end - 1]}"), end - start, True

@@ -5,23 +5,22 @@ from __future__ import annotations
 import numpy as np
 
 from .past import Past
-from .profile import Profile
-from .sample import Sample
+from .profile import Census, Profile
 
 SKETCH_SIZE = 64
 _DROPPED_BITS = np.uint64(20)  # what is left fits a JSON number
 LOOK_BACK = 8  # batches
 
 
-def fingerprint(sample: Sample, past: Past) -> Profile:
-    if not len(sample.content):
+def fingerprint(census: Census, past: Past) -> Profile:
+    if not len(census.content):
         return {}
-    distinct_rows = len(np.unique(sample.content * np.uint64(31) + sample.stamps))
-    sketch = (np.unique(sample.content)[:SKETCH_SIZE] >> _DROPPED_BITS).tolist()
+    distinct_rows = len(np.unique(census.content * np.uint64(31) + census.stamps))
+    sketch = (np.unique(census.content)[:SKETCH_SIZE] >> _DROPPED_BITS).tolist()
     found: Profile = {
-        "repeated": round(1 - distinct_rows / len(sample.content), 4),
+        "repeated": round(1 - distinct_rows / len(census.content), 4),
         "sketch": sketch,
-        "checksum": int(sample.content.sum() >> _DROPPED_BITS),
+        "checksum": int(census.content.sum() >> _DROPPED_BITS),
     }
     # Rows that come again after a blocked batch are its correction.
     earlier = [one for one in past.usable[-LOOK_BACK:] if one.profile.get("sketch")]

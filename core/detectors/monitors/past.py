@@ -3,20 +3,24 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from functools import cached_property
 from itertools import pairwise
+from statistics import median
 
 from ...model.batch import Flag, PastBatch
-from .baseline import Seasons, middle
+from .measures import HISTORY_DEPTH, Measures, measures_of
 from .profile import Profile
-from .traits import named_as_identifier
 
-HISTORY_DEPTH = 84
+Seasons = tuple[Hashable, ...]  # where a time falls in each cycle that might matter, coarsest first
+
+FEWEST_POINTS = 7  # batches, from which the monitors judge
+MOST_BATCHES = 1500
 # Undecided alerts of these kinds that come back on the same weekday are the dataset's rhythm.
-_MAY_BE_RHYTHM = ("partial_load", "volume_spike", "missing_segment", "drift")
+_MAY_BE_RHYTHM = ("partial_load", "volume_spike", "missing_segment", "drift", "other")
+_OF_ROWS = ("partial_load", "volume_spike", "missing_segment", "duplicate_load", "stale_data")
 
 
 @dataclass(frozen=True)
@@ -24,47 +28,48 @@ class Earlier:
     """An earlier batch that was not blocked."""
 
     batch: PastBatch
-    profile: Profile  # empty when it is too old to have one
-    seasons: Seasons
-    tainted: frozenset[str]  # the metrics that an incident touched
-    rejected: frozenset[str]
-    broken: frozenset[str]  # the columns that an incident touched
+    tainted: frozenset[str] = frozenset()  # the metrics that an incident touched
+    broken: frozenset[str] = frozenset()  # the columns whose cells an incident touched
+    rejected: frozenset[str] = frozenset()  # the metrics of alerts that were called false
+
+    @property
+    def profile(self) -> Profile:
+        """Empty when the batch is too old to have one."""
+        return self.batch.profile or {}
+
+    @cached_property
+    def measures(self) -> Measures:
+        return measures_of(self.profile)
+
+
+def still_learning(past: Sequence[PastBatch]) -> bool:
+    return sum(not (batch.late or batch.blocked) for batch in past) < FEWEST_POINTS
 
 
 class Past:
     def __init__(self, batches: Sequence[PastBatch], now: datetime) -> None:
-        self.batches = batches[-1500:]
+        self.batches, self.now = batches[-MOST_BATCHES:], now
         times = sorted({batch.time for batch in batches[-30:]} | {now})
         gaps = [(later - earlier) / timedelta(hours=1) for earlier, later in pairwise(times)]
-        self.hours_apart = middle(gaps) if gaps else 24.0
+        self.hours_apart = median(gaps) if gaps else 24.0
         self.intraday = self.hours_apart < 18
         self.on_time = [batch for batch in self.batches if not batch.late]
-        self._usual: dict[str, list[Profile]] = {}
-        self._clocks: dict[str, bool] = {}
+        self._sound: dict[str, list[Earlier]] = {}
+        self._filled: dict[str, bool] = {}
         habits = self._habits()
-        self.usable = [self._earlier(batch, habits) for batch in self.batches if not batch.blocked]
+        self.usable = [_earlier(batch, habits) for batch in self.batches if not batch.blocked]
         self.profiled = [one for one in self.usable[-HISTORY_DEPTH:] if one.profile and not one.batch.late]
 
     def seasons(self, time: datetime) -> Seasons:
+        weekend = time.weekday() >= 5
         if self.intraday:
-            return time.hour, (time.weekday() >= 5, time.hour), (time.weekday(), time.hour)
-        return (time.weekday(),) if self.hours_apart < 96 else ()
+            return time.hour, (weekend, time.hour), (time.weekday(), time.hour)
+        return (weekend, time.weekday()) if self.hours_apart < 96 else ()
 
-    def _earlier(self, batch: PastBatch, habits: set[tuple]) -> Earlier:
-        incidents = [
-            flag
-            for flag in batch.flags
-            if flag.verdict in ("accept", "keep")
-            or (flag.verdict is None and flag.severity != "low" and _habit(batch, flag) not in habits)
-        ]
-        return Earlier(
-            batch,
-            batch.profile or {},
-            self.seasons(batch.time),
-            frozenset(key for flag in incidents for key in flag.metrics),
-            frozenset(key for flag in batch.flags if flag.verdict == "reject" for key in flag.metrics),
-            frozenset(column for flag in incidents for column in flag.columns),
-        )
+    def has_seen_the_like(self, times: Sequence[datetime]) -> bool:
+        """The first Saturday, or the first night, says nothing yet."""
+        now = self.seasons(self.now)[1:2]
+        return any(self.seasons(time)[1:2] == now for time in reversed(times))
 
     def _habits(self) -> set[tuple]:
         onsets = Counter(
@@ -86,41 +91,54 @@ class Past:
             flags.append(alerts[0])
         return flags
 
+    def sound(self, name: str, most: int) -> list[Earlier]:
+        """The latest batches in which a column was sound, oldest first."""
+        if name not in self._sound:
+            self._sound[name] = [one for one in self.profiled if name not in one.broken]
+        return self._sound[name][-most:]
+
     def usual(self, name: str, most: int = 7) -> list[Profile]:
-        """A column's latest profiles from batches in which it was sound, oldest first."""
-        if name not in self._usual:
-            columns = (one.profile["columns"].get(name) for one in self.profiled if name not in one.broken)
-            self._usual[name] = [column for column in columns if column and column["present"]]
-        return self._usual[name][-most:]
+        """The column's descriptions in those batches, where it had values."""
+        columns = (one.profile["columns"].get(name) for one in self.sound(name, most))
+        return [column for column in columns if column and column["present"]]
 
     def usually_filled(self, name: str) -> bool:
-        usual = self.usual(name)
-        return 3 * sum(column["missing"] for column in usual) <= sum(column["present"] for column in usual)
-
-    @cached_property
-    def landmarks(self) -> list[Profile]:
-        """A few profiles from across the history, to tell cheaply what is worth a closer look."""
-        sound = [one.profile for one in self.profiled[-57:] if not one.tainted]
-        sound = sound or [one.profile for one in self.profiled if not one.tainted]
-        return [*sound[:-1][:: max(1, len(sound) // 4)][:4], *(one.profile for one in self.profiled[-1:])]
+        if name not in self._filled:
+            self._filled[name] = sum(column["present"] - 3 * column["missing"] for column in self.usual(name)) >= 0
+        return self._filled[name]
 
     def follows_clock(self, name: str) -> bool:
-        """Its values name the date, or count up from batch to batch, so that change is their nature."""
-        if name not in self._clocks:
-            self._clocks[name] = _follow_clock(self.usual(name, 28))
-        return self._clocks[name]
+        """Its values name the batch's date, as `month` does, so that change is their nature."""
+        latest = self.usual(name, 3)
+        if not any("clock" in column for column in latest):
+            return False
+        usual = self.usual(name, 28)
+        # Midnight and the first quarter go by the same names as "none" and "yes".
+        a_flag = {text for column in usual for text, _ in column["top"][:1]} in ({"0"}, {"1"})
+        return not a_flag and sum("clock" in column for column in usual) >= 0.8 * len(usual)
 
-    def is_measure(self, name: str) -> bool:
-        return not named_as_identifier(name) and not self.follows_clock(name)
+
+def _earlier(batch: PastBatch, habits: set[tuple]) -> Earlier:
+    if not batch.flags:
+        return Earlier(batch)
+    # A borderline alert that nobody decides is learned from. Otherwise a feed could never outgrow its first limits.
+    borderline = (batch.profile or {}).get("borderline", ())
+    flags = [flag for flag in batch.flags if flag.verdict or not set(flag.metrics[:1]).intersection(borderline)]
+    incidents = [
+        flag
+        for flag in flags
+        if flag.verdict in ("accept", "keep")
+        or (flag.verdict is None and flag.severity != "low" and _habit(batch, flag) not in habits)
+    ]
+    return Earlier(
+        batch,
+        frozenset(key for flag in incidents for key in flag.metrics),
+        frozenset(
+            name for flag in incidents if flag.cause not in _OF_ROWS and flag.rule != "drift" for name in flag.columns
+        ),
+        frozenset(key for flag in batch.flags if flag.verdict == "reject" for key in flag.metrics),
+    )
 
 
 def _habit(batch: PastBatch, flag: Flag) -> tuple:
-    return flag.cause, flag.columns, batch.time.weekday()
-
-
-def _follow_clock(usual: list[Profile]) -> bool:
-    if usual and sum("clock" in column for column in usual) >= 0.8 * len(usual):
-        return True
-    steps = list(pairwise(column for column in usual if column.get("quantiles")))
-    rising = sum(later["quantiles"]["0.25"] > earlier["quantiles"]["0.75"] for earlier, later in steps)
-    return len(steps) >= 3 and rising >= 0.85 * len(steps)
+    return flag.cause, flag.columns, flag.variant, batch.time.weekday()

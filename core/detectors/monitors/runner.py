@@ -1,87 +1,126 @@
-"""Tier 3 on one batch."""
+"""Tier 3 on one batch: measure it, judge the measures, and then name what was found."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from __future__ import annotations
 
-from ...model.batch import Batch, History, Metric, PastBatch
+from datetime import UTC, datetime
+from functools import partial
+
+from ...model.batch import Metric
 from ...model.findings import Finding
-from . import categories, completeness, drift, duplicates, shifts, swaps, trends, units, volume
-from .baseline import FEWEST_POINTS
+from ..protocol import Context, Detector, State
+from . import bursts, categories, completeness, drift, duplicates, lost_rows, shifts, swaps, trends, units
+from .business import business, read_metrics
 from .context import MonitorContext
+from .fingerprints import fingerprint
 from .forest import isolation_forest
-from .gauges import Gauge
-from .past import Past
-from .profile import Profile
-from .sample import read_sample
-from .survey import survey
+from .judging import Judgement
+from .lessons import Lessons
+from .measures import Recorder
+from .measuring import Table, measure, segments_of
+from .past import Past, still_learning
+from .profile import Profile, describe, take_census
+from .series import Series
+from .volume import ROWS, read_volume
+from .wording import label
 
 MOST_METRICS = 150
-# The narrowest signatures come first, since each monitor leaves alone what an earlier one has explained.
-MONITORS = (
+MOST_SCORES, LEAST_SCORE = 12, 0.3  # of the views that came nearest to an alert; a reported miss is looked for in them
+_CHARTED = ("missing", "level", "earliest", "latest", "total", "placeholder", "commonest", "length")
+# The narrowest causes come first, since each leaves alone what an earlier one has explained.
+CAUSES = (
     duplicates.stale,
     duplicates.duplicates,
     swaps.swap,
-    categories.lost_segment,
+    lost_rows.lost_segment,
+    bursts.bursts,
     completeness.completeness,
-    completeness.placeholders,
+    units.units,
     completeness.truncation,
     categories.recoding,
-    categories.missing_segment,
-    volume.volume,
     categories.letter_case,
-    units.units,
     completeness.defaults,
-    shifts.relations,
-    shifts.levels,
-    shifts.categories,
-    drift.drift,
-    trends.volume_trends,
-    shifts.gold,
+    lost_rows.missing_segment,
+    lost_rows.volume,
+    swaps.relations,
 )
+UNNAMED = (shifts.unexplained, drift.drift, trends.volume_trends, shifts.gold, isolation_forest)
 
 
-@dataclass
-class Watch:
-    profile: Profile
-    metrics: list[Metric]
-    findings: list[Finding]
+class Monitors(Detector):
+    """It has no fitted state: it learns from the stored profiles, so a decision counts from the next batch."""
+
+    name, label, tier = "batch_monitors", "the batch against its history", 3
+
+    def score(self, context: Context, state: State | None) -> list[Finding]:
+        batch, sample = context.batch, context.profile.sample
+        past, census = Past(context.history.batches, batch.time), take_census(batch, sample)
+        profile = context.measured.profile
+        profile |= describe(batch, sample, census) | fingerprint(census, past)
+        profile |= {"metrics": batch.metrics} if batch.metrics else {}
+        start = batch.time if past.intraday else datetime.combine(batch.time.date(), datetime.min.time())
+        shape, origin = context.profile.shape, start.replace(tzinfo=UTC).timestamp()
+        table = Table(
+            sample.columns, context.profile.roles, batch.contract.sensitive, origin, shape == "snapshot", shape != "log"
+        )
+        found = measure(table, past)
+        _add_totals(found, table, profile)
+        measures, lessons = found.measures(), Lessons(past.batches)
+        profile["views"], profile["measures"] = measures.packed, table.measures
+        profile["segments"] = {by.name: list(segments_of(by).values()) for by in table.dividers}
+
+        volume = None if batch.late else read_volume(batch.rows, past, batch.contract, lessons)
+        judgement = Judgement(measures, past, batch.contract, lessons)
+        case = MonitorContext(batch, table, sample.rows, profile, past, lessons, judgement, volume)
+        figures = read_metrics(batch.metrics, past, batch.contract, lessons)
+        if not still_learning(past.batches):
+            for monitor in (*CAUSES, partial(business, figures=figures), *UNNAMED):
+                monitor(case)
+                if any(finding.withdraws for finding in case.findings):
+                    break
+            profile["scores"] = _scores(case)
+        context.measured.metrics += [*_metrics(case), *(one.metric for some in figures.values() for one in some)]
+        return case.findings
 
 
-def still_learning(past: Sequence[PastBatch]) -> bool:
-    return sum(not (batch.late or batch.blocked) for batch in past) < FEWEST_POINTS
+def _add_totals(found: Recorder, table: Table, profile: Profile) -> None:
+    rows = profile["rows"]
+    found.add("gold", None, profile["gold"] / max(1, rows), rows)
+    for name, most in (("repeated", rows), ("overlap", 64)):
+        if name in profile:
+            found.add(name, None, profile[name], min(rows, most))
+    for name, column in profile["columns"].items():
+        if column.get("total", 0) > 0 and table.is_measure(name):
+            found.add("total", name, column["total"], rows)
 
 
-def watch(batch: Batch, history: History) -> Watch:
-    past, sample = Past(history.batches, batch.time), read_sample(batch)
-    case = MonitorContext(batch, sample.columns, survey(batch, sample, past), past)
-    case.readings[volume.ROWS] = volume.read_volume(case)
-    gauges = [volume.ROWS, Gauge("gold"), Gauge("repeated"), Gauge("overlap")]
-    gauges += [gauge for name in sample.columns for gauge in case.main_gauges(name)]
-    if not still_learning(history.batches):
-        for monitor in MONITORS:
-            monitor(case)
-            if any(finding.withdraws for finding in case.findings):
-                break
-        readings = [reading for gauge in gauges[:MOST_METRICS] if (reading := case.read(gauge))]
-        isolation_forest(case, readings, history.fitted, len(history.batches))
-    return Watch(case.profile, _metrics(case, gauges), case.findings)
+def _scores(case: MonitorContext) -> dict[str, list]:
+    """For each view, how near it came to an alert under the usual limits, and its column."""
+    readings = sorted([*case.judgement.strayed, *filter(None, [case.volume])], key=lambda one: one.score)
+    return {
+        series.view_key: [round(one.score * case.lessons.factor(series.view_key, series.column), 2), series.column]
+        for one in readings[-MOST_SCORES:]
+        if (series := one.series) and one.score >= LEAST_SCORE
+    }
 
 
-def _metrics(case: MonitorContext, gauges: list[Gauge]) -> list[Metric]:
+def _metrics(case: MonitorContext) -> list[Metric]:
     """Those that findings point to, and the main ones. In a wide table, completeness and levels come first."""
-    cited = {finding.evidence["metric"] for finding in case.findings}
-    ranked = sorted(gauges, key=lambda gauge: gauge.column is not None and gauge.name not in ("missing", "level"))
-    chosen = dict.fromkeys([*ranked[:MOST_METRICS], *(gauge for gauge in case.readings if gauge.key in cited)])
-    metrics = []
-    for gauge in chosen:
-        if (measured := gauge.read(case.profile)) is None:
-            continue
-        expected = low = high = None
-        if reading := case.read(gauge):
-            expected = reading.expected
-            if gauge == volume.ROWS:
-                low, high = volume.volume_limits(case, reading)
-            else:
-                low, high = reading.limits(*case.bar(gauge.kind.monitor, gauge))
-        metrics.append(Metric(gauge.key, gauge.label, measured[0], gauge.column, gauge.segment, expected, low, high))
+    judged, volume = case.judgement, case.volume
+    main = [Series(name) for name in ("gold", "repeated", "overlap")]
+    main += [Series(name, column) for name in _CHARTED for column in list(case.table.columns)[:MOST_METRICS]]
+    main += [series for series in judged.stack.named.values() if series.name == "like_for_like"]
+    measured = [
+        (series, at) for series in dict.fromkeys(main) if (at := judged.place(series, learned=False)) is not None
+    ]
+    chosen = dict(measured[: MOST_METRICS - 1])
+    chosen |= {series: at for series in case.cited if (at := judged.place(series)) is not None}
+    band = (volume.expected, volume.low, volume.high) if volume else ()
+    metrics = [Metric(ROWS.key, label(ROWS), case.batch.rows, None, None, *band)]
+    for (series, at), (value, *limits) in zip(
+        chosen.items(), judged.limits(list(chosen.values())).tolist(), strict=True
+    ):
+        name = label(series, case.is_timed(series))
+        metrics.append(
+            Metric(series.key, name, value, series.column, series.segment, *(limits if judged.judged[at] else ()))
+        )
     return metrics

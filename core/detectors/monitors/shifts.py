@@ -1,172 +1,157 @@
-"""Sudden changes that fit no narrower signature: in relations, levels, the mix of categories, and gold."""
+"""Changes that no named cause accounts for. Their card says what changed, and shows it."""
 
 from __future__ import annotations
 
-import math
-from collections import Counter
+import os
+import string
 
-from ...contract.monitors import MonitorName
-from ...formatting import day, listed, number, percent
+import numpy as np
+
 from ...model.findings import Severity
-from ...sources.columns import NUMBERS
-from .baseline import middle
-from .context import MonitorContext
-from .gauges import Gauge
-from .profile import FEW_VALUES
+from .context import STARK, MonitorContext
+from .judging import STRAYED
+from .measures import HISTORY_DEPTH
 from .readings import Reading
-from .units import jumped_segments
+from .segments import rows_in, segment_of
+from .series import Series
+from .wording import LONGEST_QUOTE, headline, sentence
 
-CHECK = "Check whether the change is real. If it is here to stay, reject this card"
+CHECK = "Check whether the change is real"
+NEW_MIX = 0.15  # of the rows: a category that gains less is only worth a look, since new ones do come
+SIDE_EFFECT = 0.6  # of the strongest column's blame: a column with less is taken to have moved with it
+AS_WHOLE = 0.7  # of a segment's shift
+MOST_COLUMNS = 5
+YOUNG = 14  # batches
 
 
-def relations(case: MonitorContext) -> None:
-    """Each column looks as ever, but no longer goes with the rest of its row."""
-    sound = set(case.open_columns(among=case.sample))
-    readings = [case.read(gauge) for gauge in case.weakened_relations if {gauge.column, gauge.by} <= sound]
-    broken = [
-        reading
-        for reading in readings
-        if reading and case.grade("relations", reading, -1) == "high" and _has_snapped(reading)
-        if not any(case.setting("relations", Gauge("relation", name)).mute for name in _ends(reading))
+def unexplained(case: MonitorContext) -> None:
+    found = [one for one in case.changes() if one.series.column and one.series.name != "total"]
+    # Late rows are no fair sample. Where a whole column has moved, its segments have nothing to add.
+    moved = {one.series.column for one in found if one.series.name == "level" and one.severity == "high"}
+    graded = {
+        one: _severity(case, one)
+        for one in found
+        if not (case.batch.late and one.series.view.natural)
+        and not (one.series.by and one.series.value and _is_as_whole(case, one, moved))
+    }
+    before = [
+        flag for batch in case.past.on_time[-1:] for flag in batch.flags if flag.cause == "other" and flag.columns
     ]
-    if not broken:
-        return
-    blame: Counter[str] = Counter()
-    for reading in broken:
-        blame.update(dict.fromkeys(_ends(reading), round(-100 * reading.change)))
-    columns = [name for name in case.sample if blame[name] == max(blame.values())]
-    broken = sorted((r for r in broken if set(_ends(r)) & set(columns)), key=lambda reading: reading.change)
-    others = list(dict.fromkeys(name for r in broken for name in _ends(r) if name != columns[0]))
-    lead = broken[0]
-    case.report(
-        "relations", "broken_relation", "high", broken, columns,
-        title=f"Looks like mixed-up rows: {columns[0]} no longer goes with {listed(others, 3)}",
-        reason=f"{lead.gauge.by} usually tells {percent(min(1, lead.expected))} of {lead.gauge.column}, "
-        f"and in this batch {percent(lead.value)}.",
-        fix=f"Check the join or sort that fills {listed(columns)}, and ask for {day(case.batch.time)} again",
-    )  # fmt: skip
-
-
-def _ends(reading: Reading) -> tuple[str, str]:
-    return reading.gauge.column or "", reading.gauge.by or ""
-
-
-def _has_snapped(reading: Reading) -> bool:
-    """A loose relation must vanish, and a tight one need only slip. Either must never have been so weak."""
-    weakest = sorted(reading.past_values)[len(reading.points) // 40]
-    if weakest >= 0.85:
-        return reading.value <= 0.7 * weakest
-    return reading.value <= 0.4 * weakest and weakest >= 0.15 and len(reading.points) >= 28
-
-
-def levels(case: MonitorContext) -> None:
-    """A measure has jumped, overall or in a segment."""
-    found = []
-    for name in case.open_columns(among=case.profile["measures"]):
-        gauges = [gauge for gauge in case.main_gauges(name) if gauge.name in ("level", "like_for_like")]
-        found += _strongest(case, "level", [*gauges, *jumped_segments(case, name, 1.3)])
-    _report_shifts(case, "level", found)
-
-
-def categories(case: MonitorContext) -> None:
-    """The mix of a column's values has jumped."""
-    found = []
-    for name in case.open_columns():
-        column = case.profile["columns"][name]
-        shift = case.read(Gauge("change", name))
-        if shift is None or shift.z < 3:
+    before = [flag for flag in before if flag.severity != "low" and flag.rule != "metric_change"]
+    # A change that goes on keeps to its card. Whatever else moved shares one.
+    for flag in [*before, None]:
+        open_ = set(case.changes())
+        ours = [one for one in graded if one in open_ and (flag is None or set(one.series.columns) & set(flag.columns))]
+        if not ours:
             continue
-        few = column["distinct"] <= FEW_VALUES and column["kind"] not in NUMBERS
-        shares = [Gauge("share", name, value=value) for value in case.common_values(name)] if few else []
-        named = _strongest(case, "categories", shares)
-        found += named or (_strongest(case, "categories", [shift.gauge]) if column["distinct"] > 1 else [])
-    _report_shifts(case, "categories", found)
+        severity = min(graded[one] for one in ours)
+        ours = sorted((one for one in ours if graded[one] == severity), key=lambda one: -_telling(one))
+        _report(case, severity, ours, flag.columns if flag else _blamed(case, ours), flag.variant if flag else None)
 
 
-def _strongest(case: MonitorContext, monitor: MonitorName, gauges: list[Gauge]) -> list[tuple[Reading, Severity]]:
-    graded = [
-        (reading, severity)
-        for gauge in gauges
-        if (reading := case.read(gauge)) and (severity := case.grade(monitor, reading))
-        if not case.setting(monitor, gauge).mute
+def _is_as_whole(case: MonitorContext, part: Reading, moved: set[str | None]) -> bool:
+    whole = case.read(Series("level", part.series.column)) if part.series.column in moved else None
+    return whole is not None and whole.shift / part.shift > AS_WHOLE
+
+
+def _telling(reading: Reading) -> float:
+    """Of changes that are all beyond doubt, the plainest comes first: a form that is new, or one that has gone."""
+    series, new = reading.series, reading.shift > 0 and not reading.most
+    vague = series.name in ("familiar", "relation", "lookup", "commonest", "length", "at_length", "characters")
+    return min(reading.significance, STARK) * (1 + new / 2 - vague / 3) + reading.significance / 1000
+
+
+def _blamed(case: MonitorContext, readings: list[Reading]) -> tuple[str, ...]:
+    blame: dict[str, float] = {}
+    for one in readings:
+        for name in one.series.columns:
+            blame[name] = blame.get(name, 0) + min(one.significance, STARK) / len(one.series.columns)
+    chosen = sorted(blame, key=lambda name: -blame[name])[:MOST_COLUMNS]
+    chosen = [name for name in chosen if blame[name] >= SIDE_EFFECT * max(blame.values())]
+    return tuple(name for name in case.table.columns if name in chosen or name in readings[0].series.columns)
+
+
+def _severity(case: MonitorContext, reading: Reading) -> Severity:
+    """Real life moves figures too: on holidays, at times that the feed has not met, and as labels and numbers move on."""
+    series, column = reading.series, case.table.columns[reading.series.column or ""]
+    if reading.tuned or reading.severity != "high":
+        return reading.severity or "low"
+    usual = case.past.usual(column.name, HISTORY_DEPTH)
+    a_label = len(column.counts) == 1 and all(one["distinct"] == 1 for one in usual[-YOUNG:])
+    a_newcomer = series.name == "share" and abs(reading.change) < NEW_MIX
+    other_crowd = case.volume and (not case.volume.familiar or case.volume.z >= STRAYED)
+    unlike_times = case.days_from_special <= 1 or reading.points < YOUNG or other_crowd
+    of_the_mix = series.view.natural or series.name in ("runs", "relation", "familiar")
+    only_order = series.name == "runs" and any(_newly_sorted(case, one) for one in case.strayed("runs"))
+    doubtful = (of_the_mix and unlike_times and reading.significance < 2 * STARK) or _gained_a_digit(case, reading)
+    return "low" if a_label or a_newcomer or only_order or doubtful else "high"
+
+
+def _newly_sorted(case: MonitorContext, runs: Reading) -> bool:
+    """Each value's rows now stand together, and there are as many values as ever."""
+    column = case.table.columns[runs.series.column or ""]
+    variety = [
+        min(one["distinct"], one["distinct"] * column.present / one["present"]) for one in case.past.usual(column.name)
     ]
-    return sorted(graded, key=lambda pair: (pair[1] != "high", -abs(pair[0].z)))[:1]
+    grouped = np.count_nonzero(np.diff(column.codes)) <= len(column.counts)
+    return bool(grouped and len(column.counts) >= 0.9 * min(variety, default=0))
 
 
-def _report_shifts(case: MonitorContext, monitor: MonitorName, found: list[tuple[Reading, Severity]]) -> None:
-    """Columns that move together share a card; one whose shift began earlier keeps its own."""
-    groups: dict[tuple[str, ...], list[tuple[Reading, Severity]]] = {}
-    before = [flag for batch in case.past.on_time[-1:] for flag in batch.flags if flag.cause == "drift"]
-    for reading, severity in found:
-        card = next((f.columns for f in before if reading.gauge.column in f.columns and f.severity == severity), ())
-        groups.setdefault(card, []).append((reading, severity))
-    for card, group in groups.items():
-        group.sort(key=lambda pair: (pair[1] != "high", -abs(pair[0].z)))
-        lead, severity = group[0]
-        if not card and _is_volatile(case, lead):
-            severity = "low"
-        moved = {reading.gauge.column for reading, _ in group}
-        segment = {"segment": {"column": lead.gauge.by, "value": lead.gauge.value}} if lead.gauge.segment else {}
-        columns = card or [name for name in case.sample if name in moved]
-        case.report(
-            monitor, "drift", severity, [reading for reading, _ in group], columns,
-            title=_title(lead), fix=CHECK, evidence=segment,
-        )  # fmt: skip
-        case.explained_columns.update(name for name in moved if name)
-
-
-def _is_volatile(case: MonitorContext, reading: Reading) -> bool:
-    """Real life moves figures too: on holidays, in young histories, and in metrics that always swing widely."""
-    if case.is_tuned(reading.gauge.kind.monitor, reading.gauge):
+def _gained_a_digit(case: MonitorContext, reading: Reading) -> bool:
+    """As R9999 does when it becomes R10000."""
+    column = case.table.columns[reading.series.column or ""]
+    if reading.series.name not in ("at_length", "length", "extreme") or column.is_numeric:
         return False
-    if reading.gauge.name in ("segment_level", "like_for_like"):  # one large customer can move these
-        whole = case.read(Gauge("level", reading.gauge.column))
-        if whole is None or whole.z * reading.z < 0 or abs(whole.z) < 5:
-            return True
-    if sum((value - reading.value) * reading.shift >= 0 for value in reading.past_values) >= 2:
-        return True  # it has been there before
-    if reading.gauge.name == "change" and case.sample[reading.gauge.column or ""].column.kind == "text":
-        return True  # as when serial numbers gain a digit
-    holiday = case.special is not None and case.special[0] <= 1
-    young = len(reading.points) < 14 or not case.alike(reading.points)
-    return holiday or young or (reading.deviation > 0.1 and abs(reading.z) < 12)
+    longest = max(column.values[:: 1 + len(column.values) // 100], key=len)
+    return longest[len(longest.rstrip(string.digits)) :].startswith("10") and not case.changes(
+        "opening", column=column.name
+    )
 
 
-def _title(reading: Reading) -> str:
-    gauge, ratio = reading.gauge, reading.value / max(reading.expected, 1e-300)
-    if gauge.name == "share":
-        return f"The mix of {gauge.column} has shifted: {gauge.value} is {'commoner' if ratio > 1 else 'rarer'} now"
-    if gauge.name == "change":
-        return f"The values of {gauge.column} are unlike the usual ones"
-    where = f" where {gauge.by} = {gauge.value}" if gauge.segment else ""
-    size = f"{percent(abs(ratio - 1))} {'higher' if ratio > 1 else 'lower'} than usual"
-    size = f"{number(ratio)} times its usual size" if ratio >= 2 else size
-    return f"{gauge.column} has shifted: it is {size}{where}"
+def _report(
+    case: MonitorContext, severity: Severity, readings: list[Reading], columns: tuple[str, ...], variant: str | None
+) -> None:
+    lead = next((one for one in readings if set(one.series.columns) & set(columns)), readings[0])
+    series, what = lead.series, case.words(lead.series)
+    rows = rows_in(case.table, series) if lead.shift > 0 or series.segment else None
+    hidden = series.column in case.table.sensitive
+    if rows is not None and rows.any() and series.name in ("opening", "closing") and not hidden:
+        what = _shared_end(case, lead, rows) or what
+    where, evidence = segment_of(case.table, rows if not series.segment else None, columns)
+    if series.segment:
+        evidence = {"segment": {"column": series.by or series.column, "value": what}}
+    share = rows.mean() * min(1, lead.change / lead.value) if rows is not None and lead.shift > 0 else abs(lead.change)
+    case.report(
+        series.view.monitors[0], "other", severity, [lead, *(one for one in readings if one is not lead)], columns,
+        title=headline(lead, what) + where, reason=sentence(lead, what), fix=CHECK, rows=rows, evidence=evidence,
+        count=case.rows_for(share if series.view.scale == "share" else 1 if rows is None else rows.mean()),
+        **{} if variant is None else {"variant": variant},
+    )  # fmt: skip
+    case.explained.update(one.series for one in readings)
+
+
+def _shared_end(case: MonitorContext, reading: Reading, rows: np.ndarray) -> str | None:
+    """`start with X-`, where all the values that start with X do."""
+    column, way = case.table.columns[reading.series.column or ""], 1 if reading.series.name == "opening" else -1
+    texts = [text[::way] for text in column.values[np.unique(column.codes[rows])]]
+    shared = os.path.commonprefix(texts)[:LONGEST_QUOTE][::way]
+    return f'{"start" if way > 0 else "end"} with "{shared}"' if len(texts) > 2 and len(shared) > 1 else None
 
 
 def gold(case: MonitorContext) -> None:
     """What is left for use has changed, though what arrived has not. The rules that held the rows raise the alert."""
-    if case.findings:
-        return
-    share = case.read(Gauge("gold"))
-    if share and case.grade("gold", share, -1) == "high":
-        case.report(
-            "gold", "other", "low", [share], count=case.batch.rows - case.profile["gold"],
-            title="Far fewer rows than usual reach gold", fix="Decide the cards that hold these rows",
-        )  # fmt: skip
-        return
-    volume = case.read(Gauge("rows"))
-    if volume is None or abs(volume.z) >= 3 or case.special:
-        return
-    for name in case.open_columns(among=case.profile["measures"]):
-        total = case.read(Gauge("total", name))
-        if total and case.grade("gold", total) == "high" and total.deviation < 0.2 and _moved_per_row(total):
+    for one in case.changes("gold", "total") if not case.findings else ():
+        name, volume = one.series.column, case.volume
+        if one.severity != "high":
+            continue
+        if name is None:
             case.report(
-                "gold", "other", "low", [total], [name], fix="Look at the largest values and the held rows",
-                title=f"The total of {name} in gold is far {'higher' if total.shift > 0 else 'lower'} than usual",
+                "gold", "other", "low", [one], count=case.batch.rows - case.profile["gold"],
+                title="Far fewer rows than usual reach gold", fix="Decide the cards that hold these rows",
             )  # fmt: skip
-
-
-def _moved_per_row(total: Reading) -> bool:
-    usual = middle([point.value - math.log(max(1, point.rows)) for point in total.points])
-    return abs(math.log(total.value / max(1, total.rows)) - usual) >= abs(total.shift) / 2
+            return
+        if volume and abs(volume.shift) < abs(one.shift) / 2:
+            case.report(
+                "gold", "other", "low", [one], [name], fix="Look at the largest values and the held rows",
+                title=f"The total of {name} in gold is far {'higher' if one.shift > 0 else 'lower'} than usual",
+            )  # fmt: skip

@@ -1,101 +1,87 @@
-"""Two columns that have changed places."""
+"""Two columns that have changed places, and a column that no longer goes with the rest of its row."""
 
-from collections.abc import Iterator
+from collections import Counter
+from dataclasses import replace
 from itertools import combinations
 
 from ...engine.sql import ident
+from ...formatting import day, listed
 from ...model.findings import Repair
+from ...profiling.encoding import EncodedColumn
 from .context import MonitorContext
-from .gauges import Gauge
-from .profile import Profile
 from .readings import Reading
-from .traits import distance
 
-MOST_SUSPECTS = 30
-
-Swap = tuple[tuple[str, str], list[Reading], bool]  # the columns, the evidence, and whether no other pair would do
+MOST_SUSPECTS, MOST_TRIALS = 8, 4
+_BETWEEN_COLUMNS = ("relation", "lookup")
+_OF_ORDER = ("runs", "twins", "segment_level", "like_for_like", "missing_alone")
 
 
 def swap(case: MonitorContext) -> None:
-    for search in (_by_distribution, _by_level, _by_relations):
-        for (first, second), readings, certain in search(case):
-            if {first, second} & case.explained_columns:
-                continue
+    alerts = [one for one in case.changes() if one.severity == "high"]
+    own = [one.series.column for one in alerts if one.series.name not in (*_BETWEEN_COLUMNS, *_OF_ORDER)]
+    # Columns with like values, such as where a trip starts and ends, show a swap only in what they go with.
+    blame = Counter(name for one in alerts for name in one.series.columns)
+    pool = set(own) if len(set(own)) > 1 else set(blame) if not own else set()
+    suspects = [name for name, _ in blame.most_common() if name in pool][:MOST_SUSPECTS]
+    pairs = sorted(combinations(suspects, 2), key=lambda pair: _misfit(case, *pair) + _misfit(case, *pair[::-1]))
+    fitting = []
+    for pair in pairs[:MOST_TRIALS]:
+        first, second = (case.table.columns[name] for name in case.table.columns if name in pair)
+        if case.is_ordinary([_renamed(first, second.name), _renamed(second, first.name)]):
+            fitting.append((first.name, second.name))
+    for one, other in fitting:
+        if case.explained_columns.isdisjoint([one, other]):
+            certain = sum(one in pair or other in pair for pair in fitting) == 1
+            readings = [reading for reading in alerts if {one, other}.intersection(reading.series.columns)]
             case.report(
-                "swap", "swapped_columns", "high", readings, (first, second),
-                title=f"Looks like swapped columns: {first} and {second} hold each other's values",
-                reason=f"{first} now behaves as {second} usually does, and {second} as {first}.",
-                fix=f"Swap {first} and {second} back" if certain else "Ask which of the columns were exchanged",
-                repair=Repair(assign={first: ident(second), second: ident(first)}) if certain else None,
+                "swap", "swapped_columns", "high", readings, (one, other),
+                title=f"Looks like swapped columns: {one} and {other} hold each other's values",
+                reason=f"{one} now looks as {other} usually does, and {other} as {one}. {case.say(readings[0])}",
+                fix=f"Swap {one} and {other} back" if certain else "Ask which of the columns were exchanged",
+                repair=Repair(assign={one: ident(other), other: ident(one)}) if certain else None,
             )  # fmt: skip
 
 
-def _pairs(suspects: dict[str, Reading]) -> Iterator[tuple[str, str]]:
-    strongest = sorted(suspects, key=lambda name: -abs(suspects[name].z))[:MOST_SUSPECTS]
-    return combinations([name for name in suspects if name in strongest], 2)
+def _renamed(column: EncodedColumn, name: str) -> EncodedColumn:
+    return replace(column, column=replace(column.column, name=name))
 
 
-def _unlike(case: MonitorContext, name: str, other: str) -> float:
-    return min((distance(case.profile["columns"][name], usual) for usual in case.past.usual(other)), default=1)
+def _misfit(case: MonitorContext, name: str, other: str) -> float:
+    """How unlike a column is to what another has been, at a glance: this only orders the trials."""
+    now, usual = case.profile["columns"][name], case.past.usual(other, 1)
+    if not usual or not now["present"]:
+        return 3
+    then = usual[0]
+    variety = abs(now["distinct"] / now["present"] - then["distinct"] / then["present"])
+    if now.get("quantiles") and then.get("quantiles"):
+        ours, theirs = now["quantiles"]["0.5"], then["quantiles"]["0.5"]
+        return variety + abs(ours - theirs) / (abs(ours) + abs(theirs) or 1)
+    return variety + (now["kind"] != then["kind"]) + {text for text, _ in now["top"]}.isdisjoint(dict(then["top"])) / 2
 
 
-def _by_distribution(case: MonitorContext) -> Iterator[Swap]:
-    readings = {name: case.read(Gauge("change", name)) for name in case.open_columns(among=case.sample)}
-    changed = {name: r for name, r in readings.items() if r and r.value >= 0.12 and r.change > 0.05 and r.z >= 2}
-    for pair in _pairs(changed):
-        if max(changed[name].z for name in pair) < (case.setting("swap", changed[pair[0]].gauge).threshold or 5):
-            continue
-        crossed = {name: _unlike(case, name, other) for name, other in (pair, pair[::-1])}
-        # Each is measured against the limits of the column that it seems to be.
-        fits = all(
-            crossed[name] <= changed[other].limits(4, 0.05)[1] and crossed[name] < changed[name].value
-            for name, other in (pair, pair[::-1])
-        )
-        if fits and sum(crossed.values()) <= 0.5 * sum(changed[name].value for name in pair):
-            yield pair, [changed[name] for name in pair], True
-
-
-def _by_level(case: MonitorContext) -> Iterator[Swap]:
-    """For measures whose distributions are never twice the same, such as the weather's."""
-    readings = {name: case.read(Gauge("level", name)) for name in case.open_columns(among=case.profile["measures"])}
-    moved = {name: r for name, r in readings.items() if r and abs(r.z) >= 5 and abs(r.shift) >= 0.7}
-    for pair in _pairs(moved):
-        one, other = (moved[name] for name in pair)
-        if all(
-            abs(a.centre + a.shift - b.centre) <= min(4 * max(b.baseline.below, b.baseline.above), abs(a.shift) / 4)
-            for a, b in ((one, other), (other, one))
-        ):
-            yield pair, [one, other], True
-
-
-def _by_relations(case: MonitorContext) -> Iterator[Swap]:
-    """Columns with like values, such as where a trip starts and ends, show a swap in what they go with."""
-    suspects: dict[str, Reading] = {}
-    for gauge in case.weakened_relations:
-        if (reading := case.read(gauge)) and reading.z <= -5 and reading.change <= -0.3:
-            suspects |= dict.fromkeys(case.open_columns(among=[gauge.column or "", gauge.by or ""]), reading)
-    sound = [one.profile for one in case.past.profiled if not one.tainted]
-    if not sound or not suspects:
+def relations(case: MonitorContext) -> None:
+    """A column's own values are as ever, but they are in the wrong rows."""
+    broken = [one for one in case.changes(*_BETWEEN_COLUMNS) if one.shift < 0 and one.severity == "high"]
+    if not broken:
         return
-    now, usual, found = case.profile["relations"], sound[-1]["relations"], []
-    for name in case.open_columns(among=now):
-        if any(now[name].get(other, 0) >= usual.get(name, {}).get(other, 0) + 0.4 for other in suspects):
-            suspects.setdefault(name, next(iter(suspects.values())))
-    for first, second in _pairs({name: suspects[name] for name in case.sample if name in suspects}):
-        if case.sample[first].column.kind == case.sample[second].column.kind:
-            exchanged = {first: second, second: first}
-            unswapped, swapped = (_discord(now, usual, exchanged, names) for names in ({}, exchanged))
-            cost = sum(_unlike(case, a, b) - _unlike(case, a, a) for a, b in exchanged.items())
-            if unswapped >= 1 and swapped <= 0.25 * unswapped and cost <= 0.1:
-                found.append((cost, (first, second)))
-    if found:
-        pair = min(found)[1]
-        yield pair, [suspects[name] for name in pair], len(found) == 1
+    blame: Counter[str] = Counter()
+    for one in case.strayed(*_BETWEEN_COLUMNS):
+        blame.update(dict.fromkeys(one.series.columns, round(-100 * min(0, one.change))))
+    suspects = {name: blame[name] for one in broken for name in one.series.columns}
+    columns = [name for name in case.table.columns if suspects.get(name, 0) >= 0.9 * max(suspects.values()) > 0]
+    changed = {one.series.column for one in case.changes() if _is_own(one) and one.severity == "high"}
+    if not columns or not changed.isdisjoint(columns):
+        return
+    broken = [one for one in broken if set(one.series.columns) & set(columns)]
+    others = list(dict.fromkeys(name for one in broken for name in one.series.columns if name != columns[0]))
+    case.report(
+        "relations", "broken_relation", "high", broken, columns,
+        title=f"Looks like mixed-up rows: {columns[0]} no longer goes with {listed(others[:3])}",
+        fix=f"Check the join or sort that fills {listed(columns)}, and ask for {day(case.batch.time)} again",
+    )  # fmt: skip
 
 
-def _discord(now: Profile, usual: Profile, among: dict[str, str], renamed: dict[str, str]) -> float:
-    """How far some columns' relations are from the usual ones, beyond noise, when they go by other names."""
-    names = [name for name in now if name in usual]
-    pairs = [(a, b) for a in names for b in names if a != b and (a in among or b in among)]
-    gaps = (now[a].get(b, 0) - usual.get(renamed.get(a, a), {}).get(renamed.get(b, b), 0) for a, b in pairs)
-    return sum(max(0, abs(gap) - 0.2) for gap in gaps)
+def _is_own(reading: Reading) -> bool:
+    """A change that moving the column's values among the rows would not make."""
+    name = reading.series.name
+    return name not in _BETWEEN_COLUMNS and (name not in _OF_ORDER or (name == "runs" and reading.shift > 0))

@@ -1,0 +1,84 @@
+"""One large order, or one busy customer, moves many columns at once. That is life, and no incident."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+import numpy as np
+
+from ...formatting import percent
+from ...profiling.encoding import EncodedColumn
+from .context import MonitorContext
+from .judging import FEWEST_CHANGED
+from .measuring import MOST_RELATED, placeholder_codes
+from .profile import LONGEST_TEXT
+from .series import Series
+from .wording import LONGEST_QUOTE
+
+MANY_VALUES = 15  # that a column usually has, for one of them to be a single customer or order
+LEAST_SHARE, MOST_SHARE = 0.04, 0.8  # of the batch: of one burst, and of all together
+SURGE = 3  # times its usual share
+ALIKE = 0.8  # of a burst's rows agree in some other column, where the batch's other rows seldom have that value
+FADED = 0.6  # of its score: a change that falls below it without the bursts was their doing
+
+
+def bursts(case: MonitorContext) -> None:
+    alerts = [one for one in case.changes() if one.severity == "high" and not one.tuned and one.series.column]
+    found = sorted(_bursts(case), key=lambda burst: -burst[2].sum()) if alerts else []
+    rows = np.any([burst[2] for burst in found], axis=0)
+    if not found or rows.mean() > MOST_SHARE:
+        return
+    rest = {name: _without(column, rows) for name, column in case.table.columns.items()}
+    trial = case.trial(replace(case.table, columns=rest))
+    left = {
+        (one.series.name, one.series.columns): one.score for one in sorted(trial.strayed, key=lambda one: one.score)
+    }
+    faded = [
+        one
+        for one in case.strayed()
+        if one.series.column and left.get((one.series.name, one.series.columns), 0) < min(1, FADED * one.score)
+    ]
+    if not (lowered := [one for one in alerts if one in faded]):
+        return
+    name, value, largest = found[0]
+    what = f"one {name}" if name in case.table.sensitive else f"{name} = {value[:LONGEST_QUOTE]}"
+    explained = set(case.explained)
+    case.report(
+        "categories", "other", "low", lowered, rows=largest, count=case.rows_for(largest.mean()), variant="burst",
+        title="One customer, order or the like fills much of a batch", fix="Look over these rows",
+        reason=f"{case.say(lowered[0])} That comes from a burst: {percent(largest.mean())} of the rows have {what}.",
+        evidence={"mentions": [name]},
+    )  # fmt: skip
+    case.explained = explained | {one.series for one in faded}
+
+
+def _bursts(case: MonitorContext) -> list[tuple[str, str, np.ndarray]]:
+    columns, found = list(case.table.columns.values())[:MOST_RELATED], []
+    for column in columns:
+        usual = [one["distinct"] for one in case.past.usual(column.name)]
+        if max(usual, default=0) < MANY_VALUES or case.table.roles[column.name] not in (
+            "identifier",
+            "text",
+            "category",
+        ):
+            continue
+        for code in set(column.commonest[:3].tolist()) - set(placeholder_codes(column) if column.present else ()):
+            rows, text = column.codes == code, column.text(code)[:LONGEST_TEXT]
+            share = case.read(Series("share", column.name, value=text)) or case.read(Series("commonest", column.name))
+            surged = share is not None and rows.mean() >= max(LEAST_SHARE, SURGE * share.expected)
+            if surged and rows.sum() >= FEWEST_CHANGED and any(_agree(other, rows) for other in columns if other is not column):
+                found.append((column.name, text, rows))
+    return found
+
+
+def _agree(column: EncodedColumn, rows: np.ndarray) -> bool:
+    """Not so for a default value, which lands in rows of every kind."""
+    code = int(np.bincount(column.codes[rows] + 1).argmax()) - 1
+    same = column.codes == code
+    return bool(not rows.all() and same[rows].mean() >= ALIKE and same[~rows].mean() <= ALIKE / 2)
+
+
+def _without(column: EncodedColumn, rows: np.ndarray) -> EncodedColumn:
+    kept = column.codes[~rows]
+    used = np.bincount(kept + 1, minlength=len(column.counts) + 1)[1:] > 0
+    return EncodedColumn(column.column, column.distinct.filter(used), np.append(used.cumsum() - 1, -1)[kept])

@@ -1,0 +1,163 @@
+"""Too few rows or too many: a missing segment, a load that was cut short, a filter, or a spike."""
+
+from __future__ import annotations
+
+import math
+
+import numpy as np
+
+from ...formatting import counted, day, listed, number, percent
+from ...model.findings import Severity
+from ...profiling.encoding import EncodedColumn
+from .context import STARK, MonitorContext
+from .occasions import UNKNOWN
+from .readings import Reading
+from .volume import ROWS, Volume
+
+SORTED = 0.8  # the rank correlation with the rows' order, from which a file is in the order of a column
+TOGETHER = 6.5  # deviations that a low count and a lost end must add up to
+LOST = 0.15  # of the rows, at least, for a lost end to be a partial load
+UNACCOUNTED = 3.5  # deviations by which the count may differ from what the vanished rows account for
+
+
+def vanished(case: MonitorContext, column: str | None = None) -> list[Reading]:
+    """Regular values that are absent. The largest comes first."""
+    gone = [one for one in case.strayed("share", column=column) if not one.value and one.significance >= 1]
+    return sorted(gone, key=lambda one: -one.expected)
+
+
+def lost_segment(case: MonitorContext) -> None:
+    """A missing segment that the count bears out changes every other figure, so it is looked for early."""
+    if case.volume and case.volume.z <= -3 and case.volume.change <= -ROWS.view.fall:
+        missing_segment(case, least=-case.volume.change / 2)
+
+
+def missing_segment(case: MonitorContext, least: float = 0) -> None:
+    by_column: dict[str, list[Reading]] = {}
+    for one in vanished(case):
+        if one.series.column and not case.table.is_measure(one.series.column):
+            by_column.setdefault(one.series.column, []).append(one)
+    if not by_column or case.batch.late:
+        return
+    # A segment takes with it the smaller ones that lie within it.
+    name = max(by_column, key=lambda name: sum(one.expected for one in by_column[name]))
+    gone, volume = by_column[name], case.volume
+    share = min(0.99, sum(one.expected for one in gone))
+    if share < least or not gone[0].severity or (volume and not _accounts_for(case, volume, name, share)):
+        return
+    always_all = len({usual["distinct"] for usual in case.past.usual(name, 28)}) == 1
+    large = gone[0].severity == "high" or always_all
+    familiar = case.days_from_special > 0 and (volume is None or volume.familiar)
+    values = listed(sorted(case.words(one.series) for one in gone), 5, "or")
+    count = _roughly(share * (volume.expected if volume else case.batch.rows))
+    case.report(
+        "segments", "missing_segment", "high" if large and familiar else "low", gone, [name],
+        whole_batch=large and familiar, count=count,
+        title=f"A segment is missing: there are no rows where {name} = {values}",
+        reason=f"Such rows usually make up {percent(share)} of a batch.",
+        fix=f"Ask for the rows of {day(case.batch.time)} where {name} = {values}: about {counted(count, 'row')}",
+        evidence={"segment": {"column": name, "value": values}},
+    )  # fmt: skip
+
+
+def _accounts_for(case: MonitorContext, volume: Volume, name: str, share: float) -> bool:
+    """Not so when the rows are still there under other values, when far more has gone, or when a file lost its end."""
+    beyond = (volume.shift - math.log1p(-share)) / volume.deviation
+    if (beyond > UNACCOUNTED and volume.z > -2) or (beyond < -UNACCOUNTED and share < -volume.change / 2):
+        return False
+    return not _is_sorted(case.table.columns[name]) or (len(vanished(case, name)) == 1 and not _lost_end(case))
+
+
+def _is_sorted(column: EncodedColumn) -> bool:
+    places = np.flatnonzero(column.codes >= 0)
+    return len(column.counts) > 1 and abs(np.corrcoef(places, column.codes[places])[0, 1]) >= SORTED
+
+
+def _lost_end(case: MonitorContext) -> Reading | None:
+    """The first or last values are gone from a column of times, or from one that the file is in the order of."""
+    volume = case.volume
+    if volume is None or volume.tuned:
+        return None
+    for one in case.strayed("latest", "earliest", "nearly_latest", "above", "below"):
+        column = case.table.columns[one.series.column or ""]
+        if one.series.view.scale == "share":
+            lost = one.value <= one.expected / 10 and (case.is_timed(one.series) or _is_sorted(column))
+        else:
+            lost = one.size >= 1
+        # Rows that have moved to the other end were not lost.
+        opposite = case.read(
+            one.series._replace(name="latest" if one.series.name == "earliest" else "earliest", value=None)
+        )
+        if lost and not (
+            opposite and abs(opposite.z) >= 3 and (opposite.shift > 0) == (opposite.series.name == "latest")
+        ):
+            strength = max(abs(one.z), one.significance * one.series.view.threshold)
+            if (volume.change <= -LOST and strength - volume.z >= TOGETHER) or (
+                one.severity == "high" and volume.z < -1
+            ):
+                return one
+    return None
+
+
+def volume(case: MonitorContext) -> None:
+    reading = case.volume
+    if reading is None or ROWS in case.explained or not reading.familiar:
+        return
+    edge, severity = _lost_end(case), reading.severity
+    if edge:
+        severity = "low" if reading.leeway[0] >= UNKNOWN[1][0] and not severity else "high"
+    if severity is None or (not edge and _is_filtered(case, reading)):
+        return
+    if edge or reading.shift < 0:
+        _report_drop(case, severity, reading, edge)
+        return
+    # As many rows as another weekday brings are most often that day's work, done late.
+    a_backlog = reading.value <= reading.most and reading.significance < STARK and not reading.tuned
+    severity = "low" if a_backlog or (reading.first_turn and reading.change < 3) else severity
+    case.report(
+        "volume", "volume_spike", severity, [reading],
+        whole_batch=severity == "high", count=round(reading.value - reading.expected),
+        title="Far more rows than usual came" if severity == "high" else "More rows than usual came",
+        reason=_reason(case, reading),
+        fix="Check whether business was really this busy",
+    )  # fmt: skip
+
+
+def _is_filtered(case: MonitorContext, volume: Volume) -> bool:
+    """One kind of row accounts for the count, and says more than it: none with a large amount, or many twins."""
+    if volume.shift > 0:
+        return any(
+            one.severity == "high" and one.change >= volume.change / (1 + volume.change) / 2
+            for one in case.changes("twins")
+        )
+    return any(
+        one.severity == "high" and not one.value and one.expected >= -volume.change / 2
+        for one in case.changes("above", "below", "sign")
+    )
+
+
+def _roughly(rows: float) -> int:
+    return int(float(f"{rows:.2g}"))
+
+
+def _reason(case: MonitorContext, reading: Reading) -> str:
+    when = f" on a {case.batch.time:%A}" if case.past.seasons(case.batch.time) else ""
+    when += f" at {case.batch.time:%H:%M}" if case.past.intraday else ""
+    return f"{counted(case.batch.rows, 'row')} came; about {number(round(reading.expected))} were expected{when}."
+
+
+def _report_drop(case: MonitorContext, severity: Severity, reading: Volume, edge: Reading | None) -> None:
+    lacking = _roughly(max(1, reading.expected - reading.value))
+    what = "far fewer rows than usual came"
+    if edge:
+        what = "the rows start late" if edge.series.name in ("earliest", "below") else "the rows stop early"
+    # The chart shows whichever of the two is out of its range.
+    by_edge = edge is not None and not reading.severity and edge.severity
+    case.report(
+        "volume", "partial_load", severity, [edge, reading] if edge and by_edge else [reading, *filter(None, [edge])],
+        whole_batch=severity == "high", count=lacking,
+        title=f"Looks like a partial load: {what}" if edge or severity == "high" else "Fewer rows than usual came",
+        reason=None if by_edge else _reason(case, reading),
+        evidence={"points": [_reason(case, reading)]} if by_edge else {},
+        fix=f"Ask for {day(case.batch.time)} again: about {counted(lacking, 'row')} are missing",
+    )  # fmt: skip

@@ -1,0 +1,122 @@
+"""A series and its change, in plain words."""
+
+from __future__ import annotations
+
+import math
+
+from ...formatting import number, percent
+from .forms import words_for
+from .readings import Reading
+from .series import Series
+
+LONGEST_QUOTE = 40
+UNRELATED = 0.56  # see `measuring._add_relations`
+# What the rows in a bin do, where the view's name says it all.
+_ROWS_THAT = {
+    "repeated": "repeat another row",
+    "overlap": "were in an earlier batch too",
+    "gold": "reach gold",
+    "missing": "have no {column}",
+    "missing_alone": "lack {column} and nothing else",
+    "placeholder": "have zero or a placeholder for {column}",
+    "commonest": "have one and the same {column}",
+    "share": "have {column} = {value}",
+    "below": "have {column} {value}",
+    "above": "have {column} {value}",
+    "runs": "have the same {column} as the row before",
+    "twins": "repeat another row in everything but {column}",
+}
+
+
+def clock(hours: float) -> str:
+    """A time that is counted from the batch's midnight."""
+    days, minutes = divmod(round(hours * 60), 1440)
+    other_day = f", {abs(days):,} day{'s' * (abs(days) > 1)} {'later' if days > 0 else 'earlier'}" if days else ""
+    return f"{minutes // 60:02}:{minutes % 60:02}{other_day}"
+
+
+def value_words(series: Series, timed: bool = False) -> str:
+    """`timed` says that the column holds times, which are counted in hours."""
+    if series.view.numbered:
+        return words_for(series)
+    if series.name not in ("below", "above"):
+        return (series.value or "")[:LONGEST_QUOTE] or "blank"
+    edge = float(series.value or 0)
+    if timed:
+        return f"{'before' if series.name == 'below' else 'after'} {clock(edge)}"
+    return f"{series.name} {edge:,.0f}" if edge.is_integer() and abs(edge) < 1e15 else f"{series.name} {edge:,.7g}"
+
+
+def label(series: Series, timed: bool = False) -> str:
+    return series.view.label.format(column=series.column, by=series.by, value=value_words(series, timed))
+
+
+def said(series: Series, value: float) -> str:
+    return percent(max(0, value)) if series.view.scale == "share" else number(value)
+
+
+def doing(series: Series, what: str) -> tuple[str, str]:
+    """Who is counted in a share, and what they do."""
+    if series.name in _ROWS_THAT:
+        return "rows", _ROWS_THAT[series.name].format(column=series.column, value=what)
+    values = f"{'different ' * series.view.distinct}values of {series.column}"
+    return values, "were in earlier batches too" if series.name == "familiar" else what
+
+
+def sentence(reading: Reading, what: str) -> str:
+    """`what` is the bin, as `value_words` gives it."""
+    series, value, expected = reading.series, reading.value, reading.expected
+    column, by = series.column, series.by
+    if series.name == "relation":
+        if value > expected:
+            return f"Rows that are alike in {column} are now alike in {by} too, far more than they usually are."
+        how = "no more alike than any other rows" if value < UNRELATED else "far less so"
+        return f"Rows that are alike in {column} are usually alike in {by} too. In this batch they are {how}."
+    if series.name == "lookup":
+        return (
+            f"{percent(value)} of the commonest {by} have the {column} they had before; {percent(expected)} is usual."
+        )
+    if series.view.scale == "share":
+        who, does = doing(series, what)
+        before = "none did before" if not reading.most else "all did before" if reading.least >= 1 else None
+        now = f"{percent(value)} of the {who} now {does}" if value else f"None of the {who} {does} now"
+        return f"{now}; {before or f'about {percent(expected)} usually do'}."
+    if series.view.scale == "hours":
+        verb = {"earliest": "starts at", "latest": "ends at"}.get(series.name, "is nearly over by")
+        return f"{column} {verb} {clock(value)}; about {clock(expected)} is usual."
+    if series.name == "like_for_like":
+        return f"For the same {by}, {column} is {compared(value, expected)}."
+    subject = {
+        "length": f"The average length of {column}",
+        "total": f"The total of {column} in gold",
+        "segment_level": f"Where {by} = {what}, a typical {column}",
+    }.get(series.name, f"A typical {column}")
+    return f"{subject} is {number(value)}; about {number(expected)} was expected."
+
+
+def compared(value: float, expected: float) -> str:
+    ratio = value / expected if expected else math.inf
+    if not 0 < ratio < math.inf:
+        return "higher than usual" if value > expected else "lower than usual"
+    if ratio >= 2:
+        return f"{number(float(f'{ratio:.2g}'))} times its usual size"
+    return f"{percent(abs(ratio - 1))} {'higher' if ratio > 1 else 'lower'} than usual"
+
+
+def headline(reading: Reading, what: str) -> str:
+    """With no figure of this batch in it, since the card may grow."""
+    series, up = reading.series, reading.shift > 0
+    column, by = series.column, series.by
+    if series.name in ("relation", "lookup"):
+        return f"{by} now follows {column}" if up else f"{column} no longer goes with {by} as it did"
+    if series.name == "familiar":
+        return f"{column} is full of values that it has not had before"
+    if series.view.scale == "share":
+        who, does = doing(series, what)
+        amount = "Far more" if up else "Far fewer" if reading.value else "No"
+        return f"{amount} {who.removeprefix('different ')} {'than usual ' * (amount != 'No')}{does}"
+    if series.view.scale == "hours":
+        return f"The times in {column} {'start later' if up else 'end earlier'} than usual"
+    if series.name == "length":
+        return f"The values of {column} are {'longer' if up else 'shorter'} than usual"
+    return f"{column} is {'higher' if up else 'lower'} than usual" + (f" where {by} = {what}" if series.segment else "")
