@@ -17,13 +17,3 @@ __all__ = [
     "special_days",
     "still_learning",
 ]
-
-
-def watch(batch, history):  # goes once the registry lists Monitors
-    from types import SimpleNamespace
-
-    from ...profiling.table import TableProfile
-    from ..protocol import Context
-
-    context = Context(batch, history, TableProfile(batch, history))
-    return SimpleNamespace(findings=Monitors().score(context, None), **vars(context.measured))

@@ -1,7 +1,7 @@
 """What series should show next, and how far from that they stray on ordinary days.
 
-Each array has a row for each batch, oldest first, and a column for each series. The last row is the batch in hand. Every
-batch is forecast without sight of itself, so the earlier ones show what errors to expect.
+Each array has a row for each batch, oldest first, and a column for each series. The last row is the batch in hand.
+Every batch is forecast without sight of itself, so the earlier ones show what errors to expect.
 """
 
 from __future__ import annotations

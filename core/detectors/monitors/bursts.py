@@ -66,7 +66,11 @@ def _bursts(case: MonitorContext) -> list[tuple[str, str, np.ndarray]]:
             rows, text = column.codes == code, column.text(code)[:LONGEST_TEXT]
             share = case.read(Series("share", column.name, value=text)) or case.read(Series("commonest", column.name))
             surged = share is not None and rows.mean() >= max(LEAST_SHARE, SURGE * share.expected)
-            if surged and rows.sum() >= FEWEST_CHANGED and any(_agree(other, rows) for other in columns if other is not column):
+            if (
+                surged
+                and rows.sum() >= FEWEST_CHANGED
+                and any(_agree(other, rows) for other in columns if other is not column)
+            ):
                 found.append((column.name, text, rows))
     return found
 

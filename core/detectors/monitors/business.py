@@ -166,10 +166,11 @@ def business(case: MonitorContext, figures: dict[str, list[Figure]]) -> None:
             listed(sorted((one.segment or "")[:LONGEST_QUOTE] for one in parts), 5, "or"),
         )
         assert lead.reading
+        familiar, where = not case.volume or case.volume.familiar, f" where {by} = {values}" * bool(parts)
         case.report(
-            "metric_change", "other", "high" if not case.volume or case.volume.familiar else "low", [lead.reading], columns,
+            "metric_change", "other", "high" if familiar else "low", [lead.reading], columns,
             metrics=[lead.metric.key, f"metric:{name}"], variant=f"{name}:{values}", fix=CHECK,
-            title=f"{name} is {'higher' if _gap(lead) > 0 else 'lower'} than usual" + f" where {by} = {values}" * bool(parts),
+            title=f"{name} is {'higher' if _gap(lead) > 0 else 'lower'} than usual{where}",
             reason=sentences[0], count=round(sum(one.reading.rows for one in parts or [lead] if one.reading)),
             evidence={"points": sentences[1:]} | ({"segment": {"column": by, "value": values}} if parts else {}),
         )  # fmt: skip
@@ -195,4 +196,5 @@ def _accounting(figures: list[Figure], additive: bool) -> list[Figure]:
 
 def _sentence(figure: Figure) -> str:
     metric, expected = figure.metric, figure.metric.expected or 0
-    return f"{metric.label} is {number(metric.value)}, {compared(metric.value, expected)}; about {number(expected)} was expected."
+    against = compared(metric.value, expected)
+    return f"{metric.label} is {number(metric.value)}, {against}; about {number(expected)} was expected."

@@ -89,15 +89,17 @@ def _report(
     olds = [mapping.get(column.text(code)) for code in column.codes[rows]] if exact else []
     undone = edited(column, rows, np.array(olds, column.values.dtype) if exact else None)
     # Where the new values stay unpaired, the rest of the column must at least have kept its form.
-    if size < WORTH_A_LOOK or not case.is_ordinary([undone], () if exact else _UPSET_BY_BLANKS):
+    respelt = exact and all(fold(new) == fold(old) for new, old in mapping.items())
+    if size < WORTH_A_LOOK or not (respelt or case.is_ordinary([undone], () if exact else _UPSET_BY_BLANKS)):
         return
     if exact:
         whens = " ".join(f"WHEN {equals(column, [c])} THEN {literal(mapping[column.text(c)])}" for c in codes)
         repair = Repair(equals(column, codes), {name: f"CASE {whens} ELSE {ident(name)}::VARCHAR END"})
     before = list(dict.fromkeys([*mapping.values(), *(one.series.value or "" for one in gone)]))
+    now, then = listed(sorted(moved)), listed(sorted(before))
     case.report(
-        "recoding", "recoded_values", "high" if size >= 1 and not label_moved else "low", [*moved.values(), *gone], [name],
-        title=f"Looks like recoded values: {name} says {listed(sorted(moved))} where it used to say {listed(sorted(before))}",
+        "recoding", "recoded_values", "high" if size >= 1 and not label_moved else "low", [*moved.values(), *gone],
+        [name], title=f"Looks like recoded values: {name} says {now} where it used to say {then}",
         fix=f"Replace {listed([f'{new} with {old}' for new, old in mapping.items()], len(mapping))}" if exact
         else f"Ask what the new values of {name} stand for",
         repair=repair, rows=rows, count=round(share * case.profile["columns"][name]["present"]),

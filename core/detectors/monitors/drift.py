@@ -50,19 +50,19 @@ def drift(case: MonitorContext) -> None:
     before = [flag for batch in case.past.on_time[-1:] for flag in batch.flags if flag.rule == "drift"]
     card = next((flag.columns for flag in before if flag.severity == severity and moving <= set(flag.columns)), None)
     name = label(lead.series)
+    subject = lead.series.column if lead.series.view.scale == "size" else f"The s{name[1:]}"
     case.report(
         "drift", "drift", severity, [lead], card or [name for name in case.table.columns if name in moving],
         # The series itself stays in the baseline, which would otherwise fall ever further behind.
         metrics=[_key(slide.series) for slide in slides], fix=CHECK, rows=np.zeros(0, bool),
-        title=f"{lead.series.column if lead.series.view.scale == 'size' else f'The s{name[1:]}'} is drifting "
-        + ("up" if lead.shift > 0 else "down"),
+        title=f"{subject} is drifting {'up' if lead.shift > 0 else 'down'}",
         reason=_reason(lead), evidence={"points": [_reason(slide) for slide in slides[1:4]]},
     )  # fmt: skip
 
 
 def _reason(slide: Reading) -> str:
     name, now, then = label(slide.series), said(slide.series, slide.value), said(slide.series, slide.expected)
-    return f"The {name[0].lower()}{name[1:]} has been about {now} in the last {RECENT} batches, and was {then} some weeks ago."
+    return f"The {name[0].lower()}{name[1:]} is about {now} in the last {RECENT} batches, and was {then} weeks ago."
 
 
 def _key(series: Series) -> str:

@@ -10,12 +10,14 @@ from ...engine.sql import ROW, ident
 from ...formatting import counted, day, percent
 from ...model.findings import Repair
 from .context import MonitorContext
+from .measuring import row_prints
 from .profile import row_hash
 from .readings import Reading
 from .series import Series
 
 MOST_TO_SEARCH = 500_000  # rows, on suspicion alone
 MOST_TRACED = 25_000_000  # rows; telling the copies from the originals takes about 100 bytes for each
+SHORTEST_RUN = 20
 FEWEST_TO_MATCH = 10  # distinct rows, below which two batches may be the same by chance
 _COLLAPSES = ("missing", "placeholder", "commonest", "at_length", "rounding", "extreme")
 
@@ -57,16 +59,15 @@ def _always_changed(case: MonitorContext) -> bool:
 
 def duplicates(case: MonitorContext) -> None:
     reading = case.read(Series("repeated"))
-    if reading is None or reading.shift <= 0:
+    if reading is None or reading.value < reading.series.view.rise / 2:
         return
     severity = reading.severity
     # Where rows often repeat by chance, a long run that repeats in order still tells.
-    may_hide = reading.z >= 1 and reading.expected >= 0.05 and case.batch.rows <= MOST_TO_SEARCH
-    if severity is None and (not may_hide or reading.tuned):
+    if severity is None and (reading.tuned or not _may_hide_a_run(case, reading)):
         return
     repair, count, in_order = _surplus(case, reading)
     rejected = any("repeated" in one.rejected for one in case.past.profiled)
-    if in_order and count >= max(30, 0.05 * case.batch.rows) and not rejected:
+    if in_order and count >= max(SHORTEST_RUN, 0.05 * case.batch.rows) and not rejected:
         severity = severity or "high"
     if severity is None or (not repair and _columns_collapsed(case)):
         return
@@ -77,6 +78,13 @@ def duplicates(case: MonitorContext) -> None:
         title="Looks like a duplicate load: rows appear twice in the batch",
         fix=f"Drop the {counted(count, 'repeated row')}" if repair else again,
     )  # fmt: skip
+
+
+def _may_hide_a_run(case: MonitorContext, reading: Reading) -> bool:
+    if case.table.rows < case.batch.rows:
+        return reading.z >= 1 and reading.expected >= reading.series.view.rise and case.batch.rows <= MOST_TO_SEARCH
+    start, end = _repeated_run(row_prints(case.table)[-1])
+    return end - start >= SHORTEST_RUN
 
 
 def _columns_collapsed(case: MonitorContext) -> bool:

@@ -40,6 +40,6 @@ def isolation_forest(case: MonitorContext) -> None:
         case.report(
             "isolation_forest", "other", "low", odd, metrics=["isolation_forest"],
             title=f"The batch is unlike any recent one in {listed(columns[:3])} together",
-            reason=f"No figure is beyond its own limits, but no earlier batch had so many near them. {case.say(odd[0])}",
+            reason=f"No figure is beyond its limits, but never were so many near them. {case.say(odd[0])}",
             fix="Look over the figures named here",
         )  # fmt: skip

@@ -79,7 +79,7 @@ class Judgement:
             for name, view in VIEWS.items()
         }  # fmt: skip
         for name, column in found.views:
-            threshold, fall, rise, *facts, tuned, factor = row = usual[name]
+            threshold, fall, rise, *facts, tuned, _ = row = usual[name]
             if contract.monitors or lessons:
                 setting = setting_for(contract, series := Series(name, column))
                 if (change := math.inf if setting.mute else setting.min_change) is not None:
@@ -167,7 +167,9 @@ class Judgement:
         segments = np.array([self.stack.views[owner][0] == "share" for owner in self.stack.owners[at[empty]]], bool)
         due /= np.where(segments, 1, self.below[at[empty]] ** 1.5)
         always = np.sqrt(due / BY_CHANCE) * (least >= 0.1 * expected[empty])
-        found[empty] = np.maximum(always, -self.z[at[empty]] / TO_NOTHING * (expected[empty] >= SIZEABLE)) * (count >= 2 * FEWEST_POINTS)
+        found[empty] = np.maximum(always, -self.z[at[empty]] / TO_NOTHING * (expected[empty] >= SIZEABLE)) * (
+            count >= 2 * FEWEST_POINTS
+        )
         return found
 
     @cached_property
@@ -219,7 +221,7 @@ class Judgement:
         )  # fmt: skip
 
     def limits(self, places: Sequence[int]) -> np.ndarray:
-        """For each series, its value, what was expected, and the range in which a value is not significant or not large."""
+        """For each series: its value, the expected one, and the range in which nothing alerts."""
         at, signs = np.array(places, int), np.array([[-1], [1]])
         expected, rows, is_share = self.expected[at].astype(float), self.rows[-1, at].clip(min=1), self.is_share[at]
         errors = signs * np.array([self.below[at], self.above[at]]) * self.thresholds[at]

@@ -9,6 +9,7 @@ import numpy as np
 from ...formatting import counted, day, listed, number, percent
 from ...model.findings import Severity
 from ...profiling.encoding import EncodedColumn
+from ...profiling.roles import MOST_CATEGORIES
 from .context import STARK, MonitorContext
 from .occasions import UNKNOWN
 from .readings import Reading
@@ -45,8 +46,9 @@ def missing_segment(case: MonitorContext, least: float = 0) -> None:
     share = min(0.99, sum(one.expected for one in gone))
     if share < least or not gone[0].severity or (volume and not _accounts_for(case, volume, name, share)):
         return
-    always_all = len({usual["distinct"] for usual in case.past.usual(name, 28)}) == 1
-    large = gone[0].severity == "high" or always_all
+    varieties = {usual["distinct"] for usual in case.past.usual(name, 28)}
+    # Among hundreds of customers or cards, one may well stop.
+    large = (gone[0].severity == "high" and max(varieties, default=0) <= MOST_CATEGORIES) or len(varieties) == 1
     familiar = case.days_from_special > 0 and (volume is None or volume.familiar)
     values = listed(sorted(case.words(one.series) for one in gone), 5, "or")
     count = _roughly(share * (volume.expected if volume else case.batch.rows))
@@ -65,7 +67,10 @@ def _accounts_for(case: MonitorContext, volume: Volume, name: str, share: float)
     beyond = (volume.shift - math.log1p(-share)) / volume.deviation
     if (beyond > UNACCOUNTED and volume.z > -2) or (beyond < -UNACCOUNTED and share < -volume.change / 2):
         return False
-    return not _is_sorted(case.table.columns[name]) or (len(vanished(case, name)) == 1 and not _lost_end(case))
+    edge = _lost_end(case)
+    if _is_sorted(case.table.columns[name]):
+        return len(vanished(case, name)) == 1 and not edge
+    return not edge or share >= max(-volume.change, edge.expected if edge.series.view.scale == "share" else 0) * 0.8
 
 
 def _is_sorted(column: EncodedColumn) -> bool:

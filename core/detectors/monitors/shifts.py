@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-import os
 import string
+from itertools import takewhile
 
 import numpy as np
 
@@ -20,6 +20,7 @@ CHECK = "Check whether the change is real"
 NEW_MIX = 0.15  # of the rows: a category that gains less is only worth a look, since new ones do come
 SIDE_EFFECT = 0.6  # of the strongest column's blame: a column with less is taken to have moved with it
 AS_WHOLE = 0.7  # of a segment's shift
+AS_VARIED = 0.85
 MOST_COLUMNS = 5
 YOUNG = 14  # batches
 
@@ -72,7 +73,7 @@ def _blamed(case: MonitorContext, readings: list[Reading]) -> tuple[str, ...]:
 
 
 def _severity(case: MonitorContext, reading: Reading) -> Severity:
-    """Real life moves figures too: on holidays, at times that the feed has not met, and as labels and numbers move on."""
+    """Real life moves figures too: on holidays, at times that are new to the feed, and as labels move on."""
     series, column = reading.series, case.table.columns[reading.series.column or ""]
     if reading.tuned or reading.severity != "high":
         return reading.severity or "low"
@@ -81,20 +82,22 @@ def _severity(case: MonitorContext, reading: Reading) -> Severity:
     a_newcomer = series.name == "share" and abs(reading.change) < NEW_MIX
     other_crowd = case.volume and (not case.volume.familiar or case.volume.z >= STRAYED)
     unlike_times = case.days_from_special <= 1 or reading.points < YOUNG or other_crowd
-    of_the_mix = series.view.natural or series.name in ("runs", "relation", "familiar")
+    of_the_mix = series.view.natural or reading.value * reading.most > 0
     only_order = series.name == "runs" and any(_newly_sorted(case, one) for one in case.strayed("runs"))
-    doubtful = (of_the_mix and unlike_times and reading.significance < 2 * STARK) or _gained_a_digit(case, reading)
+    doubtful = (
+        of_the_mix and unlike_times and reading.significance < (2 if series.view.natural else 1) * STARK
+    ) or _gained_a_digit(case, reading)
     return "low" if a_label or a_newcomer or only_order or doubtful else "high"
 
 
 def _newly_sorted(case: MonitorContext, runs: Reading) -> bool:
     """Each value's rows now stand together, and there are as many values as ever."""
     column = case.table.columns[runs.series.column or ""]
-    variety = [
-        min(one["distinct"], one["distinct"] * column.present / one["present"]) for one in case.past.usual(column.name)
-    ]
-    grouped = np.count_nonzero(np.diff(column.codes)) <= len(column.counts)
-    return bool(grouped and len(column.counts) >= 0.9 * min(variety, default=0))
+    usual = min(case.past.usual(column.name, YOUNG), key=lambda one: abs(one["present"] - column.present), default=None)
+    if usual is None or np.count_nonzero(np.diff(column.codes)) > len(column.counts):
+        return False
+    variety = usual["distinct"] * (column.present / usual["present"]) ** (usual["distinct"] / usual["present"])
+    return bool(len(column.counts) >= AS_VARIED * variety)
 
 
 def _gained_a_digit(case: MonitorContext, reading: Reading) -> bool:
@@ -134,7 +137,8 @@ def _shared_end(case: MonitorContext, reading: Reading, rows: np.ndarray) -> str
     """`start with X-`, where all the values that start with X do."""
     column, way = case.table.columns[reading.series.column or ""], 1 if reading.series.name == "opening" else -1
     texts = [text[::way] for text in column.values[np.unique(column.codes[rows])]]
-    shared = os.path.commonprefix(texts)[:LONGEST_QUOTE][::way]
+    ends = zip(min(texts), max(texts), strict=False)
+    shared = "".join(first for first, _ in takewhile(lambda pair: pair[0] == pair[1], ends))[:LONGEST_QUOTE][::way]
     return f'{"start" if way > 0 else "end"} with "{shared}"' if len(texts) > 2 and len(shared) > 1 else None
 
 
