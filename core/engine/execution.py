@@ -16,6 +16,8 @@ from .sql import ROW, Connection, fresh_name
 if TYPE_CHECKING:
     import pyarrow as pa
 
+FEW_ROWS = 50_000
+
 
 def collect(con: Connection, query: str) -> str:
     """A relation here with every piece's result, in no order. It should be small: findings, a sample, aggregates."""
@@ -87,6 +89,19 @@ def materialize(con: Connection, query: str) -> str:
 def copy_if_here(con: Connection, query: str) -> str | None:
     """A query's result as a table, where that saves work. A cluster recomputes it sooner than it keeps it."""
     return None if is_remote(con, query) else materialize(con, query)
+
+
+def shared_table(con: Connection, query: str) -> str:
+    """Like `materialize`, but every cursor of the connection can read it."""
+    if is_remote(con, query):
+        return materialize(con, query)
+    con.execute(f"CREATE TABLE {(table := fresh_name('shared'))} AS {query}")
+    return table
+
+
+def worth_loading(con: Connection, relation: str, rows: int) -> bool:
+    """Whether to copy rows to a table here, which costs less than planning their casts again for each query."""
+    return rows <= FEW_ROWS and not is_remote(con, relation)
 
 
 def materialize_beside(con: Connection, query: str, relation: str) -> str:

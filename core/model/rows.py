@@ -5,12 +5,12 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from ..contract import name_key
-from ..engine.execution import collect, is_remote, materialize
+from ..engine.execution import FEW_ROWS as FEW_ROWS
+from ..engine.execution import collect, is_remote, materialize, worth_loading
 from ..engine.sql import BATCH, RESERVED_PREFIX, ROW, Connection, fresh_name, ident, literal
 from ..sources import MALFORMED, SET_ASIDE, Column, exact_sql, off_format_sql, plain_sql, text_sql, typed_sql
 from ..sources.sqltypes import digits_of
 
-FEW_ROWS = 50_000
 SCREEN = f"{RESERVED_PREFIX}screen"
 _CELL = f"{RESERVED_PREFIX}cell"
 TOMBSTONE = "It says that its key was deleted at the source"  # in SET_ASIDE. Stored in bronze, so never reword it
@@ -248,7 +248,7 @@ def _read_together(
 
 def batch_rows(con: Connection, raw: str, columns: Sequence[Column], extras: Sequence[str], size: int) -> Rows:
     """The rows of a batch that is about to meet every check."""
-    few = size <= FEW_ROWS and not is_remote(con, raw)
+    few = worth_loading(con, raw, size)
     rows = read_rows(con, unstored(raw), columns, extras, size=size, together=few)
     return rows.loaded() if few else rows
 

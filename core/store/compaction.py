@@ -30,6 +30,11 @@ BATCHES_TO_COMPACT = 100
 _UNUSABLE = (OSError, ValueError, KeyError, duckdb.IOException, duckdb.InvalidInputException)
 
 
+def is_compactable(live: Sequence[StoredBatch]) -> bool:
+    """The copy is in the workspace, where a cluster's rows do not belong."""
+    return not any(one.remote for one in live)
+
+
 @dataclass
 class Compaction:
     stored: StoredRows
@@ -39,7 +44,7 @@ class Compaction:
 
     def groups(self) -> RawGroups:
         """The live batches' raw rows, less some that a newer version has replaced."""
-        if any(one.remote for one in self.live):
+        if not is_compactable(self.live):
             return list(self.stored.raw_groups(self.live))
         copies = self._load()
         fresh = self.live[self._manifest["batches"] :] if copies else self.live

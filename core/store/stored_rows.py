@@ -4,9 +4,9 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 
-from ..engine.execution import materialize
+from ..engine.execution import FEW_ROWS, materialize
 from ..engine.sql import BATCH, ROW, Connection, fresh_name, in_timezone, literal, registered, scalar, timezone_of
-from ..model.rows import FEW_ROWS, Rows, read_rows
+from ..model.rows import Rows, read_rows
 from ..sources import TIMES, Column, common_type
 from ..sources.sqltypes import short_name
 from .batches import BatchSchema, StoredBatch

@@ -1,17 +1,18 @@
 """Which version of each key is current. In a dataset that is no upsert, every row is."""
 
 import json
+from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from ..engine.execution import collect, union
+from ..engine.execution import collect
 from ..engine.sql import BATCH, scalar
 from ..model.rows import data_rows
 from .batches import StoredBatch, batches_digest
-from .compaction import Compaction
+from .compaction import Compaction, is_compactable
 from .database import Store, among, digest, folder_name
 from .stored_rows import StoredRows
 from .superseded import RawGroups, outdated_rows, upsert_key
@@ -61,11 +62,15 @@ class Versions:
 
     def _counted(self) -> list[tuple[int, int]]:
         con, (groups, outdated) = self.stored.con, self._candidates
-        signed = [f"SELECT {BATCH}, 1 AS n FROM {data_rows(raw, group[0].reading.extras)}" for group, raw in groups]
-        signed += [f"SELECT {BATCH}, -1 AS n FROM {outdated}"] if outdated else []
-        pieces = collect(con, f"SELECT {BATCH}, sum(n) AS n FROM {union(con, signed)} GROUP BY 1")
-        current = dict(con.execute(f"SELECT {BATCH}, sum(n) FROM {pieces} GROUP BY 1").fetchall())
-        return [(one.id, gone) for one in self.live if (gone := one.data_rows - current.get(one.id, 0))]
+        gone: Counter[int] = Counter()
+        if outdated:
+            pieces = collect(con, f"SELECT {BATCH}, count(*) AS n FROM {outdated} GROUP BY 1")
+            gone.update(dict(con.execute(f"SELECT {BATCH}, sum(n) FROM {pieces} GROUP BY 1").fetchall()))
+        for group, raw in groups if is_compactable(self.live) else ():
+            query = f"SELECT {BATCH}, count(*) FROM {data_rows(raw, group[0].reading.extras)} GROUP BY 1"
+            left = dict(con.execute(query).fetchall())
+            gone.update({one.id: one.data_rows - left.get(one.id, 0) for one in group})
+        return list((+gone).items())
 
     def _state(self) -> str:
         """A digest of all that the counts depend on."""

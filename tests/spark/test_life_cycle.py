@@ -9,7 +9,6 @@ from core import Edit, WinnowError
 from core.contract import as_contract
 from core.engine.spark import jobs
 from core.engine.spark.session import Cluster
-from core.store import cluster_bronze
 from tests.upkeep.test_released import opens_whole_and_goes_on
 
 CONTRACT = {"columns": {"id": {"unique": True}, "currency": {"allowed": ["USD", "EUR"]}, "n": {"min": 0}}}
@@ -18,7 +17,7 @@ CONTRACT = {"columns": {"id": {"unique": True}, "currency": {"allowed": ["USD", 
 @pytest.fixture(autouse=True)
 def no_sample(small_pieces, monkeypatch):
     """The workspace then has only the rows that are on cards."""
-    monkeypatch.setattr(cluster_bronze, "SAMPLE_ROWS", 0)
+    monkeypatch.setattr("core.profiling.sample.PAST_ROWS", 0)
 
 
 @contextmanager
@@ -48,7 +47,8 @@ def test_cards_need_no_cluster_and_an_export_applies_their_decisions_on_it(twins
         assert twins.both(lambda one: one.batches("d"))[0].gold == 3
         assert twins.there.quality() and twins.there.report(tmp_path / "report")
     revision = twins.there.revision("d")
-    twins.decide("accept", "unique", edits=[Edit("4")])  # only the cluster knows that this key is taken
+    with pytest.raises(WinnowError, match="id is 4, as in row 4"):  # only the cluster knows that this key is taken
+        twins.there.decide("accept", twins.cards()[0].id, edits=[Edit("4")])
     twins.decide("accept", "unique", edits=[Edit("5")])
 
     assert twins.there.export("d", "gold", (tmp_path / "gold").as_uri()) == 4
@@ -103,6 +103,17 @@ def test_the_rows_that_an_upsert_replaces_stay_on_the_cluster(twins, spark, tmp_
     assert ids(twins.layer("discarded")) == list(range(3, 20))
     with cluster_down(monkeypatch):
         assert twins.there.batches("d")[0].discarded == 17
+
+
+def test_totals_repeats_and_time_zones_on_the_cluster(twins, write):
+    def rows(count, total):
+        return write("in.csv", "id,at,n\n" + "".join(f"{n}7,2025-03-01 10:00,{n}\n" for n in range(1, count)) + total)
+
+    twins.scan(rows(6, "67,2025-03-01T10:00Z,6\nTotal,,21\n"), {"timezone": "Asia/Tokyo"}, at="2025-03-01")
+    (again,) = twins.scan(rows(6, "67,2025-03-01T10:00Z,6\n"), {"timezone": "Asia/Tokyo"}, at="2025-03-02")
+    assert (again.quarantined, len(twins.layer("discarded"))) == (6, 1)
+    twins.both(lambda one: one.edit_contract("d", "timezone: UTC").still_held)
+    assert "2025-03-01 01:00:00+00:00" in twins.layer("gold")[0]
 
 
 def test_a_blocked_batch_is_checked_again_on_the_cluster(twins):

@@ -84,22 +84,24 @@ def scan(workspace: Workspace, as_json: bool, **options: Any) -> int:
     with progress_bar("Scanning") as advance:
 
         def note_progress(results: Sequence[ScanResult], total: int) -> None:
-            new = results[len(done) :]
-            done.extend(new)
-            print_json(new if as_json else ())
+            # The last result waits for the checks that follow the scan, which may add cards to it.
+            print_json(results[len(done) : total - 1] if as_json else ())
+            done[:] = results
             advance(len(results), total)
 
         try:
-            workspace.scan(**options, progress=note_progress)
+            results = workspace.scan(**options, progress=note_progress)
         except (Exception, KeyboardInterrupt) as error:
             if not done:
                 raise
             days = " to ".join(dict.fromkeys(shown(result.batch_time) for result in (done[0], done[-1])))
             stored = f"Stored so far: {days} ({counted(len(done), 'batch', 'batches')})."
             raise WinnowError(f"{message_for(error)} {stored} Run the same command to resume.") from error
-    if not as_json:
-        _report(done)
-    return int(any(result.blocked for result in done))
+    if as_json:
+        print_json(results[-1:])
+    else:
+        _report(results)
+    return int(any(result.blocked for result in results))
 
 
 def _report(results: Sequence[ScanResult]) -> None:
