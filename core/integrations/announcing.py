@@ -36,7 +36,7 @@ def scan_and_announce(
     """`origin` is the source's name in OpenLineage.
 
     A backfill sends only its recent batches' alerts. With `all_news` several days are none, and with `backfill` even
-    a single one is.
+    a single one is. Without `publishing`, the caller publishes gold and sends what is pending.
     """
     started, several = datetime.now(UTC), False
     origin = origin or _origin_of(request.source)
@@ -68,7 +68,8 @@ def scan_and_announce(
             queue_alerts(db, [card for result in changed for card in result.cards])
     if results:
         results[-1] = _followed_up(store, results[-1], who, bool(changed), publishing)
-    send_pending(store)
+    if publishing:
+        send_pending(store)
     return results
 
 

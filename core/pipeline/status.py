@@ -54,6 +54,9 @@ def _status(
         reasons.append(Reason("A partial load was confirmed, and its missing rows have not come.", awaited))
     if due:
         reasons.append(Reason(f"A batch is overdue: none has come for {day(due[0])}.", facts.gaps.get(dataset, [])))
+    if contract.min_rows and all(one.void for one in stored):
+        unread = contract.source and not stored
+        reasons.append(Reason("Its source has not been read yet." if unread else "It has no batch.", []))
     if failed := facts.source_failures.get(dataset):
         reasons.append(Reason("Its source could not be read.", failed))
     return DatasetStatus(

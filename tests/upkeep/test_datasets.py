@@ -66,3 +66,5 @@ def test_removing_a_snapshot_brings_back_the_one_before(workspace):
     assert (data.ids(), [one.standing for one in workspace.batches("d")]) == ([[1], [], [2]], ["live", "removed"])
     with pytest.raises(WinnowError, match="removed already"):
         workspace.remove_batch("d", 2)
+    workspace.remove_batch("d", 1)
+    assert [reason.text for reason in workspace.status("d")[0].reasons] == ["It has no batch."]
