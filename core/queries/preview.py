@@ -49,8 +49,8 @@ class Preview:
 
 def preview(store: Store, source: Path, stated: Contract, suggest: bool, dataset: str | None) -> Preview:
     from ..detectors.monitors.profile import describe
-    from ..detectors.monitors.sample import read_sample
     from ..pipeline.suggest import table_to_learn_from
+    from ..profiling.sample import read_sample, sample_condition
     from .profiles import described
 
     with store.session() as db:
@@ -59,7 +59,7 @@ def preview(store: Store, source: Path, stated: Contract, suggest: bool, dataset
     with table_to_learn_from(store, source, None, stated, remembered=known) as (batch, opened):
         cells = ", ".join([ROW, *(ident(column.name) for column in batch.columns)])
         sample = batch.con.execute(f"SELECT {cells} FROM {batch.text} ORDER BY {ROW} LIMIT {SAMPLE_ROWS}").df()
-        profile = described(describe(batch, read_sample(batch)) | {"failures": {}})
+        profile = described(describe(batch, read_sample(batch, sample_condition(batch))) | {"failures": {}})
         suggestions = suggest_rules(batch) if suggest else []
         days = {column.name: _days(batch, column.name) for column in batch.columns if column.kind in TIMES}
     usual, present = remembered_columns(stored[-1:]), {name_key(column.name) for column in batch.columns}

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import UTC, datetime
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 from zoneinfo import ZoneInfo
 
+from ..contract import Contract
 from ..engine.sql import Connection
 from ..store.contracts import contract_versions
 from ..store.database import stored_time
@@ -17,7 +17,7 @@ from .masking import Mask
 from .quality import DIMENSIONS
 
 if TYPE_CHECKING:  # the monitors bring NumPy
-    from ..detectors.monitors.gauges import Gauge
+    from ..detectors.monitors.charting import Chart
 
 QUALITY = "quality:"  # starts the key of a quality dimension, or of the score
 BUSINESS = "metric:"  # starts the key of one of a contract's metrics
@@ -31,16 +31,16 @@ class MetricName:
     label: str
     column: str | None = None
     segment: str | None = None
-    gauge: Gauge | None = None  # how to read it from a profile, for batches that did not store it
+    chart: Chart | None = None  # how to read it from a profile, for batches that did not store it
 
     @property
     def is_share(self) -> bool:
-        return self.gauge.kind.scale == "share" if self.gauge else self.key.startswith(QUALITY)
+        return self.chart.unit == "share" if self.chart else self.key.startswith(QUALITY)
 
     @property
     def is_time(self) -> bool:
         """Its values are hours from the batch's midnight."""
-        return self.key.startswith(("earliest:", "latest:", "nearly_latest:"))
+        return self.chart is not None and self.chart.unit == "hours"
 
 
 QUALITY_METRICS = [MetricName(f"{QUALITY}score", "Quality score")] + [
@@ -80,17 +80,16 @@ class Mark:
 
 def metric_names(db: Connection, dataset: str, mask: Mask, key: str | None = None) -> list[MetricName]:
     """Those of the whole batch first."""
-    latest = profile_texts(db, list(whole_batches(db, dataset))[:1])
-    names = {
-        name.key: name for text in latest.values() for name in _by_segment(json.loads(text)) if key in (None, name.key)
-    }
-    stored = [
-        names.pop(row[0], replace(MetricName(*row), gauge=_gauge(*row))) for row in stored_metrics(db, dataset, key)
-    ]
+    from ..detectors.monitors.charting import metric_of, segment_metrics
+
+    found = {row[0]: MetricName(*row, metric_of(*row)) for row in stored_metrics(db, dataset, key)}
+    for profile in profile_texts(db, list(whole_batches(db, dataset))[:1]).values() if key not in found else ():
+        for one in (one for one in segment_metrics(json.loads(profile)) if key in (None, one.key)):
+            found[one.key] = MetricName(one.key, one.label, one.column, one.segment, one)
     secret = _secret_metrics(db, dataset, mask)
     return [
         one
-        for one in (*stored, *names.values())
+        for one in found.values()
         if not (mask.touches(one.key, one.label, one.column) or f"{one.key}:".startswith(secret))
     ]
 
@@ -101,44 +100,24 @@ def _secret_metrics(db: Connection, dataset: str, mask: Mask) -> tuple[str, ...]
     return tuple(f"{BUSINESS}{one.name}:" for one in stated if mask.touches(one.sql, one.by, one.where))
 
 
-def _by_segment(profile: dict[str, Any]) -> Iterator[MetricName]:
-    from ..detectors.monitors.gauges import Gauge
+def read_series(
+    db: Connection, dataset: str, metric: MetricName, contract: Contract, around: datetime | None
+) -> Series:
+    """Every batch, or just those `around` a time. What a batch did not store is worked out from the profiles."""
+    from ..detectors.monitors.charting import history_of
 
-    for by, segments in profile.get("segments", {}).items():
-        for value in segments:
-            levels = [Gauge("segment_level", measure, by, value) for measure in profile["measures"] if measure != by]
-            for gauge in (Gauge("share", by, value=value), *levels):
-                yield MetricName(gauge.key, gauge.label, gauge.column, f"{by}={value}", gauge)
-
-
-def _gauge(key: str, label: str, column: str | None, segment: str | None) -> Gauge | None:
-    """The gauge that a stored metric came from. Names may hold colons, so its label settles how the key splits."""
-    from ..detectors.monitors.gauges import KINDS, Gauge
-
-    if (name := next((name for name in KINDS if name == key.partition(":")[0]), None)) is None:
-        return None
-    rest = key.removeprefix(f"{name}:{column}:")
-    pairs = [(rest[:cut], rest[cut + 1 :]) for cut, sign in enumerate(rest) if sign == ":"]
-    gauges = (Gauge(name, column, by, value) for by, value in [(None, None), (rest, None), (None, rest), *pairs])
-    return next((one for one in gauges if (one.key, one.label, one.segment) == (key, label, segment)), None)
-
-
-def read_series(db: Connection, dataset: str, metric: MetricName, zone: ZoneInfo, around: datetime | None) -> Series:
-    """Every batch, or just those `around` a time."""
     found = metric_values(db, dataset, metric.key)
-    if around:
-        upto = sum(time <= stored_time(around) for _, time, *_ in found)
-        found = found[max(0, upto - BATCHES_BEFORE) : upto + BATCHES_AFTER]
-    measured = {}
-    if metric.gauge and (unstored := [batch for batch, _, value, *_ in found if value is None][-MOST_PROFILES:]):
-        for batch, profile in profile_texts(db, unstored).items():
-            if figures := metric.gauge.read(json.loads(profile)):
-                measured[batch] = figures[0]
-    points = [
-        Point(time.replace(tzinfo=UTC).astimezone(zone), measured.get(batch, value), *band)
-        for batch, time, value, *band in found
-    ]
-    return Series(metric, points)
+    upto = sum(time <= stored_time(around) for _, time, *_ in found) if around else len(found)
+    first, end = (max(0, upto - BATCHES_BEFORE), upto + BATCHES_AFTER) if around else (0, upto)
+    points = {batch: Point(time.replace(tzinfo=UTC).astimezone(contract.zone), *rest) for batch, time, *rest in found}
+    shown = list(points)[first:end]
+    if metric.chart and any(points[batch].value is None for batch in shown):
+        texts = profile_texts(db, learned_from := list(points)[max(0, first - BATCHES_BEFORE) : end][-MOST_PROFILES:])
+        profiles = {batch: (points[batch].time, json.loads(texts[batch])) for batch in learned_from if batch in texts}
+        for batch, figures in zip(profiles, history_of(metric.chart, contract, list(profiles.values())), strict=True):
+            if points[batch].value is None:
+                points[batch] = Point(points[batch].time, *figures)
+    return Series(metric, [points[batch] for batch in shown])
 
 
 def read_marks(db: Connection, dataset: str, zone: ZoneInfo) -> list[Mark]:

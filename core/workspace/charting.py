@@ -67,7 +67,7 @@ class Charting(WorkspaceBase):
             return Series(metric, [Point(one.time, one.scores.get(name, one.score)) for one in self.health(dataset)])
         with self._store.session() as db:
             found = metric_names(db, dataset, self._mask(dataset), key)
-            return read_series(db, dataset, found[0], self.contract(dataset).zone, around) if found else None
+            return read_series(db, dataset, found[0], self.contract(dataset), around) if found else None
 
     def marks(self, dataset: str) -> list[Mark]:
         """Each card of a dataset, at each time that it covers."""

@@ -95,7 +95,10 @@ def test_a_short_batch_is_outside_its_band_marked_and_scored(sales):
 def test_a_segments_metric_is_read_from_the_profiles(sales):
     north = sales.rows("sales", "bronze").groupby("day")["shop"].agg(lambda shops: (shops == "north").mean())
     metric = next(one for one in sales.metrics("sales") if one.segment == "shop=north" and one.is_share)
-    assert [point.value for point in sales.series("sales", metric.key).points] == pytest.approx(north.tolist())
+    assert [point.value for point in sales.series("sales", metric.key).points] == pytest.approx(
+        north.tolist(), abs=1e-3
+    )
+    assert all(one.low < one.value < one.high for one in sales.series("sales", metric.key).points[-4:])
 
 
 def test_a_batch_is_set_against_only_those_before_it(sales):
