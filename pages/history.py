@@ -3,6 +3,7 @@
 from contextlib import suppress
 from datetime import UTC, tzinfo
 from functools import partial
+from typing import Any
 from zoneinfo import ZoneInfo
 
 import streamlit as st
@@ -71,7 +72,7 @@ def effect(entry: Entry) -> Html:
 
 def line(entry: Entry, zone: tzinfo, may_undo: bool) -> list[object]:
     decision = entry.decision
-    here = {name: st.query_params.get(name) for name in ("dataset", "who", "verdict", "page")}
+    here: dict[str, Any] = {name: st.query_params.get(name) for name in ("dataset", "who", "verdict", "page")}
     undo = may_undo and decision.can_be_undone and link("history", "Undo", undo=decision.id, **here)
     return [
         tag("td", when(decision.decided_at.astimezone(zone)), tag("p.muted.small", decision.who)),

@@ -137,7 +137,7 @@ with st.bottom.container(key="answers", gap="xsmall"):
 with told:
     last_word()
 with noted:
-    remark_fields(workspace, detail and detail.card)
+    remark_fields(workspace, detail.card if detail else None)
 if desk.confirming:
     with asking, st.container(gap="xsmall", key="confirming"):
         confirm_removal(workspace, desk.confirming)

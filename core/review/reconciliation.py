@@ -45,7 +45,7 @@ def _check(store: Store, dataset: str, contract: Contract, metric: MetricRule, w
     if (latest := next((one for one in reversed(before[0]) if one.standing == "live"), None)) is None:
         return []
     finding, gaps = compare(store, dataset, contract, metric)
-    draft = finding and Draft(finding, [finding], latest.time, latest.id)
+    draft = Draft(finding, [finding], latest.time, latest.id) if finding else None
     with store.session() as db:
         if [load_batches(db, name) for name in sides] != before:
             return []  # whoever changed them compares them again

@@ -35,8 +35,8 @@ class CellReader:
     def cells(self, rows: Sequence[RowId]) -> dict[RowId, Cells]:
         """A pruned batch's rows have none."""
         wanted = defaultdict(list)
-        for batch, row in rows:
-            wanted[batch].append(row)
+        for place, row in rows:
+            wanted[place].append(row)
         found: dict[RowId, Cells] = {}
         for batch in self._stored(list(wanted)):
             chosen = f"WHERE {among(ROW, wanted[batch.id])}"

@@ -62,7 +62,7 @@ class Queueing(WorkspaceBase):
         chosen = self._open_cards(cards)
         with self._store.transaction() as db:
             for card in chosen:
-                snooze_cards(db, [card.id], (until and self._future(until, card.dataset)) or None)
+                snooze_cards(db, [card.id], self._future(until, card.dataset) if until else None)
             return list_cards(db, ids=[card.id for card in chosen])
 
     def card_detail(self, card: int, records: int = 5, offset: int = 0) -> CardDetail:
@@ -119,7 +119,7 @@ class Queueing(WorkspaceBase):
         entries = []
         for entry in found.entries:
             card, mask = shown.get(entry.decision.card or 0), masks[entry.decision.dataset]
-            entry = replace(entry, title=card and card.title, card_exists=bool(card and card.status != "undone"))
+            entry = replace(entry, title=card.title if card else None, card_exists=bool(card and card.status != "undone"))
             entries.append(masked_entry(entry, mask, whole=bool(card and card != cards[card.id])) if mask else entry)
         return replace(found, entries=entries)
 

@@ -54,7 +54,7 @@ def _next(card: Card) -> str:
     flowing = "Its rows are not held" if card.type == "record" and not card.held else None
     queue = (
         card.assignee and f"Assigned to {card.assignee}",
-        card.snoozed_until and f"Snoozed until {shown(card.snoozed_until)}",
+        f"Snoozed until {shown(card.snoozed_until)}" if card.snoozed_until else None,
     )
     return ". ".join(filter(None, (card.fix, discards, flowing, *queue)))
 

@@ -66,7 +66,7 @@ def _whereabouts(detail: CardDetail) -> str | None:
     if card.held:
         whole = "The whole batch is blocked: " * detail.prospects.blocks
         waiting = f"{whole}{counted(card.held, 'row')} wait{'s' * (card.held == 1)} in quarantine, out of gold."
-        rest = detail.has_rows and count > card.held and f"It only flags the other {count - card.held:,}."
+        rest = f"It only flags the other {count - card.held:,}." if detail.has_rows and count > card.held else None
         return " ".join(filter(None, (waiting, rest, why_no_pass(detail))))
     if detail.has_rows:
         return "Flagged only: this card keeps no row out of gold."
@@ -101,8 +101,8 @@ def _fix(detail: CardDetail) -> list[Html]:
     card = detail.card
     flaws = [flaw for record in detail.records for flaw in record.flaws if flaw.action]
     if not card.fix:
-        unfixed = detail.has_rows and card.status == "open" and not detail.masked
-        return [tag("p", "Winnow cannot tell what is right here, so it proposes no fix."), *_values(detail)] * unfixed
+        asked = detail.has_rows and card.status == "open" and not detail.masked
+        return [tag("p", "Winnow cannot tell what is right here, so it proposes no fix."), *_values(detail)] * asked
     sure = [flaw.confidence for flaw in flaws if flaw.confidence is not None]
     notes = [
         f"Evidence: {one.evidence}" for one in flaws[:1] if one.evidence and one.evidence not in "".join(detail.reasons)

@@ -46,7 +46,7 @@ def show_answers(workspace: Workspace, detail: CardDetail, decided: Decision | N
                 f"{decided.action} by {decided.who}, {when(moment)} {moment:%Z}.",
                 decided.note and f"Note: {decided.note}",
             ]
-            waiting = detail.awaits_rows and "The dataset is unfit to use until the missing rows come."
+            waiting = "The dataset is unfit to use until the missing rows come." * detail.awaits_rows
             notice(" ".join(filter(None, [waiting, *said])), "warn" if waiting else "good")
             if detail.may_decide and detail.awaits_rows:
                 with st.container(width=280):
