@@ -15,13 +15,11 @@ from pages.parts.review.answers import confirm_removal, remark_fields
 from pages.parts.review.bulk import CARDS_ON_A_PAGE, show_list
 from pages.parts.review.desk import for_the_page, my_desk
 from pages.parts.review.editing import can_edit, show_editor
-from pages.parts.review.evidence import find_evidence
 from pages.parts.review.outcome import outcome_notice
 from pages.parts.review.rows import ROWS_ON_A_PAGE, show_rows
-from pages.parts.review.single import show_answers, show_card
+from pages.parts.review.single import read_card, send_ahead, show_answers, show_card
 from pages.parts.wording import SEVERITIES, TIERS, TYPES, spoken
 
-RECORDS_SHOWN = 4
 FILTERS = ("severity", "tier", "type", "status")
 STATUSES = ("open", "snoozed", "accepted", "rejected", "kept", "all")
 EVERYONE = "all"
@@ -101,12 +99,11 @@ with workspace.reading():
     if view == "list":
         queue = workspace.queue(wanted, CARDS_ON_A_PAGE, page_offset(CARDS_ON_A_PAGE))
     else:
-        queue = workspace.queue(wanted, last=desk.skipped)
+        queue = workspace.queue(wanted, 2, last=desk.skipped)
     detail = evidence = decided = None
     if view != "list" and (card := number_in_url("card") or next((one.id for one in queue.cards), None)):
-        size = (ROWS_ON_A_PAGE, page_offset(ROWS_ON_A_PAGE)) if view == "rows" else (RECORDS_SHOWN, 0)
         try:
-            detail = workspace.card_detail(card, *size)
+            detail, evidence = read_card(workspace, card)
         except WinnowError as error:
             if card in [one.id for one in queue.cards]:
                 raise
@@ -115,7 +112,8 @@ with workspace.reading():
             st.rerun()
         editing = view == "fix" and detail.card.status == "open" and detail.may_decide and can_edit(detail)
         view = view if editing or (view == "rows" and detail.has_rows) else None
-        evidence = None if view else find_evidence(workspace, detail)
+        if view == "rows":
+            detail = workspace.card_detail(card, ROWS_ON_A_PAGE, page_offset(ROWS_ON_A_PAGE))
         if detail.card.status != "open":
             decided = next((one for one in workspace.decisions(card=card) if one.can_be_undone), None)
 
@@ -153,6 +151,8 @@ elif detail:
     if not desk.confirming:
         with bar:
             show_answers(workspace, detail, decided)
+    if following := next((one.id for one in queue.cards if one.id != detail.card.id), None):
+        send_ahead(workspace, detail.card.id, following)
 elif queue.total:
     show_list(workspace, queue, bar)
 else:

@@ -74,6 +74,18 @@ class Anomaly:
 
 
 @dataclass(frozen=True)
+class FlaggedValue:
+    """One value on a card, with its proposed fix."""
+
+    column: str
+    value: str | None
+    fixed: bool
+    fix: str | None
+    rows: int
+    latest: int  # of those rows, the ones in the card's latest batch
+
+
+@dataclass(frozen=True)
 class Edit:
     """A reviewer's own value, in place of the proposed one. None sets the cell to missing."""
 

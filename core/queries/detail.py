@@ -8,7 +8,7 @@ from typing import Any
 
 from ..contract import Contract, name_key
 from ..engine.sql import Connection
-from ..model.cards import SHORTFALLS, Card, RowId
+from ..model.cards import SHORTFALLS, Card, FlaggedValue, RowId
 from ..review.prospects import Prospects, read_prospects
 from ..review.shown_rows import CellReader, Cells
 from ..store.card_rows import CardRows
@@ -45,16 +45,6 @@ class Record:
 
 
 @dataclass(frozen=True)
-class FlaggedValue:
-    column: str
-    value: str | None
-    fixed: bool
-    fix: str | None
-    rows: int
-    latest: int  # of those, in the card's latest batch
-
-
-@dataclass(frozen=True)
 class Examples:
     """Some rows of a batch, for a card that names none."""
 
@@ -87,7 +77,9 @@ def read_detail(db: Connection, folder: Path, card: Card, contract: Contract, li
     newest = max(rows.findings, key=lambda one: (one["time"], -one["id"]))
     reasons = _reasons([one for one in rows.findings if one["time"] == rows.first["time"]] or [rows.first])
     later = _reasons([newest]) if newest["time"] > rows.first["time"] else []
-    values = rows.values(newest["batch"], MOST_VALUES) if rows.has_rows else []
+    found = rows.values(newest["batch"], MOST_VALUES) if rows.has_rows else []
+    values = [FlaggedValue(**{name: one[name] for name in FlaggedValue.__annotations__}) for one in found]
+    distinct = found[0]["distinct"] if found else 0
     batches = [one["batch"] for one in rows.findings if one["batch"]]
     return CardDetail(
         card=card,
@@ -95,14 +87,19 @@ def read_detail(db: Connection, folder: Path, card: Card, contract: Contract, li
         latest=(newest["time"].replace(tzinfo=UTC).astimezone(contract.zone), later[0]) if later else None,
         records=shown,
         examples=_examples(rows, reader) if limit and not rows.has_rows else [],
-        values=[FlaggedValue(**{name: one[name] for name in FlaggedValue.__annotations__}) for one in values],
-        distinct=values[0]["distinct"] if values else 0,
-        replaced=int(values[0]["replaced"]) if values else 0,
+        values=values,
+        distinct=distinct,
+        replaced=int(found[0]["replaced"]) if found else 0,
         batch=newest["batch"] or max(batches, default=None),
         has_rows=rows.has_rows,
-        prospects=read_prospects(rows, contract, values) if card.status == "open" else Prospects(),
+        prospects=read_prospects(rows, contract, values, distinct) if card.status == "open" else Prospects(),
         awaits_rows=card.status == "accepted" and (card.dataset, card.id) in awaited_cards(db, batches),
     )
+
+
+def refreshed(db: Connection, seen: CardDetail, card: Card, contract: Contract) -> CardDetail:
+    """An open card's rows change only with its revision. What its answers would do depends on other cards too."""
+    return replace(seen, card=card, prospects=read_prospects(CardRows(db, card), contract, seen.values, seen.distinct))
 
 
 def masked_detail(detail: CardDetail, mask: Mask, whole: bool) -> CardDetail:

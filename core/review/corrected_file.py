@@ -79,8 +79,7 @@ def _compare(now: DecisionTransaction, source: Any) -> _Comparison:
     con, (given, names) = now.con, _read(now, source)
     listed_ids = con.execute(f"SELECT {BATCH}, {ROW} FROM {given} ORDER BY ALL").fetchall()
     found, scope = _Comparison(names), Scope(now, f"FROM {listed_rows(listed_ids)}")
-    for _, rows in scope.groups(scope.batches, without="dropped"):
-        rows = rows.loaded() if rows.is_remote else rows
+    for _, rows in scope.groups(scope.batches, without="dropped", here=True):
         found.rows += con.execute(f"SELECT {BATCH}, {ROW} FROM {rows.well_formed}").fetchall()
         for name in names:
             for column in rows.named([name]):

@@ -59,8 +59,7 @@ def correct_cells(store: Store, db: Connection, dataset: str, edits: Sequence[Ed
 def _current_cells(now: DecisionTransaction, cells: Sequence[tuple[RowId, str]]) -> dict[tuple[RowId, str], str | None]:
     scope = Scope(now, f"FROM {listed_rows([row for row, _ in cells])}")
     found: dict[tuple[RowId, str], str | None] = {}
-    for _, rows in scope.groups(scope.batches, without="dropped"):
-        rows = rows.loaded() if rows.is_remote else rows
+    for _, rows in scope.groups(scope.batches, without="dropped", here=True):
         for name in {name for _, name in cells}:
             for column in rows.named([name]):
                 texts = now.con.execute(f"SELECT {BATCH}, {ROW}, {text_of(column)} FROM {rows.well_formed}")

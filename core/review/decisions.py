@@ -42,11 +42,10 @@ def decide_all(
         raise WinnowError(f"'{answer.verdict}' is not a verdict. Choose accept, reject or keep.")
     if len(cards) > 1 and (answer.rows or answer.edits):
         raise WinnowError("Name one card, or several when no single rows or values are given.")
-    current = [get_card(db, card.id) for card in cards]
-    for card in current:
+    for card in cards:
         _ensure_as_seen(db, card, answer, revisions.get(card.id))
     made: list[int] = []
-    for card in current:
+    for card in cards:
         # Deciding one card can close another, such as by discarding its rows.
         if _can_answer(db, card := get_card(db, card.id) if made else card, answer):
             made.append(_decide(store, db, card, answer, who))

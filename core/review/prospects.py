@@ -3,10 +3,10 @@
 import json
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any
 
 from ..contract import Contract, name_key
-from ..model.cards import MOST_VALUES_ALLOWED, NOT_LEARNED, SHORTFALLS
+from ..detectors.rules import stated_keys
+from ..model.cards import MOST_VALUES_ALLOWED, NOT_LEARNED, SHORTFALLS, FlaggedValue
 from ..store.card_rows import CardRows, batches_with_rows
 from ..store.card_state import withdraws_unasked
 
@@ -14,6 +14,7 @@ from ..store.card_state import withdraws_unasked
 @dataclass(frozen=True)
 class Prospects:
     released: int = 0  # rows that reach gold if it is rejected or kept
+    at_most: bool = False  # a blocked batch's keys have yet to meet those of the others
     held_by: list[int] = field(default_factory=list)  # the other cards that hold the rest
     repeating: int = 0  # rows that cannot pass, since gold has their key
     unreadable: bool = False  # its rows cannot pass as they are: they are malformed, or not of their stated type
@@ -35,7 +36,7 @@ class Prospects:
         return not self.unreadable and not (self.repeating and not self.released)
 
 
-def read_prospects(rows: CardRows, contract: Contract, values: Sequence[dict[str, Any]]) -> Prospects:
+def read_prospects(rows: CardRows, contract: Contract, values: Sequence[FlaggedValue], distinct: int) -> Prospects:
     card, findings = rows.card, rows.findings
     rules = {one["rule"] for one in findings}
     whole = [one for one in findings if not one["has_rows"] and one["batch"]]
@@ -46,9 +47,9 @@ def read_prospects(rows: CardRows, contract: Contract, values: Sequence[dict[str
     repeats = rows.repeats() if rows.has_rows and card.discards else 0
     stuck, repeating, held_by = rows.held_back()
     types = [one["written"] for one in findings if one["rule"] == "type"]
-    distinct = values[0]["distinct"] if values else 0
     return Prospects(
         released=max(0, card.held - stuck),
+        at_most=blocks and bool(list(stated_keys(contract))),
         held_by=held_by,
         repeating=repeating,
         unreadable="malformed_row" in rules or any(types),
@@ -67,10 +68,10 @@ def read_prospects(rows: CardRows, contract: Contract, values: Sequence[dict[str
     )
 
 
-def _can_empty(rules: set[str], contract: Contract, values: Sequence[dict[str, Any]]) -> bool:
+def _can_empty(rules: set[str], contract: Contract, values: Sequence[FlaggedValue]) -> bool:
     """Each row has a blamed cell with something in it, and the contract lets that cell be missing."""
     needed = {name_key(name) for name, stated in contract.columns.items() if stated.required}
     needed |= set(map(name_key, contract.key))
-    if rules & {"required", "unique", "no_day", "malformed_row", "sql"} or not any(one["value"] for one in values):
+    if rules & {"required", "unique", "no_day", "malformed_row", "sql"} or not any(one.value for one in values):
         return False
-    return needed.isdisjoint(name_key(one["column"]) for one in values)
+    return needed.isdisjoint(name_key(one.column) for one in values)

@@ -36,7 +36,10 @@ class Scope:
         self.everything = transaction.batches() if ids else []
         self.batches = [one for one in self.everything if one.id in ids and not (one.discarded or one.pruned)]
 
-    def groups(self, batches: Sequence[StoredBatch], without: str) -> list[tuple[list[StoredBatch], Rows]]:
+    def groups(
+        self, batches: Sequence[StoredBatch], without: str, here: bool = False
+    ) -> list[tuple[list[StoredBatch], Rows]]:
+        """With `here`, each is a table on this machine however many rows it has."""
         stored = StoredRows(self.transaction.store, self.transaction.con, self.transaction.dataset, batches)
         groups = []
         for alike, rows in stored.groups(stored.at_hand(batches, self._listed, self.whole)):
@@ -44,7 +47,7 @@ class Scope:
                 stored.marked(without)
             )
             few = self._count + sum(one.rows for one in alike if one.id in self.whole) <= FEW_ROWS
-            groups.append((alike, chosen.loaded() if few else chosen))
+            groups.append((alike, chosen.loaded() if few or here else chosen))
         return groups
 
     def has(self, batch: str = BATCH, row: str = ROW) -> str:

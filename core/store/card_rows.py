@@ -32,8 +32,12 @@ class CardRows:
         self.first: Record = stored[0]  # it gave the card its words
         self.findings: list[Record] = [one for one in stored if one["status"] == "open" or not is_open]
         ids = [one["id"] for one in self.findings if one["has_rows"]]
-        self.has_rows, self._state = bool(ids), state_sql(self.card.dataset, among("id", ids))
-        self._anomalies = f"(FROM {'open' if is_open else 'live'}_anomalies WHERE {among('finding', ids)})"
+        self.has_rows, own = bool(ids), among("finding", ids)
+        # Plain tables, since planning a query on `state_sql` costs more than running it.
+        self._outcomes = f"(FROM outcomes WHERE {own} AND decision IN (SELECT id FROM standing_decisions))"
+        partly_decided = is_open and ids and scalar(self.db, f"SELECT 1 FROM outcomes WHERE {own} LIMIT 1")
+        undecided = f"ANTI JOIN {self._outcomes} USING (finding, row)" if partly_decided else ""
+        self._anomalies = f"(FROM (FROM anomalies WHERE {own}) {undecided})"
 
     def page(self, limit: int, offset: int) -> list[RowId]:
         """The likeliest errors first, then the newest batch's."""
@@ -41,29 +45,27 @@ class CardRows:
         # A row seldom has more than a few anomalies, so the first ones hold the first rows, with no grouping of all.
         first = f"SELECT batch, row, probability FROM {self._anomalies} ORDER BY {order} LIMIT {(limit + offset) * 8}"
         rows = f"SELECT batch, row, max(coalesce(probability, 1)) AS probability FROM ({first}) GROUP BY ALL"
-        query = f"{self._state} SELECT batch, row FROM ({rows}) ORDER BY {order} LIMIT {limit} OFFSET {offset}"
+        query = f"SELECT batch, row FROM ({rows}) ORDER BY {order} LIMIT {limit} OFFSET {offset}"
         return self.db.execute(query).fetchall()
 
     def anomalies(self, rows: Sequence[RowId]) -> list[Record]:
         found = records(
             self.db,
-            f"""{self._state} SELECT a.*, {reason_sql()} AS reason, f.holds <> 'nothing' AS held,
+            f"""SELECT a.*, {reason_sql()} AS reason, f.holds <> 'nothing' AS held,
                 CASE WHEN f.rule = 'unique' THEN {_ORIGINAL} END AS original
-            FROM {self._anomalies} a JOIN live_findings f ON f.id = a.finding WHERE {_near(rows)} ORDER BY f.id""",
+            FROM {self._anomalies} a JOIN findings f ON f.id = a.finding WHERE {_near(rows)} ORDER BY f.id""",
         )
         return [one for one in found if (one["batch"], one["row"]) in rows]
 
     def values_set(self, rows: Sequence[RowId]) -> dict[tuple[int, int, str], str | None]:
-        query = f"""SELECT batch, row, "column", value FROM live_outcomes a WHERE effect = 'set' AND {_near(rows)}"""
-        return {
-            (batch, row, name): new for batch, row, name, new in self.db.execute(f"{self._state} {query}").fetchall()
-        }
+        query = f"""SELECT batch, row, "column", value FROM {self._outcomes} a WHERE effect = 'set' AND {_near(rows)}"""
+        return {(batch, row, name): new for batch, row, name, new in self.db.execute(query).fetchall()}
 
     def values(self, latest: int | None, most: int) -> list[Record]:
         """The commonest flagged values with their fixes. `distinct` and `replaced` count those left out too."""
         return records(
             self.db,
-            f"""{self._state} SELECT *, count(*) OVER () AS "distinct", count_if(fixed) OVER () AS replaced FROM (
+            f"""SELECT *, count(*) OVER () AS "distinct", count_if(fixed) OVER () AS replaced FROM (
                 SELECT "column", value, action IS NOT DISTINCT FROM 'set' AS fixed, fix, count(*) AS rows,
                     count_if(batch = {latest or 0}) AS latest
                 FROM {self._anomalies} WHERE "column" NOTNULL GROUP BY ALL
@@ -72,9 +74,7 @@ class CardRows:
 
     def repeats(self) -> int:
         """The rows whose proposed fix is to drop them."""
-        return scalar(
-            self.db, f"{self._state} SELECT count(DISTINCT (batch, row)) FROM {self._anomalies} WHERE action = 'drop'"
-        )
+        return scalar(self.db, f"SELECT count(DISTINCT (batch, row)) FROM {self._anomalies} WHERE action = 'drop'")
 
     def held_back(self, rows: Sequence[RowId] | None = None) -> tuple[int, int, list[int]]:
         """Of the rows that it holds, or of these: how many could not reach gold if it let them go, how many of those
@@ -83,7 +83,9 @@ class CardRows:
         batches, own = {one["batch"] for one in holding}, [one["id"] for one in holding]
         keyed = [one["id"] for one in holding if one["rule"] == "unique" and one["written"]]
         others = f"{among('batch', batches)} AND card <> {self.card.id} AND holds <> 'nothing'"
-        if not keyed and not scalar(self.db, f"SELECT 1 FROM findings WHERE {others} AND status <> 'closed' LIMIT 1"):
+        if not keyed and not scalar(
+            self.db, f"SELECT 1 FROM findings WHERE {others} AND (status = 'open' OR holds = 'batch') LIMIT 1"
+        ):
             return 0, 0, []
         blocked = {one["batch"] for one in holding if one["holds"] == "batch" and rows is None}
         chosen = "true" if rows is None else " OR ".join(["false", *(f"(batch, row) = {one}" for one in rows)])

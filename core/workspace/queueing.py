@@ -65,19 +65,20 @@ class Queueing(WorkspaceBase):
                 snooze_cards(db, [card.id], self._future(until, card.dataset) if until else None)
             return list_cards(db, ids=[card.id for card in chosen])
 
-    def card_detail(self, card: int, records: int = 5, offset: int = 0) -> CardDetail:
-        """A card with a few of its records. It is quick however many the card has."""
-        from ..queries.detail import masked_detail, read_detail
+    def card_detail(self, card: int, records: int = 5, offset: int = 0, seen: CardDetail | None = None) -> CardDetail:
+        """A card with a few of its records. `seen` is an earlier answer to this call, of which much may still hold."""
+        from ..queries.detail import masked_detail, read_detail, refreshed
 
         with self._store.session() as db:
             stored = get_card(db, card)
-            detail = read_detail(
-                db, self.folder, stored, current_contract(db, stored.dataset), int(records), int(offset)
-            )
-            if mask := self._mask(stored.dataset):
+            contract, mask = current_contract(db, stored.dataset), self._mask(stored.dataset)
+            if seen and seen.may_decide and (seen.card.revision, stored.status) == (stored.revision, "open"):
+                detail = refreshed(db, seen, stored, contract)
+            else:
+                detail = read_detail(db, self.folder, stored, contract, int(records), int(offset))
+            if mask:
                 detail = masked_detail(detail, mask, whole=bool(masked_cards(db, stored.dataset, mask, [card])))
-            may_decide = self.user.owns(self.contract(stored.dataset))
-            return replace(detail, card=self._shown([stored])[0], may_decide=may_decide)
+            return replace(detail, card=self._shown([stored])[0], may_decide=self.user.owns(contract))
 
     def rows_released(self, card: int, rows: Sequence[RowId]) -> tuple[int, list[int]]:
         """How many of these held rows would reach gold if the card let them go, and the cards that hold the rest."""
@@ -119,7 +120,9 @@ class Queueing(WorkspaceBase):
         entries = []
         for entry in found.entries:
             card, mask = shown.get(entry.decision.card or 0), masks[entry.decision.dataset]
-            entry = replace(entry, title=card.title if card else None, card_exists=bool(card and card.status != "undone"))
+            entry = replace(
+                entry, title=card.title if card else None, card_exists=bool(card and card.status != "undone")
+            )
             entries.append(masked_entry(entry, mask, whole=bool(card and card != cards[card.id])) if mask else entry)
         return replace(found, entries=entries)
 

@@ -73,9 +73,10 @@ class Reviewing(Queueing, Correcting):
         from ..review.decisions import Answer, decide_all
 
         answer = Answer(verdict, rows, cause, note, edits, load, remedy)
-        chosen = self._own_cards(cards)
-        with self._store.transaction() as db:
-            made = decide_all(self._store, db, chosen, answer, revisions or {}, self.user.name)
+        with self._store.session():  # one that spans both, so that the cards stay as they are read
+            chosen = self._own_cards(cards)
+            with self._store.transaction() as db:
+                made = decide_all(self._store, db, chosen, answer, revisions or {}, self.user.name)
         return self._concluded(made)
 
     def try_answer(self, verdict: Verdict, card: int, **answer: Any) -> Trial:
@@ -83,9 +84,9 @@ class Reviewing(Queueing, Correcting):
         from ..review.decisions import Answer, decide_all
         from ..review.transaction import attempt
 
-        chosen = self._own_cards(card)
+        self.card(card)  # refuses an unknown one before a workspace is made for it
         with attempt(self._store, preview=True) as db:
-            (made,) = decide_all(self._store, db, chosen, Answer(verdict, **answer), {}, self.user.name)
+            (made,) = decide_all(self._store, db, self._own_cards(card), Answer(verdict, **answer), {}, self.user.name)
             (decision,), changes = list_decisions(db, ids=[made]), changed_values(db, [made], CHANGES_TRIED)
         return Trial(decision, changes.get(made, []))
 

@@ -9,7 +9,7 @@ from tests.support.browser_data import orders, scan_orders
 
 
 def on_card(page, card):
-    expect(page.locator(".heading")).to_contain_text(f"Card {card}")
+    expect(page.locator(".linked:not(.ahead) .heading")).to_contain_text(f"Card {card}")
     expect(page).to_have_url(re.compile(rf"card={card}\b"))
     settled(page)
 
@@ -76,6 +76,18 @@ def test_a_double_click_or_a_held_key_decides_one_card(served, page):
     assert [one.verdict for one in served.decisions()] == ["undo", "keep", "accept"]
 
 
+def test_the_next_card_shows_while_the_answer_is_being_stored(served, page):
+    cards = scan_orders(served)
+    visit(page, f"{served.url}/review")
+    with served.reading():  # the answer waits for the store meanwhile
+        page.keyboard.press("a")
+        expect(page.locator(".ahead .heading")).to_contain_text(f"Card {cards['amount']}")
+        page.keyboard.press("k")  # its buttons are not there yet
+    on_card(page, cards["amount"])
+    expect(page.locator(".ahead")).to_have_count(0)
+    assert [one.card for one in served.decisions()] == [cards["currency"]]
+
+
 def test_the_second_of_two_reviewers_is_told_what_happened(served, page, browser):
     cards = scan_orders(served)
     link = f"{served.url}/review?card={cards['amount']}"
@@ -85,6 +97,8 @@ def test_the_second_of_two_reviewers_is_told_what_happened(served, page, browser
         sees(other, "Kept: 2 rows let through")
     press(page, "Remove 2 rows")
     sees(page, f"was already kept by {served.user.name}")
+    on_card(page, cards["amount"])
+    expect(page.locator(".ahead")).to_have_count(0)
     assert len(served.rows("orders", "discarded")) == 0
 
 

@@ -1,12 +1,15 @@
 """Answers other than the plain three, rows that flow on, and counts that are true."""
 
+import random
 from datetime import UTC, datetime, timedelta
 
+import pandas as pd
 import pytest
 
 from core import Edit, User, WinnowError, Workspace
 from core.errors import NotAllowedError, StaleCardError
 from core.queries.queue import CardFilter
+from tests.support.browser_data import sales
 from tests.support.datasets import Dataset
 
 COLOURS = "columns: {colour: {allowed: [red, blue, green]}}"
@@ -154,3 +157,62 @@ def test_assigned_and_snoozed_cards_leave_the_other_queues(workspace):
         workspace.assign(high, "stranger@example.com")
     with pytest.raises(NotAllowedError):
         Workspace(workspace.folder, User("guest@example.com", "viewer")).snooze(high, "1d")
+
+
+@pytest.mark.parametrize("seed", [1, 2])
+def test_a_cards_page_foretells_the_rows_that_an_answer_moves(workspace, seed):
+    rng = random.Random(seed)
+    blocking = ", blocking: true" * (seed == 2)
+    data = Dataset(workspace, f"load: append\ncolumns: {{k: {{unique: true}}, a: {{min: 0{blocking}}}, b: {{max: 9}}}}")
+    for day in range(2):
+        rows = (f"{day}{n},{rng.randrange(25)},{rng.choice([1, 1, -1])},{rng.choice([1, 1, 99])}\n" for n in range(9))
+        data.scan("id,k,a,b\n" + "".join(rows))
+    gold = len(data.ids()[0])
+    for card in rng.sample(workspace.cards(), 3):
+        foretold = workspace.card_detail(card.id).prospects
+        (made,) = workspace.decide("keep", card.id)
+        assert made.released == len(data.ids()[0]) - gold
+        assert foretold.released == made.released or (foretold.at_most and foretold.released > made.released)
+        gold += made.released
+
+
+def test_a_repeated_key_is_shown_with_its_original_and_cannot_pass_until_that_is_gone(workspace):
+    data = Dataset(workspace, "load: append\ncolumns: {id: {unique: true}, n: {min: 0}}")
+    data.scan("id,n\n1,-5\n")
+    data.scan("id,n\n1,6\n")
+    detail = workspace.card_detail(data.card("unique").id)
+    assert (detail.records[0].original.cells, detail.prospects.can_pass) == ({"id": "1", "n": "-5"}, False)
+    data.decide("accept", "min")
+    assert workspace.card_detail(detail.card.id).prospects.released == data.decide("keep", "unique").released == 1
+
+
+def test_a_muted_check_stays_silent_on_its_column(workspace):
+    def day(first):
+        cities = ["Springfield", "Shelbyville", "Ogdenville"] * 100 + ["Springfeild" if first == 0 else "Shelbyvile"]
+        return "id,city\n" + "".join(f"{first + n},{city}\n" for n, city in enumerate(cities))
+
+    data = Dataset(workspace)
+    (card,) = data.scan(day(0)).cards
+    (made,) = workspace.decide("reject", card, remedy="mute")
+    assert (made.action, data.scan(day(1000)).cards) == ("Check muted", [])
+    workspace.undo(card)
+    assert data.scan(day(2000)).cards
+
+
+def test_a_shortfall_waits_for_its_rows_until_it_is_written_off(workspace):
+    table = sales(12)
+    workspace.scan(table, "d", batch_by="day")
+    (card,) = (one.id for one in workspace.cards() if one.cause == "partial_load")
+
+    def fit():
+        return workspace.status("d", now=datetime(2025, 7, 12, 12, tzinfo=UTC))[0].ok
+
+    workspace.decide("accept", card)
+    assert (fit(), workspace.card_detail(card).awaits_rows) == (False, True)
+    workspace.decide("accept", card, remedy="write_off")
+    assert fit()
+    workspace.undo(card)
+    workspace.undo(card)
+    rest = sales(13, seed=2).query("day == day.iloc[-31]").head(170)
+    workspace.scan(pd.concat([table, rest]), "d", batch_by="day")
+    assert (workspace.card(card).status, fit()) == ("closed", True)

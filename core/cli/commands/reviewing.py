@@ -132,7 +132,7 @@ def review(workspace: Workspace, verdict: Any, ids: tuple[int, ...], as_json: bo
       mute        silence this learned check on these columns
       new_normal  the change is real, and here to stay
     """
-    given = {name: value for name, value in options.items() if value not in (None, (), False)}
+    given = {name: value for name, value in options.items() if value not in (None, [], False)}
     if stray := [name for name in given if name not in _OPTIONS.get(verdict, _DECIDING)]:
         raise click.UsageError(f"{verdict} does not take --{stray[0].removesuffix('s')}.")
     if verdict in ("assign", "snooze"):

@@ -7,10 +7,38 @@ if (!window.winnowSteady) {
   const find = (selector) => document.querySelector(selector);
   const FIELDS = 'input[type="text"], textarea';
 
+  const toTop = (element) => { for (let box = element; box; box = box.parentElement) box.scrollTop = 0; };
+
+  // The next card shows at once, with the buttons off, until the server has stored the answer or refused it.
+  const LONGEST_WAIT_MS = 3000; // after which the card that was answered shows again, if the server is silent
+  const showAhead = () => {
+    const current = find(".st-key-card .linked"), card = current?.querySelector(".heading")?.dataset.card;
+    const next = find(`.upcoming[data-after="${card}"] template`);
+    if (!next || find(".ahead")) return;
+    const ahead = Object.assign(document.createElement("div"), { className: "linked ahead w" });
+    ahead.append(next.content.cloneNode(true));
+    current.after(ahead);
+    document.body.classList.add("storing");
+    toTop(ahead);
+    const since = Date.now();
+    let began = false;
+    const watch = () => {
+      const idle = find('[data-test-script-state="notRunning"]');
+      const drawn = !current.isConnected || current.querySelector(".heading")?.dataset.card !== card;
+      began ||= !idle;
+      if (!drawn && (began ? !idle : Date.now() - since < LONGEST_WAIT_MS)) return requestAnimationFrame(watch);
+      ahead.remove();
+      document.body.classList.remove("storing");
+    };
+    watch();
+  };
+  const CLOSING = '[class*="_closes"] button';
+
   // The next card's buttons appear where the last one's were. A double click must not reach them.
   let opening = null;
   window.addEventListener("click", (event) => {
     if (event.target.closest(".st-key-extras button")) opening = { since: Date.now() };
+    if (event.detail < 2 && event.target.closest(CLOSING)) setTimeout(showAhead);
     if (!event.detail || !event.target.closest('.st-key-answers button:not([data-testid="stPopoverButton"])')) return;
     if (event.detail > 1) return swallow(event);
     document.body.classList.add("just-answered");
@@ -29,7 +57,11 @@ if (!window.winnowSteady) {
     if (open || find(".st-key-typing") || isOpening()) {
       event.stopImmediatePropagation();
       if (event.key !== " ") open?.querySelector(FIELDS)?.focus();
-    } else if (event.repeat) swallow(event);
+    } else if (event.repeat || find(".ahead")) {
+      swallow(event);
+    } else if ([...document.querySelectorAll(`${CLOSING} kbd`)].some((key) => key.textContent === event.key.toUpperCase())) {
+      setTimeout(showAhead);
+    }
   }, true);
 
   // The field for a cause suggests the known ones, and still takes any words.
@@ -47,6 +79,6 @@ if (!window.winnowSteady) {
     const now = heading && `${heading.dataset.card} ${Boolean(find(".st-key-typing"))}`;
     if (!now || now === shown) return;
     shown = now;
-    for (let box = heading; box; box = box.parentElement) box.scrollTop = 0;
+    toTop(heading);
   }).observe(document.body, { childList: true, subtree: true });
 }

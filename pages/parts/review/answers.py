@@ -42,7 +42,8 @@ def answer_button(answer: Answer, key: str, on_click: Callable[[], None], shortc
 def card_button(workspace: Workspace, answer: Answer, cards: Sequence[Card], shortcut: bool = False) -> None:
     """Its key holds the cards as they were drawn, so a click on a stale button decides nothing else."""
     seen = abs(hash((*((card.id, card.revision) for card in cards), answer)))
-    answer_button(answer, str(seen), partial(my_desk().answer, workspace, answer, cards), shortcut)
+    closes = "" if answer.asks_first or answer.remedy == "fix" else "_closes"
+    answer_button(answer, f"{seen}{closes}", partial(my_desk().answer, workspace, answer, cards), shortcut)
 
 
 def answer_bar(workspace: Workspace, detail: CardDetail) -> None:
@@ -71,7 +72,7 @@ def confirm_removal(workspace: Workspace, removal: Removal) -> None:
 
 
 def skip_button(card: Card, label: str = "Skip") -> None:
-    st.button(label, key=f"skip_{card.id}", shortcut="J", on_click=my_desk().skip, args=(card,))
+    st.button(label, key=f"skip_{card.id}_closes", shortcut="J", on_click=my_desk().skip, args=(card,))
 
 
 def remarks_button(card: Card | None) -> None:

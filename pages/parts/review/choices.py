@@ -7,10 +7,12 @@ from core.formatting import counted, listed
 from core.model.batch import Verdict
 from core.model.cards import Remedy
 from core.queries.detail import CardDetail
+from core.review.prospects import Prospects
 
 from ..wording import on_cards
 
 MOST_IN_VIEW = 4
+MANY_ROWS = 10  # removing more than this asks first
 _ALWAYS_FAULTS = ("missing_batch", "stale_data", "duplicate_load")  # nobody would want these as the new normal
 
 
@@ -22,6 +24,10 @@ class Answer:
     remedy: Remedy | None = None
     load: Load | None = None
     removes: int = 0  # rows
+
+    @property
+    def asks_first(self) -> bool:
+        return self.removes > MANY_ROWS
 
     @property
     def shortcut(self) -> str | None:
@@ -60,11 +66,15 @@ def why_no_pass(detail: CardDetail) -> str | None:
     return "They cannot pass as they are, since the contract allows each key only once."
 
 
+def _passing(ahead: Prospects) -> str:
+    return f", pass {'up to ' * ahead.at_most}{counted(ahead.released, 'row')}" if ahead.released else ""
+
+
 def _passes(detail: CardDetail) -> list[Answer]:
     card, ahead = detail.card, detail.prospects
     if not ahead.can_pass:
         return []
-    moved = f", pass {counted(ahead.released, 'row')}" if ahead.released else ""
+    moved = _passing(ahead)
     if rest := card.held - ahead.released:
         place = f", on {on_cards(ahead.held_by)}" if ahead.held_by and not ahead.repeating else ""
         effect = f"{counted(rest, 'row')} stay{'s' * (rest == 1)} held{place}."
@@ -129,11 +139,11 @@ def _for_batches(detail: CardDetail) -> tuple[list[Answer], list[Answer]]:
     elif ahead.stays_blocked:
         accept = Answer("accept", f"Accept: keep {held} blocked", "A real problem. The snapshot before it stands.")
     elif ahead.shortfall:
-        moved = f", pass {counted(ahead.released, 'row')}" if ahead.released else ""
+        moved = _passing(ahead)
         accept = Answer("accept", f"Accept: wait for the rest{moved}", "The dataset is unfit to use until they come.")
         more.append(WRITE_OFF)
     elif ahead.released:
-        accept = Answer("accept", f"Accept: release {counted(ahead.released, 'row')}", "The rows that came are sound.")
+        accept = Answer("accept", f"Accept: confirm{_passing(ahead)}", "The rows that came are sound.")
     else:
         accept = Answer("accept", "Accept: confirm the problem", "No row changes. It will not count as normal.")
     if ahead.batch_rows and not ahead.withdraws:
@@ -150,7 +160,7 @@ def _new_normal(detail: CardDetail) -> list[Answer]:
     card, ahead = detail.card, detail.prospects
     if card.tier < 3 or card.written or card.cause in _ALWAYS_FAULTS or not (detail.batch and ahead.can_pass):
         return []
-    moved = f", pass {counted(ahead.released, 'row')}" if ahead.released else ""
+    moved = _passing(ahead)
     return [Answer("reject", f"New normal{moved}", "The change is real, and here to stay.", "new_normal")]
 
 

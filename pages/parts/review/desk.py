@@ -18,7 +18,6 @@ from ..wording import cause_named, when
 from .choices import Answer
 
 Result = TypeVar("Result")
-MANY_ROWS = 10  # removing more than this asks first
 
 
 @dataclass(frozen=True)
@@ -43,13 +42,14 @@ class Desk:
     confirming: Removal | None = None
     remarking: str | None = None  # the key of the note whose fields are open
     turn: int = 0  # it counts answers, and is in the key of every field, so that none outlives its answer
+    read: dict[int, Any] = field(default_factory=dict)  # the latest few cards, as they were drawn
     sheet: dict[Any, Any] = field(default_factory=dict)  # the rows that were drawn this turn, on any page
 
     def key(self, name: str, card: Card | None, *parts: object) -> str:
         return "_".join(map(str, (name, card.id if card else "list", self.turn, *parts)))
 
     def answer(self, workspace: Workspace, answer: Answer, cards: Sequence[Card], **given: Any) -> None:
-        if answer.removes > MANY_ROWS:
+        if answer.asks_first:
             self.confirming = Removal(answer, cards, given)
         else:
             self.decide(workspace, answer, cards, **given)

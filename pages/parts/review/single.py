@@ -1,33 +1,58 @@
 """One card at a time."""
 
+from contextlib import suppress
 from functools import partial
 from urllib.parse import urlencode
 
 import streamlit as st
 
-from core import Workspace
+from core import WinnowError, Workspace
 from core.formatting import counted
 from core.model.cards import Decision
 from core.queries.detail import CardDetail
 
 from ..links import go, set_query, show_linked
-from ..markup import notice, show, table, tag
+from ..markup import Html, notice, show, table, tag
 from ..wording import spoken, when
 from .answers import answer_bar, card_button, remarks_button, set_aside_menu, skip_button
 from .card import explanation, heading
 from .choices import WRITE_OFF
 from .desk import my_desk
 from .editing import can_edit
-from .evidence import Evidence
+from .evidence import Evidence, find_evidence
 from .tables import card_table
+
+RECORDS_SHOWN = 4
+
+
+def read_card(workspace: Workspace, card: int) -> tuple[CardDetail, Evidence | None]:
+    """The card in hand and the one after it are kept, so that each is read in full only once."""
+    desk = my_desk()
+    seen, evidence = desk.read.pop(card, (None, None))
+    detail = workspace.card_detail(card, RECORDS_SHOWN, seen=seen)
+    if not (seen and seen.card.revision == detail.card.revision and detail.may_decide):
+        evidence = find_evidence(workspace, detail)
+    desk.read = dict([*desk.read.items(), (card, (detail, evidence))][-3:])
+    return detail, evidence
+
+
+def _body(detail: CardDetail, evidence: Evidence | None, decided: Decision | None = None) -> Html:
+    words = tag("div", heading(detail.card, decided), explanation(detail))
+    picture = evidence and tag("div.evidence", tag("p.muted.small.caption", evidence.caption), evidence.drawing)
+    return tag("div.card", words, picture, card_table(detail))
 
 
 def show_card(workspace: Workspace, detail: CardDetail, evidence: Evidence | None, decided: Decision | None) -> None:
-    words = tag("div", heading(detail.card, decided), explanation(detail))
-    picture = evidence and tag("div.evidence", tag("p.muted.small.caption", evidence.caption), evidence.drawing)
     with st.container(border=True, key="card"):
-        show_linked(tag("div.card", words, picture, card_table(detail)), key="card_body")
+        show_linked(_body(detail, evidence, decided), key="card_body")
         _extras(workspace, detail)
+
+
+def send_ahead(workspace: Workspace, current: int, following: int) -> None:
+    """Leaves the next card with the browser, which shows it while the answer to this one is being stored."""
+    with suppress(WinnowError), workspace.reading():
+        body = _body(*read_card(workspace, following))
+        show(tag("div.upcoming", tag("template", body), data_after=current))
 
 
 def show_answers(workspace: Workspace, detail: CardDetail, decided: Decision | None) -> None:
