@@ -6,9 +6,10 @@ from typing import Literal
 
 from ..contract import name_key
 from ..detectors.rules import Failures, Rule, Unique, compile_rules, evaluate, repeats_sql, stated_keys, unique_rules
+from ..engine.execution import FEW_ROWS
 from ..engine.sql import BATCH, ROW, fresh_name, literal, literals, registered
 from ..model.findings import Draft
-from ..model.rows import FEW_ROWS, Rows
+from ..model.rows import Rows
 from ..pipeline.foreign_keys import ParentKeys
 from ..store.batches import StoredBatch, remembered_columns
 from ..store.database import among
