@@ -110,9 +110,6 @@ class Examination:
     def repeats(self) -> list[Finding]:
         return self.checks.repeats
 
-    def check_keys(self, stored: Sequence[StoredBatch]) -> None:
-        self.checks.check_keys(stored)
-
     def drafts(self) -> list[Draft]:
         times = {one.id: one.time for one in self.history.stored}
         earlier = [
