@@ -27,7 +27,7 @@ from ..detectors.rules import (
     validate_rules,
 )
 from ..detectors.rules.aggregates import figures
-from ..engine.execution import count_rows, is_remote, materialize
+from ..engine.execution import copy_if_here, count_rows, materialize
 from ..engine.spark.session import Cluster, preferred
 from ..engine.sql import ROW, Connection, confine, connect, ident, number_table
 from ..model.findings import Finding
@@ -113,8 +113,8 @@ def _failures(source: Source, rows: Rows, rulebook: Rulebook, inferred_types: bo
 
 
 def _confined(con: Connection, source: Source) -> Source:
-    if not source.parquet and not is_remote(con, source.relation):
-        source = replace(source, relation=materialize(con, f"FROM {source.relation}"))
+    if not source.parquet:
+        source = replace(source, relation=copy_if_here(con, f"FROM {source.relation}") or source.relation)
     confine(con, files=[source.parquet] if source.parquet else [])
     return source
 

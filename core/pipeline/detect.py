@@ -1,6 +1,5 @@
 """One batch through the three tiers. Nothing here writes to the store."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np

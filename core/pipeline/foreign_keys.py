@@ -4,8 +4,8 @@ from dataclasses import replace
 from typing import Any
 
 from ..contract import Contract, ReadSettings, Reference, name_key, parse_contract
-from ..engine.execution import is_remote, materialize
-from ..engine.sql import Connection, column_types, fresh_name
+from ..engine.execution import shared_table
+from ..engine.sql import Connection, column_types
 from ..errors import ContractError, SourceError
 from ..formatting import listed
 from ..model.rows import key_of, read_rows, text_of, unstored
@@ -27,12 +27,8 @@ class ParentKeys:
     def __call__(self, reference: Reference) -> str:
         if reference not in self._tables:
             keys = self._of_dataset(reference) if reference.dataset else self._of_source(reference)
-            keys, table = f"SELECT key FROM ({keys}) AS keys(key) WHERE key IS NOT NULL", fresh_name("parents")
-            if is_remote(self._con, keys):
-                table = materialize(self._con, keys)
-            else:
-                self._con.execute(f"CREATE TABLE {table} AS {keys}")
-            self._tables[reference] = table
+            known = f"SELECT key FROM ({keys}) AS keys(key) WHERE key IS NOT NULL"
+            self._tables[reference] = shared_table(self._con, known)
         return self._tables[reference]
 
     def load_all(self) -> None:

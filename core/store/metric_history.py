@@ -20,8 +20,15 @@ def save_metric_history(db: Connection, name: str, values: Mapping[int, dict[str
         table = pa.table({"batch": list(profiles), "profile": list(map(json.dumps, profiles.values()))})
         with registered(db, table) as given:
             db.execute(f"UPDATE profiles SET profile = new.profile FROM {given} new WHERE profiles.batch = new.batch")
-    key = f"metric:{name}"
-    db.execute(f"DELETE FROM metrics WHERE {among('batch', values)} AND key = {literal(key)}")
-    insert(
-        db, "metrics", [{"batch": one, "key": key, "label": name, "value": values[one]["value"]} for one in profiles]
-    )
+    key, rows = f"metric:{name}", []
+    ours = f"(key = {literal(key)} OR starts_with(key, {literal(key + ':')}))"
+    db.execute(f"DELETE FROM metrics WHERE {among('batch', values)} AND {ours}")
+    for batch in profiles:
+        by = ", ".join(values[batch]["by"])
+        rows.append({"batch": batch, "key": key, "label": name, "value": values[batch]["value"], "segment": None})
+        for one, (value, _) in values[batch]["segments"].items():
+            label = f"{name} where {by} = {one}"
+            rows.append(
+                {"batch": batch, "key": f"{key}:{one}", "label": label, "value": value, "segment": f"{by}={one}"}
+            )
+    insert(db, "metrics", rows)
