@@ -38,7 +38,9 @@ def _status(
     newest = next((one for one in reversed(stored) if one.in_history and not one.ahead), None)
     latest = [one for one in stored if not one.void and (not newest or one.time == newest.time or one.age > newest.age)]
     alerts = sorted({card for one in latest for card in facts.alerts.get(one.id, ())})
-    skipped = missing_batches(contract, past, now.astimezone(contract.zone), arriving=False) if past else []
+    coming = next_due(contract, past) if past else None
+    is_late = coming is not None and coming <= now
+    skipped = missing_batches(contract, past, now.astimezone(contract.zone), arriving=False) if is_late else []
     due = [one.due.time for one in skipped if one.due and (dataset, one.due.time) not in facts.excused]
     unusable = [one for one in latest if one.unusable]
 
@@ -68,7 +70,7 @@ def _status(
         overdue=bool(due),
         alerts=alerts,
         open_cards=facts.open_cards.get(dataset, 0),
-        next_due=next_due(contract, past) if past else None,
+        next_due=coming,
         still_learning=still_learning(past),
         reasons=reasons,
     )
