@@ -49,11 +49,11 @@ def test_the_answer_to_the_load_question_lasts(workspace):
 @pytest.mark.parametrize("kinds", [1000, 3])
 def test_with_no_identifying_column_whole_rows_are_compared(workspace, kinds):
     rng = random.Random(0)
-    lines = [f"{rng.choice(['in', 'out'])},{rng.randrange(kinds)}.5" for _ in range(45)]
+    lines = [f"{rng.choice(['in', 'out'])},{rng.randrange(kinds)}.5" for _ in range(50)]
     data = Dataset(workspace)
     data.scan(table("way,amount", str, lines[:40]))
-    assert data.scan(table("way,amount", str, lines)).gold == 5
-    workspace.decide("accept", questions(data)[0].id)
+    assert [data.scan(table("way,amount", str, lines[:count])).gold for count in (45, 50)] == [5, 5]
+    workspace.decide("accept", [card.id for card in questions(data)])
     assert data.layer("gold", "way", "amount") == [tuple(line.split(",")) for line in lines]
 
 

@@ -104,10 +104,13 @@ class Overlap:
                 {typed_digest(rows.columns)} AS content FROM {rows.well_formed} WHERE key IS NOT NULL"""
 
         new, old = repartition(con, [keyed(self.rows), keyed(self.earlier)], by=["key"])
-        copy = "row_number() OVER (PARTITION BY key ORDER BY batch DESC, row) AS copy"
+        copy = "row_number() OVER (PARTITION BY batch, key ORDER BY row) AS copy"
+        # The earlier batches may repeat each other too, and a copy that came in several of them came once.
+        latest = "row_number() OVER (PARTITION BY key, copy ORDER BY batch DESC) = 1"
+        earlier = f"(FROM (SELECT *, {copy} FROM {old}) QUALIFY {latest})"
         matched = f"""SELECT new.row, new.value, new.copy, new.content = old.content AS exact,
                 old.row AS first_row, old.batch AS first_batch
-            FROM (SELECT *, {copy} FROM {new}) new JOIN (SELECT *, {copy} FROM {old}) old USING (key, copy)"""
+            FROM (SELECT *, {copy} FROM {new}) new JOIN {earlier} old USING (key, copy)"""
         table = materialize(con, f"FROM {collect(con, matched)}")
         tally = f"SELECT count(*), count_if(copy = 1), count_if(row = first_row), count_if(copy = 2) FROM {table}"
         ((count, distinct, in_place, recurring),) = con.execute(tally).fetchall()
