@@ -111,7 +111,7 @@ def ask_to_undo(entry: Entry) -> None:
 workspace = start_page("History")
 with workspace.reading():
     datasets = datasets_or_welcome(workspace)
-    with st.container(horizontal=True, vertical_alignment="center"):
+    with st.container(horizontal=True, vertical_alignment="center", key="log_filters"):
         st.title("History", anchor=False)
         compact = partial(choice, resets=["page", "undo"], label_visibility="collapsed", width=200)
         dataset = compact("Dataset", "dataset", datasets, placeholder="Every dataset")

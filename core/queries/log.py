@@ -15,7 +15,7 @@ from .masking import HIDDEN, Mask
 if TYPE_CHECKING:
     import pyarrow as pa
 
-MOST_NAMED = 5  # rows, and changed values, of one decision
+MOST_NAMED = 4  # rows, and changed values, of one decision
 _EXPORTED = (
     "id", "decided_at", "who", "verdict", "dataset", "card", "title", "fixed", "discarded", "released", "cause", "note",
     "undone", "remedy", "held", "batches", "changes",

@@ -25,7 +25,7 @@ _SYMBOLS = {
 
 def answer_button(answer: Answer, key: str, on_click: Callable[[], None], shortcut: bool = False) -> None:
     symbol = "delete" if answer.removes else _SYMBOLS.get(answer.remedy or "") or _SYMBOLS[answer.verdict]
-    primary = answer.verdict == "accept" and answer.remedy in (None, "fix") and not answer.load
+    primary = answer.verdict == "accept" and answer.remedy in (None, "fix") and not (answer.load or answer.asks_first)
     with st.container(gap="xxsmall"):
         st.button(
             escape(answer.label),

@@ -93,5 +93,8 @@ def _answers(workspace: Workspace, chosen: list[Card]) -> None:
             Answer("keep", f"Keep {cards}", "Unusual, but real. No value changes."),
         ]
     with st.container(horizontal=True, gap="xsmall", key="choices"):
+        if discards and (fixable := [card for card in chosen if card.fixes]):
+            meaning = "Rows with no fix stay on their cards."
+            card_button(workspace, Answer("accept", label.partition(",")[0], meaning, "fix"), fixable)
         for answer in answers:
             card_button(workspace, answer, chosen)
