@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 import click
 
+from ...formatting import listed
 from ..common import json_option, winnow, with_workspace
 from ..output import print_json, print_table, say
 
@@ -54,13 +55,30 @@ def report(workspace: Workspace, to: str, file_format: str, as_json: bool) -> No
 @winnow.command("import")
 @click.argument("file")
 @click.option("--table", metavar="NAME", help="The model or table to take, when FILE has several.")
-def import_rules(file: str, table: str | None) -> None:
-    """Print the contract for a Great Expectations suite, a dbt schema.yml or an ODCS file."""
-    from ...integrations.importers import import_contract
+@click.option("--to", metavar="DIR", help="Write a contract for each table in this folder, in place of printing one.")
+def import_rules(file: str, table: str | None, to: str | None) -> None:
+    """Make contracts from a Great Expectations suite, a dbt schema.yml or project, or an ODCS file."""
+    from ...integrations.importers import import_contract, import_contracts
 
-    imported = import_contract(file, table)
-    click.echo(imported.text, nl=False)
-    for omission in imported.left_out:
+    if to is None:
+        imported = import_contract(file, table)
+        click.echo(imported.text, nl=False)
+        _list_changes(imported.left_out, imported.differences)
+        return
+    written = import_contracts(file, to, table)
+    contracts = written.contracts.values()
+    left_out = [f"{one.dataset}: {omission}" for one in contracts for omission in one.left_out]
+    differing: dict[str, list[str]] = {}
+    for one in contracts:
+        for difference in one.differences:
+            differing.setdefault(difference, []).append(str(one.dataset))
+    _list_changes(left_out + written.left_out, [f"{listed(names, 5)}: {text}" for text, names in differing.items()])
+    rows = ((one.dataset, str(path), len(one.left_out)) for path, one in written.contracts.items())
+    print_table(("Dataset", "Contract", "Rules left out"), rows)
+
+
+def _list_changes(left_out: list[str], differences: list[str]) -> None:
+    for omission in left_out:
         say(f"Not carried over: {omission}", aside=True)
-    for difference in imported.differences:
+    for difference in differences:
         say(f"Differs: {difference}", aside=True)

@@ -1,162 +1,177 @@
-"""A dbt schema.yml: generic tests, constraints, and the common tests of dbt-utils and dbt-expectations."""
+"""The models, seeds, snapshots and sources of a dbt schema.yml, or of a whole project."""
 
 import re
-from collections.abc import Callable
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
 from typing import Any
 
-from ...engine.sql import ident
-from . import checks, expectations
-from .draft import Draft, Given, NoEquivalentError, chosen, is_true
+from ...errors import ContractError
+from . import checks, dbt_rules, dbt_tests
+from .dbt_project import Project
+from .draft import Draft
+from .given import Given, NoEquivalentError, is_true, read_document
+from .tables import Table
 
 KIND = "a dbt schema.yml"
 _NODES = ("models", "seeds", "snapshots")
-_STRICT = ("!=0", ">0", ">=1")  # thresholds that let no failing row through
+_OF_TESTS = ("enabled", "severity", "error_if", "where", "fail_calc")  # the settings that change a test's verdict
+
+
+@dataclass(frozen=True)
+class _Node:
+    name: str  # the dataset's
+    addresses: tuple[tuple[str, ...], ...]  # the arguments of each ref() or source() that means it
+    stated: Given  # with the settings that it inherits
+    schema: Path
+    test_name: str  # the name of one of its tests, with a place for the test's kind
+    superseded: bool = False
+
+    @property
+    def disabled(self) -> bool:
+        return str(self.stated.get("enabled")).lower() in ("false", "no", "off")
 
 
 def wrote(document: Given) -> bool:
     return any(isinstance(document.get(key), list) for key in (*_NODES, "sources"))
 
 
-def translate(document: Given, draft: Draft, table: str | None) -> None:
-    tables = {node["name"]: node for key in _NODES for node in document.get(key) or ()}
+def tables(document: Given, path: Path, wanted: str | None) -> list[Table]:
+    project = Project.around(path)
+    return _tables(project, list(_nodes(project, document, path)))
+
+
+def project_tables(root: Path) -> tuple[list[Table], list[str]]:
+    """Also lists what belongs to no table, and is left out."""
+    project, nodes, left_out = Project(root.resolve()), list[_Node](), []
+    for path in project.schema_files():
+        try:
+            if isinstance(document := read_document(path), dict):
+                nodes += list(_nodes(project, document, path))
+        except ContractError as error:
+            left_out.append(str(error))
+        except (KeyError, TypeError, AttributeError, ValueError):
+            left_out.append(f"{path} is not laid out as {KIND} is. Check it with dbt parse.")
+    left_out += [
+        f"{path.name}: a singular test is a query. Write it as a sql rule." for path in project.singular_tests()
+    ]
+    return _tables(project, nodes), left_out
+
+
+def _tables(project: Project, nodes: Sequence[_Node]) -> list[Table]:
+    """A source's table whose name is taken gets the source's name in front."""
+    named, uses = [], Counter[str]()
+    for node in sorted(nodes, key=lambda node: node.addresses[0][0] == "source"):
+        named.append(replace(node, name=".".join(node.addresses[0][1:])) if uses[node.name] else node)
+        uses[node.name] += 1
+    datasets = {address: None if node.disabled else node.name for node in named for address in node.addresses}
+    return [
+        Table(
+            node.name,
+            partial(_translate, project, node, datasets),
+            tuple((".", "_v")[kind == "ref"].join(parts) for kind, *parts in node.addresses),
+            "it is disabled" if node.disabled else None,
+            node.superseded,
+        )
+        for node in named
+    ]
+
+
+def _nodes(project: Project, document: Given, path: Path) -> Iterator[_Node]:
+    for kind, node in ((key, one) for key in _NODES for one in document.get(key) or ()):
+        name, versions = node["name"], {one["v"]: one for one in node.get("versions") or ()}
+        latest = node.get("latest_version") or _latest(list(versions))
+        for v, version in versions.items() or [("", {})]:
+            full = f"{name}_v{v}" if v else name
+            file = version.get("defined_in") or full
+            stated = _inheriting(project.of_node(kind, [name, f"v{v}"], file, path), _of_version(node, version))
+            stated |= {"enabled": "false"} if project.disables_itself(file) else {}
+            is_old = bool(v) and v != latest
+            addresses = (*[("ref", name)] * (not is_old), *[("ref", name, v)] * bool(v))
+            yield _Node(full if is_old else name, addresses, stated, path, f"{{}}_{full}", is_old)
     for source in document.get("sources") or ():
-        inherited = {
-            key: value for key, value in _configured(source).items() if key in ("freshness", "loaded_at_field")
-        }
+        shared = dbt_tests.configured(source)
+        shared = {key: shared[key] for key in ("freshness", "loaded_at_field", "enabled", "meta") if key in shared}
         for node in source.get("tables") or ():
-            name = f"{source['name']}.{node['name']}" if node["name"] in tables else node["name"]
-            tables[name] = inherited | node
-    name, node = chosen(tables, table)
-    node = _configured(node)
+            names = source["name"], node["name"]
+            stated = _inheriting(_inheriting(project.config(["sources"], path, names), shared), node)
+            yield _Node(names[1], (("source", *names),), stated, path, "source_{}_" + "_".join(names))
+
+
+def _inheriting(inherited: Given, node: Given) -> dict[str, Any]:
+    own = dbt_tests.configured(node)
+    merged = {key: (inherited.get(key) or {}) | own[key] for key in ("meta", "freshness") if own.get(key)}
+    return {**inherited, **own, **merged}
+
+
+def _latest(versions: Sequence[str]) -> str | None:
+    with suppress(ValueError):
+        return max(versions, key=float, default=None)
+    return max(versions)
+
+
+def _of_version(model: Given, version: Given) -> Given:
+    """A column that a version states again keeps the model's tests, but not its type or constraints."""
+    if not version:
+        return model
+    own = [column for column in version.get("columns") or () if "name" in column]
+    choice: Given = next((one for one in version.get("columns") or () if "name" not in one), {})
+    include, again = choice.get("include", "all"), {column["name"] for column in own}
+    kept = [
+        column | {"data_type": None, "constraints": None} if column["name"] in again else column
+        for column in model.get("columns") or ()
+        if (include in ("all", "*") or column["name"] in include)
+        and column["name"] not in (choice.get("exclude") or ())
+    ]
+    tests = next((one for part in (version, model) for key in dbt_tests.KEYS if (one := part.get(key)) is not None), [])
+    return {
+        **model,
+        "config": (model.get("config") or {}) | (version.get("config") or {}),
+        "constraints": version.get("constraints") or model.get("constraints"),
+        "columns": kept + own,
+    } | dict(zip(dbt_tests.KEYS, (tests, None), strict=True))
+
+
+def _translate(project: Project, node: _Node, datasets: Mapping[tuple[str, ...], str | None], draft: Draft) -> None:
+    stated = node.stated
     with draft.carrying("the name"):
-        draft.set(dataset=name)
+        draft.set(dataset=node.name)
+    if node.disabled:
+        draft.left_out.append(f"every test: {node.name} is disabled.")
+        return
+    if not is_true(stated.get("enabled", True)):
+        draft.differences.append("Jinja decides whether dbt runs this table. Its rules are imported either way.")
     with draft.carrying("the owner"):
-        owner = (node.get("meta") or {}).get("owner")
+        owner = (stated.get("meta") or {}).get("owner")
         draft.set(owner=owner.get("email") or owner["name"] if isinstance(owner, dict) else owner)
-    if node.get("freshness"):
+    if freshness := stated.get("freshness"):
         with draft.carrying("freshness"):
-            _freshness(draft, node["loaded_at_field"], **_error_after(node["freshness"]))
-    for column in node.get("columns") or ():
-        if column.get("data_type"):
-            with draft.carrying("data_type", column["name"]):
-                checks.of_type(draft, column["name"], column["data_type"])
-        _tests(draft, column, column["name"])
-    _tests(draft, node, None)
+            if freshness.get("filter") or not freshness.get("error_after"):
+                raise NoEquivalentError("it has a filter or only warns, and Winnow's freshness blocks the batch")
+            dbt_rules.freshness(draft, dbt_tests.column_of(stated["loaded_at_field"]), **freshness["error_after"])
+    for part in (*(stated.get("columns") or ()), stated):
+        column = None if part is stated else dbt_tests.column_of(part["name"], is_true(part.get("quote")))
+        if column and part.get("data_type"):
+            with draft.carrying("data_type", column):
+                checks.of_type(draft, column, part["data_type"])
+        for constraint in part.get("constraints") or ():
+            dbt_tests.carry(draft, constraint["type"], constraint, column, datasets)
+        for kind, given in dbt_tests.tests_of(part):
+            name = given.get("name") or _test_name(node, kind, given | ({"column_name": column} if column else {}))
+            inherited = project.config(dbt_tests.KEYS, node.schema, [name])
+            given = {key: inherited[key] for key in _OF_TESTS if key in inherited} | given
+            dbt_tests.carry(draft, kind, given, column, datasets)
 
 
-def _configured(node: Given) -> dict[str, Any]:
-    """Newer releases move settings under `config`, and a test's own under `arguments`."""
-    return {**node, **(node.get("arguments") or {}), **(node.get("config") or {})}
-
-
-def _tests(draft: Draft, node: Given, column: str | None) -> None:
-    constraints = [{one["type"]: one} for one in node.get("constraints") or ()]
-    for test in [*constraints, *(node.get("tests") or ()), *(node.get("data_tests") or ())]:
-        if isinstance(test, str):
-            name, given = test, {}
-        elif "test_name" in test:
-            name, given = test["test_name"], _configured(test)
-        else:
-            ((name, arguments),) = test.items()
-            given = _configured(arguments or {})
-        given["column"] = column or given.get("column_name")
-        with draft.carrying(name, given["column"], _leniency(given)):
-            _carry(draft, name, given)
-
-
-def _leniency(given: Given) -> str | None:
-    if str(given.get("severity")).lower() == "warn":
-        return "severity: warn lets failing rows through"
-    if str(given.get("error_if", "!=0")).replace(" ", "") not in _STRICT:
-        return f"error_if: {given['error_if']} lets some failing rows through"
-    return None
-
-
-def _carry(draft: Draft, name: str, given: Given) -> None:
-    if not is_true(given.get("enabled", True)):
-        raise NoEquivalentError("it is disabled")
-    if given.get("where") or given.get("group_by") or given.get("group_by_columns"):
-        raise NoEquivalentError("it applies to some rows, or by group. Write it as a sql rule")
-    if any("{{" in str(value) for key, value in given.items() if key not in ("to", "description")):
-        raise NoEquivalentError("it uses Jinja, which only dbt can render")
-    if given.get("column") and not re.fullmatch(r"[\w ]+", given["column"]):
-        raise NoEquivalentError("it tests an expression, not a column. Write it as a sql rule")
-    if name.startswith("dbt_expectations."):
-        if given.get("flags"):
-            raise NoEquivalentError("its pattern has flags. Write them into it, such as (?i)")
-        expectations.carry(draft, name.partition(".")[2], _unquoted(given))
-    elif translator := _TRANSLATORS.get(name):
-        translator(draft, _unquoted(given))
-    else:
-        raise NoEquivalentError("Winnow has no rule like it")
-
-
-def _unquoted(given: Given) -> Given:
-    """dbt pastes limits and unquoted values into SQL, so there a text has quotes of its own."""
-
-    def bare(value: Any) -> Any:
-        return re.sub(r"^'(.*)'$", r"\1", value) if isinstance(value, str) else value
-
-    changed = {key: bare(given[key]) for key in ("min_value", "max_value") if key in given}
-    if not is_true(given.get("quote", given.get("quote_values", True))):
-        changed |= {key: list(map(bare, given[key])) for key in ("values", "value_set") if key in given}
-    return {**given, **changed}
-
-
-def _columns(given: Given) -> list[str]:
-    return given.get("columns") or given.get("combination_of_columns") or [given["column"]]
-
-
-def _required(draft: Draft, given: Given) -> None:
-    for column in _columns(given):
-        draft.column(column, required=True)
-
-
-def _primary_key(draft: Draft, given: Given) -> None:
-    _required(draft, given)
-    checks.unique(draft, _columns(given))
-
-
-def _relationship(draft: Draft, given: Given) -> None:
-    (column,), (field,) = _columns(given), given.get("to_columns") or [given["field"]]
-    parent = re.findall(r"['\"]([^'\"]+)['\"]", re.sub(r",\s*v(ersion)?\s*=.*", "", given["to"])) or [given["to"]]
-    draft.column(column, references={"dataset": parent[-1], "column": field})
-    draft.differences.append(f"{column} is looked up in the dataset {parent[-1]}, so scan that first.")
-
-
-def _range(draft: Draft, given: Given) -> None:
-    strict = {"strictly": not is_true(given.get("inclusive", True))}
-    expectations.carry(draft, "column_values_to_be_between", {**given, **strict})
-
-
-def _expression(draft: Draft, given: Given) -> None:
-    subject = f"{ident(given['column'])} " if given["column"] else ""
-    draft.rule(sql=subject + given["expression"])
-
-
-def _error_after(freshness: Given) -> Given:
-    if freshness.get("filter") or not freshness.get("error_after"):
-        raise NoEquivalentError("it has a filter or only warns, and Winnow's freshness blocks the batch")
-    return freshness["error_after"]
-
-
-def _freshness(draft: Draft, column: str, count: str, period: str) -> None:
-    if not re.fullmatch(r"\w+", column) or period not in ("second", "minute", "hour", "day", "week"):
-        raise NoEquivalentError("it needs a plain column, and a period of weeks at most")
-    draft.set(freshness={"column": column, "max_age": f"{count}{period[0]}"})
-
-
-_TRANSLATORS: dict[str, Callable[[Draft, Given], None]] = {
-    "not_null": _required,
-    "unique": lambda draft, given: checks.unique(draft, _columns(given)),
-    "primary_key": _primary_key,
-    "accepted_values": lambda draft, given: checks.one_of(draft, given["column"], given["values"]),
-    "relationships": _relationship,
-    "foreign_key": _relationship,
-    "check": lambda draft, given: draft.rule(name=given.get("name"), sql=given["expression"]),
-    "dbt_utils.accepted_range": _range,
-    "dbt_utils.expression_is_true": _expression,
-    "dbt_utils.not_accepted_values": lambda draft, given: checks.none_of(draft, given["column"], given["values"]),
-    "dbt_utils.unique_combination_of_columns": lambda draft, given: checks.unique(draft, _columns(given)),
-    "dbt_utils.recency": lambda draft, given: _freshness(draft, given["field"], given["interval"], given["datepart"]),
-}
+def _test_name(node: _Node, kind: str, given: Given) -> str:
+    """The name that dbt makes up, by which dbt_project.yml can single out a test."""
+    parts: list[Any] = []
+    for key in sorted(given.keys() - {*_OF_TESTS, *dbt_tests.SETTINGS}):
+        value = given[key]
+        parts += value.values() if isinstance(value, dict) else value if isinstance(value, list) else [value]
+    package, _, test = kind.rpartition(".")
+    words = (re.sub(r"(?a)\W+", "_", {"true": "True", "false": "False"}.get(str(one), str(one))) for one in parts)
+    return "_".join(filter(None, [package, node.test_name.replace("{}", test, 1)])) + "_" + "__".join(words)

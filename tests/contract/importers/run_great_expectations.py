@@ -1,4 +1,4 @@
-"""Run in Great Expectations' own environment: saves each expectation as a suite, and prints its failing rows."""
+"""Run in Great Expectations' own environment: saves each expectation as a suite, and prints its verdict."""
 
 import json
 import sys
@@ -15,6 +15,8 @@ for place, (kind, arguments) in enumerate(json.loads((folder / "expectations.jso
     expectation = getattr(gx.expectations, kind)(**arguments)
     suite = gx.ExpectationSuite(name="orders", expectations=[expectation])
     (folder / f"{place}.json").write_text(json.dumps(suite.to_json_dict()))
-    result = batch.validate(expectation, result_format="COMPLETE").result
-    failing.append([index + 1 for index in result["unexpected_index_list"]])
+    verdict = batch.validate(expectation, result_format="COMPLETE")
+    assert verdict.result, (kind, arguments, verdict.exception_info)
+    rows = [index + 1 for index in verdict.result.get("unexpected_index_list") or ()]
+    failing.append({"rows": rows, "passed": bool(verdict.success)})
 print(json.dumps(failing))

@@ -1,7 +1,10 @@
+import json
+from textwrap import dedent, indent
+
 import pytest
 
 from core import WinnowError
-from core.contract.loading import read_yaml
+from core.contract.loading import parse_contract, read_yaml
 from core.integrations.importers import import_contract
 from tests.support.examples import blocks, run_shell
 from tests.support.programs import winnow
@@ -43,7 +46,9 @@ owner: payments@example.com
 freshness: {column: loaded_at, max_age: 12h}
 columns:
   id: {type: integer, required: true, unique: true}
-  customer: {references: {dataset: customers, column: id}}
+  customer:
+    references: {dataset: customers, column: id}
+    when: [{where: code = 'on', required: true}]
   code: {allowed: [007, on, NO]}
   amount: {type: decimal, greater_than: 0, max: 99.50}
 rules: [{unique: [id, code]}, {sql: amount >= fee}]
@@ -82,7 +87,7 @@ owner: [ana@example.com]
 key: [id]
 expect_every: 1d
 freshness: {column: booked, max_age: 4d}
-min_rows: 100
+min_rows: 101
 columns:
   id: {type: integer, required: true}
   iban:
@@ -96,14 +101,19 @@ columns:
 rules:
   - sql: length("iban"::VARCHAR) <= 34
   - sql: NOT ("unit"::VARCHAR IN ('N/A'))
+metrics:
+  - name: "iban: nullValues in percent"
+    sql: 100 * count(*) FILTER (NOT ("iban" IS NOT NULL)) / nullif(count(*), 0)
+    less_than: 1
+  - {name: rows, sql: count(*), max: 119}
 """
 
 
 @pytest.mark.parametrize(
     ("given", "expected", "left_out"),
     [
-        (DBT, FROM_DBT, ["some rows", "severity: warn", "my_own_test", "Jinja", "cannot run"]),
-        (ODCS, FROM_ODCS, ["mustBeLessThan: 1", "multipleOf", "largest number", "sql rule", "retention"]),
+        (DBT, FROM_DBT, ["severity: warn", "my_own_test", "Jinja", "cannot run"]),
+        (ODCS, FROM_ODCS, ["multipleOf", "sql rule", "retention"]),
     ],
     ids=["dbt", "odcs"],
 )
@@ -112,6 +122,57 @@ def test_every_rule_is_carried_or_listed(write, given, expected, left_out):
     assert read_yaml(result.text) == read_yaml(expected)
     for words, line in zip(left_out, result.left_out, strict=True):
         assert words in line
+
+
+def odcs(write, schema):
+    return import_contract(
+        write("odcs.yml", f"kind: DataContract\nschema:\n  - name: t\n{indent(dedent(schema), '    ')}")
+    )
+
+
+def test_nested_properties_become_dotted_columns(write, workspace):
+    result = odcs(
+        write,
+        """
+        properties:
+          - name: address
+            logicalType: object
+            classification: Highly Confidential
+            logicalTypeOptions: {required: [town], maxProperties: 2}
+            properties: [{name: town}, {name: floor, logicalType: integer, logicalTypeOptions: {minimum: 0}}]
+          - {name: cards, logicalType: array, items: {properties: [{name: number, classification: pii}]}}
+          - {name: id, classification: Public}
+        """,
+    )
+    addresses = [{"town": "Oslo", "floor": 1}, {"floor": 2}, None, {"town": "Bergen", "floor": -1}]
+    rows = write("t.json", json.dumps([{"id": n, "address": one, "cards": [1]} for n, one in enumerate(addresses)]))
+    contract = parse_contract(result.text)
+    assert sorted(row for failure in workspace.check(rows, contract).failures for row in failure.rows) == [2, 4]
+    assert contract.sensitive == {"address.town", "address.floor", "cards"}
+    assert any("'Highly Confidential' is taken as sensitive" in line for line in result.differences)
+    assert [line.split(" on ")[0] for line in result.left_out] == ["maxProperties", "items", "logicalType"]
+
+
+@pytest.mark.parametrize(
+    ("rule", "passed"),
+    [
+        ("metric: nullValues, mustBeBetween: [0, 2]", True),
+        ("metric: nullValues, mustBeBetween: [1, 3]", False),
+        ("metric: nullValues, mustBeLessOrEqualTo: 25, unit: percent", True),
+        ("metric: nullValues, mustBeLessThan: 25, unit: percent", False),
+        ("metric: invalidValues, arguments: {validValues: [1, 2]}, mustBeLessThan: 2", True),
+        ("metric: invalidValues, arguments: {validValues: [1]}, mustBeLessThan: 2", False),
+        ("metric: rowCount, mustBeBetween: [3, 5]", True),
+        ("metric: rowCount, mustBeBetween: [4, 6]", False),
+        ("metric: rowCount, mustBeBetween: [2, 4]", False),
+        ("type: sql, query: 'SELECT sum({property}) FROM {object} WHERE id > 1', mustBe: 5", True),
+        ("type: sql, query: 'SELECT COUNT(*) FROM {object} WHERE {property} > 2', mustBe: 0", False),
+    ],
+)
+def test_odcs_limits(write, workspace, rule, passed):
+    result = odcs(write, f"properties: [{{name: n, quality: [{{{rule}}}]}}]")
+    assert not result.left_out
+    assert workspace.check(write("t.csv", "id,n\n1,1\n2,2\n3,3\n4,\n"), parse_contract(result.text)).passed == passed
 
 
 def test_the_pages_example(write, tmp_path):

@@ -1,0 +1,100 @@
+"""dbt's generic tests and constraints, and the common tests of dbt-utils and dbt-expectations."""
+
+from collections.abc import Callable
+
+from . import aggregates, checks, expectations
+from .draft import Draft
+from .given import Expression, Given, NoEquivalentError, is_true, sql_of
+
+
+def translate(draft: Draft, kind: str, given: Given) -> None:
+    if translator := _TRANSLATORS.get(kind):
+        translator(draft, given)
+    elif kind.startswith("dbt_expectations."):
+        expectations.carry(draft, kind.partition(".")[2], given)
+        if kind.endswith("values_to_be_in_set"):
+            draft.differences.append(f"A missing {given['column']} passes the list. dbt-expectations may fail it.")
+    else:
+        raise NoEquivalentError("Winnow has no rule like it")
+
+
+def _columns(given: Given) -> list[str]:
+    return given.get("columns") or given.get("combination_of_columns") or [given["column"]]
+
+
+def _required(draft: Draft, given: Given) -> None:
+    for column in _columns(given):
+        checks.required(draft, column)
+
+
+def _primary_key(draft: Draft, given: Given) -> None:
+    _required(draft, given)
+    checks.unique(draft, _columns(given))
+
+
+def _relationship(draft: Draft, given: Given) -> None:
+    columns, fields = _columns(given), given.get("to_columns") or [given["field"]]
+    if len(columns) > 1:
+        raise NoEquivalentError("a contract's reference has one column")
+    checks.references(draft, columns[0], given["to"], fields[0])
+
+
+def _range(draft: Draft, given: Given) -> None:
+    limits = {key: given.get(key) for key in ("min_value", "max_value")}
+    strict = {"strictly": not is_true(given.get("inclusive", True))}
+    checks.bounded(draft, given["column"], **aggregates.limits(limits | strict))
+
+
+def _expression(draft: Draft, given: Given) -> None:
+    is_constraint = given.get("type") == "check"  # its expression is whole, even under a column
+    subject = f"{sql_of(given['column'])} " if given.get("column") and not is_constraint else ""
+    draft.rule(name=given.get("name"), sql=subject + given["expression"])
+    draft.differences.append(checks.COPIED_SQL)
+
+
+def _same_rows(draft: Draft, given: Given) -> None:
+    other = given["compare_model"]
+    draft.metric(f"as many rows as {other}", "count(*)", aggregates.groups(given), equals={"dataset": other})
+    draft.differences.append(f"Rows are counted against the dataset {other} in a scan, and not by winnow check.")
+
+
+def _filled_share(draft: Draft, given: Given) -> None:
+    limits = {"min": given["at_least"], "max": given.get("at_most", "1")}
+    aggregates.figure(draft, given, "proportion_of_non_null_values", limits)
+
+
+def _distinct(least: str) -> Callable[[Draft, Given], None]:
+    return lambda draft, given: aggregates.figure(draft, given, "unique_value_count", {"min": least})
+
+
+def freshness(draft: Draft, column: str, count: str, period: str) -> None:
+    if isinstance(column, Expression) or period not in ("second", "minute", "hour", "day", "week"):
+        raise NoEquivalentError("it needs a plain column, and a period of weeks at most")
+    draft.set(freshness={"column": column, "max_age": f"{count}{period[0]}"})
+
+
+def _recency(draft: Draft, given: Given) -> None:
+    freshness(draft, given.get("field") or given["column"], given["interval"], given["datepart"])
+
+
+_TRANSLATORS: dict[str, Callable[[Draft, Given], None]] = {
+    "not_null": _required,
+    "unique": lambda draft, given: checks.unique(draft, _columns(given), "any_value_is_missing"),
+    "primary_key": _primary_key,
+    "accepted_values": lambda draft, given: checks.one_of(draft, given["column"], given["values"]),
+    "relationships": _relationship,
+    "foreign_key": _relationship,
+    "check": _expression,
+    "dbt_utils.accepted_range": _range,
+    "dbt_utils.at_least_one": _distinct("1"),
+    "dbt_utils.equal_rowcount": _same_rows,
+    "dbt_utils.expression_is_true": _expression,
+    "dbt_utils.not_accepted_values": lambda draft, given: checks.none_of(draft, given["column"], given["values"]),
+    "dbt_utils.not_constant": _distinct("2"),
+    "dbt_utils.not_null_proportion": _filled_share,
+    "dbt_utils.recency": _recency,
+    "dbt_utils.relationships_where": _relationship,
+    "dbt_utils.unique_combination_of_columns": lambda draft, given: checks.unique(draft, _columns(given)),
+    "dbt_expectations.expect_row_values_to_have_recent_data": _recency,
+    "dbt_expectations.expect_table_row_count_to_equal_other_table": _same_rows,
+}
