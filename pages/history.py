@@ -34,10 +34,10 @@ def readers_zone() -> tzinfo:
 def subject(entry: Entry) -> Html:
     """The card, and the batches and rows that the decision was about."""
     decision = entry.decision
-    title = entry.title or (decision.note if decision.verdict == "recheck" else None)
-    title = title or (
-        "Held rows were checked again" if decision.verdict == "recheck" else "Rows were confirmed as right"
-    )
+    if decision.verdict in ("recheck", "rescan"):
+        title = decision.note or "Rows were checked again"
+    else:
+        title = entry.title or ("An earlier decision" if decision.verdict == "undo" else "Rows were confirmed as right")
     place = [decision.dataset, decision.card and f"Card {decision.card}"]
     if entry.batches:
         times = period(list(entry.batches.values()))

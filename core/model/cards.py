@@ -110,7 +110,7 @@ class Change:
 _DONE = {
     "accept": "Accepted", "reject": "Rejected", "keep": "Kept", "correct": "Corrected", "report": "Marked as bad",
     "undo": "Undone", "recheck": "Rechecked", "write_off": "Written off", "allow": "Values allowed",
-    "mute": "Check muted", "new_normal": "Taken as the new normal",
+    "mute": "Check muted", "new_normal": "Taken as the new normal", "rescan": "Looked again",
 }  # fmt: skip
 
 
@@ -119,7 +119,7 @@ class Decision:
     id: int
     dataset: str
     card: int | None
-    verdict: Literal["accept", "reject", "keep", "correct", "report", "undo", "recheck"]
+    verdict: Literal["accept", "reject", "keep", "correct", "report", "undo", "recheck", "rescan"]
     who: str
     decided_at: datetime
     cause: str | None
@@ -207,3 +207,15 @@ class Recheck:
     closed_cards: list[int]
     new_cards: list[int]
     released_rows: list[RowId] = field(default_factory=list)  # the first few hundred
+    flagged: int = 0  # by a look at stored rows: cells that are newly doubted,
+    cleared: int = 0  # those that no longer are,
+    refixed: int = 0  # and those that have a new fix
+    decision: int | None = None  # which can be undone
+
+    @property
+    def summary(self) -> str:
+        """Of a look at stored rows."""
+        if not (self.flagged or self.cleared or self.refixed):
+            return "Nothing new was found, and every open finding still stands."
+        fixes = f", {self.refixed:,} with a new fix" * bool(self.refixed)
+        return f"{counted(self.flagged, 'value')} newly flagged, {self.cleared:,} no longer flagged{fixes}."

@@ -76,7 +76,7 @@ def read_detail(db: Connection, folder: Path, card: Card, contract: Contract, li
     shown = _records(rows, reader, limit, offset) if rows.has_rows and limit else []
     newest = max(rows.findings, key=lambda one: (one["time"], -one["id"]))
     reasons = _reasons([one for one in rows.findings if one["time"] == rows.first["time"]] or [rows.first])
-    later = _reasons([newest]) if newest["time"] > rows.first["time"] else []
+    later = [one for one in _reasons([newest]) if one not in reasons]
     found = rows.values(newest["batch"], MOST_VALUES) if rows.has_rows else []
     values = [FlaggedValue(**{name: one[name] for name in FlaggedValue.__annotations__}) for one in found]
     distinct = found[0]["distinct"] if found else 0
@@ -177,7 +177,11 @@ def _examples(rows: CardRows, reader: CellReader) -> list[Examples]:
     """Rows that show what changed in the card's columns, beside ordinary ones."""
     card, batch = rows.card, rows.first["batch"]
     given, segment = card.evidence.get("examples") or {}, card.evidence.get("segment")
-    if not batch or card.rule == "reconciliation" or not (given or card.columns or segment):
+    if (
+        not batch
+        or card.rule == "reconciliation"
+        or not (given or card.columns or segment or card.cause == "stale_data")
+    ):
         return []
     where = {segment["column"]: str(segment["value"])} if segment else {}
     changed, ordinary = (

@@ -69,9 +69,10 @@ def read_prospects(rows: CardRows, contract: Contract, values: Sequence[FlaggedV
 
 
 def _can_empty(rules: set[str], contract: Contract, values: Sequence[FlaggedValue]) -> bool:
-    """Each row has a blamed cell with something in it, and the contract lets that cell be missing."""
+    """One column is blamed, it has something in it, and the contract lets it be missing."""
     needed = {name_key(name) for name, stated in contract.columns.items() if stated.required}
     needed |= set(map(name_key, contract.key))
     if rules & {"required", "unique", "no_day", "malformed_row", "sql"} or not any(one.value for one in values):
         return False
-    return needed.isdisjoint(name_key(one.column) for one in values)
+    blamed = {name_key(one.column) for one in values}
+    return len(blamed) == 1 and needed.isdisjoint(blamed)

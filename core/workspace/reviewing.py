@@ -1,6 +1,6 @@
 """Cards, and decisions on them."""
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from typing import Any, get_args
 
 from ..contract import ContractLike, Load, as_contract
@@ -126,8 +126,26 @@ class Reviewing(Queueing, Correcting):
             made = undo_all(self._store, db, [[one] for one in list_decisions(db, ids=ids)], self.user.name, note)
         return self._concluded(made)
 
-    def recheck(self, dataset: str, contract: ContractLike | None = None, preview: bool = False) -> Recheck:
-        """Checks held rows again, under a new contract if one is given. A preview stores nothing."""
+    def recheck(
+        self,
+        dataset: str,
+        contract: ContractLike | None = None,
+        preview: bool = False,
+        gold: bool = False,
+        progress: Callable[[int, int], None] | None = None,
+    ) -> Recheck:
+        """Checks held rows again, under a new contract if one is given. A preview stores nothing.
+
+        With `gold`, the learned checks look at all stored rows again instead, and that can be undone.
+        """
+        if gold:
+            from ..review.rescan import rescan
+
+            if contract is not None:
+                raise WinnowError("Change the contract first, and then look at the stored rows again.")
+            self.user.require_owner(dataset, self.contract(dataset))
+            return rescan(self._store, dataset, self.user.name, preview, progress)
+
         from ..review.recheck import recheck
         from ..store.reference_copies import current_values, server_references
 

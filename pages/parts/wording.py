@@ -19,7 +19,7 @@ TIERS = {1: "Rules", 2: "Unusual rows", 3: "Batch monitors"}
 TYPES = {"record": "A row's value", "shape": "The structure", "batch": "The whole batch"}
 VERDICTS = {
     "accept": "Accepted", "reject": "Rejected", "keep": "Kept", "correct": "Corrected", "report": "Marked as bad",
-    "undo": "Undone", "recheck": "Rechecked",
+    "undo": "Undone", "recheck": "Rechecked", "rescan": "Looked again",
 }  # fmt: skip
 GOLD = "Gold is the checked rows, which your reports and exports read."
 _CAUSES = {

@@ -88,16 +88,19 @@ def _fix(anomaly: Anomaly) -> str:
 @winnow.command()
 @click.argument("dataset")
 @click.option("--contract", metavar="FILE", help="A changed contract, which is kept for later batches too.")
+@click.option("--gold", is_flag=True, help="Look at all stored rows again, with all that has been learned.")
 @click.option("--preview", is_flag=True, help="Say what would happen, and change nothing.")
 @json_option
 @with_workspace
-def recheck(workspace: Workspace, dataset: str, contract: str | None, preview: bool, as_json: bool) -> None:
+def recheck(workspace: Workspace, dataset: str, contract: str | None, gold: bool, preview: bool, as_json: bool) -> None:
     """Check held rows again, after a contract or referenced data has changed."""
-    with progress_bar("Checking held rows"):
-        result = workspace.recheck(dataset, contract, preview)
+    with progress_bar("Looking at stored rows" if gold else "Checking held rows") as advance:
+        result = workspace.recheck(dataset, contract, preview, gold, advance)
     if as_json:
         print_json([result])
         return
+    if gold:
+        say(result.summary + f" To undo it: winnow review undo --decision {result.decision}" * bool(result.decision))
     cards = {"Closed": result.closed_cards, "New": result.new_cards}
     say(f"{'Would release' if preview else 'Released'} {counted(result.released, 'row')}; {result.still_held:,} held.")
     for label, ids in cards.items():

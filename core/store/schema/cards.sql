@@ -79,7 +79,7 @@ CREATE TABLE decisions (
     dataset VARCHAR NOT NULL,
     card BIGINT,
     card_revision BIGINT,
-    verdict VARCHAR NOT NULL,  -- accept, reject, keep, correct, report, undo or recheck
+    verdict VARCHAR NOT NULL,  -- accept, reject, keep, correct, report, undo, recheck or rescan
     whole BOOLEAN NOT NULL,    -- on the card, rather than on single rows of it
     undoes BIGINT[] NOT NULL,
     cause VARCHAR,

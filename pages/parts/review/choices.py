@@ -13,7 +13,13 @@ from ..wording import on_cards
 
 MOST_IN_VIEW = 4
 MANY_ROWS = 10  # removing more than this asks first
-_ALWAYS_FAULTS = ("missing_batch", "stale_data", "duplicate_load")  # nobody would want these as the new normal
+_ALWAYS_FAULTS = (
+    "missing_batch",
+    "stale_data",
+    "duplicate_load",
+    "swapped_columns",
+    "truncated_values",
+)  # nobody would want these as the new normal
 
 
 @dataclass(frozen=True)
@@ -110,6 +116,12 @@ def _for_rows(detail: CardDetail) -> tuple[list[Answer], list[Answer]]:
     if not card.held:
         confirm = Answer("accept", "Accept: wrong, but leave as is", "The rows stay in gold. Winnow learns from it.")
         return [confirm, *others[::-1]], [remove]
+    if card.discards < count:
+        label, meaning = (
+            f"Remove the {counted(card.discards, 'held row')}",
+            "The others are wrong too, but stay in gold.",
+        )
+        return [Answer("accept", label, meaning, removes=card.discards)], [*others, remove]
     return [*others, remove], []
 
 

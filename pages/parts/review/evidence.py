@@ -41,7 +41,7 @@ def _over_time(workspace: Workspace, detail: CardDetail, key: str, label: str = 
     series = workspace.series(detail.card.dataset, key, around=max(detail.card.batch_times, default=None))
     if series is None or sum(point.value is not None for point in series.points) < 2:
         return None
-    banded = ", and its expected range" if sum(point.low is not None for point in series.points) > 1 else ""
+    banded = ", with the expected range" if sum(point.low is not None for point in series.points) > 1 else ""
     tall = not (detail.records or detail.examples)
     return Evidence((label or series.metric.label) + banded, sketch(series, detail.card.batch_times, tall))
 
