@@ -1,4 +1,4 @@
-"""Decisions to models. scikit-learn and skops are imported only to train, or to load a live model."""
+"""Decisions to models. Models are plain data, and scikit-learn is imported only to train."""
 
 from .assessing import Assessor
 

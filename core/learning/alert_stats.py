@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from datetime import date, timedelta
 
 from ..engine.sql import Connection
-from ..store.database import equal, records
+from ..store.verdicts import card_tallies
 
 MOST_WEEKS = 26
 
@@ -18,7 +18,7 @@ class Tally:
     rule: str | None
     cards: int
     alerts: int  # high and critical
-    lowered: int  # by a model
+    lowered: int  # alerts that a model made low
     real: int  # accepted or kept
     rejected: int
     waiting: int
@@ -38,29 +38,7 @@ class Watch:
 
 
 def read_watch(db: Connection, dataset: str | None = None, rule: str | None = None) -> Watch:
-    found = records(
-        db,
-        f"""WITH decided AS (
-            SELECT card AS id, max(decided_at) AS at, bool_or(verdict <> 'reject') AS real FROM decisions
-            WHERE verdict IN ('accept', 'keep', 'reject') AND id NOT IN (SELECT unnest(undoes) FROM decisions)
-            GROUP BY card
-        ),
-        chosen AS (
-            SELECT dataset, rule, severity, status, date_trunc('week', list_min(times))::DATE AS week,
-                severity <> (evidence ->> '$.model.raised_severity') AS lowered,
-                CASE WHEN status <> 'open' THEN decided.real END AS real,
-                CASE WHEN status <> 'open' THEN decided.at - raised_at END AS wait
-            FROM cards LEFT JOIN decided USING (id)
-            WHERE status <> 'undone' AND {equal("dataset", dataset)} AND {equal("rule", rule)}
-        )
-        SELECT week, dataset, rule, count(*) AS cards, count(*) FILTER (severity <> 'low') AS alerts,
-            count(*) FILTER (lowered) AS lowered, count(*) FILTER (real) AS real,
-            count(*) FILTER (NOT real) AS rejected, count(*) FILTER (status = 'open') AS waiting,
-            median(wait) AS resolution
-        FROM chosen GROUP BY GROUPING SETS ((), (week), (dataset), (dataset, rule))
-        ORDER BY week, rejected DESC, alerts DESC, cards DESC, dataset, rule""",
-    )
-    tallies = [Tally(**one) for one in found]
+    tallies = [Tally(**one) for one in card_tallies(db, dataset, rule)]
     weeks = {one.week: one for one in tallies if one.week}
     recent = [one for week, one in weeks.items() if max(weeks) - week < timedelta(weeks=MOST_WEEKS)]
     return Watch(

@@ -1,4 +1,4 @@
-"""Cards as the models see them: as their signatures raised them, before any model spoke."""
+"""Cards as the models see them: as their checks raised them, before any model spoke."""
 
 import json
 import math
@@ -9,11 +9,11 @@ from typing import Any, Self
 from ..engine.sql import Connection
 from ..model.findings import Draft
 from ..store.card_writer import holds
-from ..store.database import equal, records
+from ..store.database import digest
+from ..store.verdicts import decided_cards
 
 MOST_LABELS = 5_000  # the latest
-_AS_RAISED = """id, dataset, tier, rule, columns, written, severity, raised_cause, evidence, features,
-    id IN (SELECT card FROM findings WHERE holds = 'batch' OR batch IS NULL) AS stops_batch"""
+SEGMENT = ", segment "  # in an input's name, before the digest
 
 
 @dataclass(frozen=True)
@@ -27,19 +27,21 @@ class Case:
     cause: str
     features: Mapping[str, float]
     stops_batch: bool = False  # a whole batch is held, or never came
+    segment: str = ""  # a digest of the rows or the metric that it is about, so that no model keeps a value
 
     @classmethod
     def of(cls, dataset: str, draft: Draft) -> Self:
         lead, stops = draft.lead, any(holds(finding) == "batch" or finding.due for finding in draft.findings)
         where = dataset, lead.tier, lead.rule, lead.columns
-        return cls(*where, lead.written, lead.severity, lead.cause, lead.features, stops)
+        return cls(*where, lead.written, lead.severity, lead.cause, lead.features, stops, _segment(lead.evidence))
 
     @classmethod
     def stored(cls, card: Mapping[str, Any]) -> Self:
-        said = json.loads(card["evidence"]).get("model", {})
+        evidence = json.loads(card["evidence"])
+        said, features = evidence.get("model", {}), json.loads(card["features"])
         severity, cause = said.get("raised_severity", card["severity"]), said.get("raised_cause", card["raised_cause"])
         where = card["dataset"], card["tier"], card["rule"], tuple(card["columns"])
-        return cls(*where, card["written"], severity, cause, json.loads(card["features"]), card["stops_batch"])
+        return cls(*where, card["written"], severity, cause, features, card["stops_batch"], _segment(evidence))
 
     @property
     def kind(self) -> str:
@@ -57,11 +59,12 @@ class Case:
 
     @property
     def inputs(self) -> dict[str, float]:
-        """Each name is what a person would call the input, so that the models can say what matters."""
+        """Stored models know their inputs by these names."""
         kind = _spoken(self.kind)
         within = f"{kind} in {self.dataset}"
         facts = [kind, within, f"Found by {self.rule}".replace("_", " "), f"Raised as {self.severity}"]
         facts += [f"{within}: {', '.join(self.columns)}"] if self.columns else []
+        facts += [f"{within}{SEGMENT}{self.segment}"] if self.segment else []
         measures = {_spoken(name): value for name, value in self.measures.items()}
         # A measure can mean one thing for one kind of incident, and another for the next.
         own = {f"{name}, for {kind.lower()}": value for name, value in measures.items()}
@@ -83,19 +86,7 @@ class Label:
 
 
 def read_labels(db: Connection, dataset: str | None = None) -> list[Label]:
-    """One for each decided card, in the order of deciding. A card with any real row in it was worth raising."""
-    found = records(
-        db,
-        f"""SELECT {_AS_RAISED}, decision, verdict, stated FROM cards JOIN (
-            SELECT card AS id, max(id) AS decision,
-                arg_min(verdict, list_position(['accept', 'keep', 'reject'], verdict)) AS verdict,
-                arg_max(cause, id) FILTER (verdict <> 'reject') AS stated
-            FROM decisions WHERE verdict IN ('accept', 'keep', 'reject')
-                AND id NOT IN (SELECT unnest(undoes) FROM decisions) GROUP BY card
-        ) USING (id)
-        WHERE status NOT IN ('open', 'undone') AND {equal("dataset", dataset)}
-        ORDER BY decision DESC LIMIT {MOST_LABELS}""",
-    )
+    """One for each decided card, in the order of deciding."""
     return [
         Label(
             Case.stored(card),
@@ -104,13 +95,14 @@ def read_labels(db: Connection, dataset: str | None = None) -> list[Label]:
             card["stated"] or (card["raised_cause"] if card["verdict"] == "accept" else None),
             card["stated"] is not None,
         )
-        for card in reversed(found)
+        for card in reversed(decided_cards(db, dataset, MOST_LABELS))
     ]
 
 
-def open_cases(db: Connection) -> list[dict[str, Any]]:
-    """The open cards, for `Case.stored`."""
-    return records(db, f"SELECT {_AS_RAISED} FROM cards WHERE status = 'open'")
+def _segment(evidence: Mapping[str, Any]) -> str:
+    segment, metric = evidence.get("segment") or {}, evidence.get("metric") or ""
+    parts = segment.get("column"), segment.get("value"), metric if metric.startswith("metric:") else None
+    return digest(parts) if any(parts) else ""
 
 
 def _spoken(name: str) -> str:

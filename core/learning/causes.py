@@ -9,30 +9,30 @@ from ..model.findings import CAUSES
 from .cases import Case, Label
 from .fitting import chances, fit
 
-PRIOR_LABELS = 0.5  # what the signature's own word is worth
+PRIOR_LABELS = 0.5  # what the check's own word is worth
 UNSTATED = 1 / 3  # of a label, when the reviewer only let the card's cause stand
-FREEDOM = 1.0
-SURE = 0.55
+C = 1.0  # the inverse of the regression's penalty
+SURE = 0.55  # of another cause, before the check's own is replaced
 
 
 @dataclass(frozen=True)
 class Causes:
-    """With no kinds it is the signatures alone."""
+    """With no kinds it is the checks alone."""
 
-    # For each kind: how often each cause was the true one, and a classifier if the signature's was not always.
+    # For each kind: how often each cause was the true one, and a classifier if the check's was not always.
     kinds: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
     last_decision: int = 0
 
     def name(self, case: Case) -> tuple[str, float | None]:
-        """The cause, and how sure it is. A kind that it has never seen keeps its signature's."""
+        """The cause, and how sure it is. A kind that it has never seen keeps its check's."""
         if (known := self.kinds.get(case.kind)) is None:
             return case.cause, None
         counts = known["counts"]
         if known["classifier"] is None:
             return case.cause, (counts[case.cause] + 1) / (counts[case.cause] + 2)
-        (chance,) = chances(known["classifier"], [case])
+        chance = chances(known["classifier"], case)
         best = max(chance, key=chance.__getitem__)
-        # A new word is a way of speaking. One of Winnow's own may only mean that the signature slipped once.
+        # A new word is a way of speaking. One of Winnow's own may only mean that the check slipped once.
         attested = counts.get(best, 0) >= (2 if best in CAUSES else 1)
         cause = best if attested and chance[best] >= SURE else case.cause
         return cause, chance[cause]
@@ -55,4 +55,4 @@ def _learned(labels: Sequence[Label]) -> dict[str, Any]:
         answer: dict[str | None, float] = defaultdict(float, {own: PRIOR_LABELS / len(labels)})
         answer[label.cause] += 1 if label.stated else UNSTATED
         answers.append(answer)
-    return {"counts": counts, "classifier": fit([label.case for label in labels], answers, FREEDOM)}
+    return {"counts": counts, "classifier": fit([label.case for label in labels], answers, C)}

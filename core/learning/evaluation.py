@@ -11,6 +11,7 @@ from sklearn.metrics import precision_recall_curve
 from ..model.findings import CAUSES
 from .cases import Label
 from .causes import Causes, train_causes
+from .influences import influences
 from .precedents import Precedents
 from .relevance import Worth, prior, train_worth
 from .scores import AlertScore, CauseTrial, WorthTrial
@@ -59,14 +60,14 @@ def try_worth(labels: Sequence[Label], current: Worth, candidate: Worth, progres
     alerts = Counter(call.label.real for call in theirs if call.label.case.severity != "low")
     better, reason = _judge_worth(mine, new, old, alerts[True])
     one_sided = len({label.real for label in learned}) < 2
-    influences = [] if one_sided else candidate.influences([label.case for label in learned])
-    return WorthTrial(better, reason, len(theirs), alerts[False], alerts[True], old, new, influences)
+    pulls = [] if one_sided else influences(candidate, [label.case for label in learned])
+    return WorthTrial(better, reason, len(theirs), alerts[False], alerts[True], old, new, pulls)
 
 
 def _calls(model: Worth, labels: Sequence[Label], precedents: Precedents) -> list[_Call]:
     return [
         _Call(label, prior(label.case) if chance is None else chance, precedents.lowers(label.case, chance))
-        for label, chance in zip(labels, model.probabilities([label.case for label in labels]), strict=True)
+        for label, chance in ((label, model.probability(label.case)) for label in labels)
     ]
 
 

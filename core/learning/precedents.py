@@ -15,27 +15,31 @@ Ranges = Mapping[str, tuple[float, float]]
 
 
 class Precedents:
-    """Decided cards, by kind, dataset and columns. They are read afresh for each scan, so an undo counts at once."""
+    """Decided cards, by kind, dataset, columns and segment. Each scan reads them afresh, so an undo counts at once."""
 
     def __init__(self, labels: Iterable[Label] = ()) -> None:
-        self._by_place: dict[str, list[tuple[bool, dict[str, float]]]] = defaultdict(list)
+        self._by_place: dict[tuple[str, str], list[tuple[bool, dict[str, float]]]] = defaultdict(list)
         for label in labels:
             self.add(label)
 
     def add(self, label: Label) -> None:
-        earlier = self._by_place[label.case.place]
+        earlier = self._by_place[label.case.place, label.case.segment]
         earlier.append((label.real, label.case.measures))
         del earlier[:-MOST_PRECEDENTS]
 
     def lowers(self, case: Case, probability: float | None) -> bool:
-        if probability is None or probability >= UNLIKELY or case.severity != "high" or case.stops_batch:
+        if not may_lower(case, probability):
             return False
-        measures, earlier = case.measures, self._by_place[case.place]
+        measures, earlier = case.measures, self._by_place[case.place, case.segment]
         rejected = [other for real, other in earlier if not real]
         if len(rejected) < FEWEST_REJECTED or not within(measures, ranges_of(rejected)):
             return False
         # A tie goes to the real problem.
         return not min(earlier, key=lambda one: (_distance(measures, one[1]), not one[0]))[0]
+
+
+def may_lower(case: Case, probability: float | None) -> bool:
+    return probability is not None and probability < UNLIKELY and case.severity == "high" and not case.stops_batch
 
 
 def ranges_of(rejected: Sequence[Mapping[str, float]]) -> Ranges:

@@ -8,48 +8,34 @@ from .cases import Case, Label
 from .fitting import Classifier, chances, fit
 from .precedents import Ranges, ranges_of, within
 
-PRIOR_LABELS = 3  # what the signatures' own opinion is worth
-FREEDOM = 3.0
-MOST_INFLUENCES = 8
+PRIOR_LABELS = 3  # what the checks' own opinion is worth
+C = 3.0  # the inverse of the regression's penalty
 
 
 def prior(case: Case) -> float:
-    """How far a signature is believed before any decision."""
+    """How far a check is believed before any decision."""
     return 0.5 if case.severity == "low" else 0.9
 
 
 @dataclass(frozen=True)
 class Worth:
-    """Without a classifier it is the signatures alone."""
+    """Without a classifier it is the checks alone."""
 
     classifier: Classifier | None = None
     kinds: Sequence[str] = ()  # those that it was trained on
     last_decision: int = 0
     rejected: Mapping[str, Ranges] = field(default_factory=dict)  # by place
+    segments: Sequence[str] | None = None  # those of the rejected cards; None in a model that 0.2.0 stored
 
-    def probabilities(self, cases: Sequence[Case]) -> list[float | None]:
+    def probability(self, case: Case) -> float | None:
         """None for a written rule's card, and for a kind that it has never seen."""
-        known = [not case.written and case.kind in self.kinds for case in cases]
-        found = iter(chances(self.classifier, [case for case, one in zip(cases, known, strict=True) if one]))
-        return [self._bounded(case, next(found)[True]) if one else None for case, one in zip(cases, known, strict=True)]
-
-    def _bounded(self, case: Case, probability: float) -> float:
-        """A regression would carry its doubt far beyond the cards that gave rise to it."""
-        return probability if within(case.measures, self.rejected.get(case.place, {})) else max(probability, 0.5)
-
-    def influences(self, cases: Sequence[Case]) -> list[tuple[str, float]]:
-        """The inputs that move its answers most: each one's weight times its spread. Positive means real."""
-        from sklearn.preprocessing import StandardScaler
-
-        if self.classifier is None:
-            return []
-        vectorizer, regression = (step for _, step in self.classifier.steps)
-        inputs = vectorizer.transform([case.inputs for case in cases])
-        pulls = regression.coef_[0] * StandardScaler(with_mean=False).fit(inputs).var_ ** 0.5
-        # Inputs that always go together have one pull, and the fullest name stands for them.
-        named = sorted(zip(vectorizer.feature_names_, pulls.tolist(), strict=True), key=lambda pair: len(pair[0]))
-        names = {round(pull, 6): name for name, pull in named}
-        return [(names[pull], pull) for pull in sorted(names, key=abs, reverse=True)[:MOST_INFLUENCES]]
+        if self.classifier is None or case.written or case.kind not in self.kinds:
+            return None
+        chance = chances(self.classifier, case)[True]
+        # A regression would carry its doubt far beyond the cards that gave rise to it.
+        if case.segment and self.segments is not None and case.segment not in self.segments:
+            return max(chance, prior(case))
+        return chance if within(case.measures, self.rejected.get(case.place, {})) else max(chance, 0.5)
 
 
 def train_worth(labels: Sequence[Label]) -> Worth:
@@ -67,4 +53,5 @@ def train_worth(labels: Sequence[Label]) -> Worth:
         if not label.real:
             rejected[label.case.place].append(label.case.measures)
     ranges = {place: ranges_of(alike) for place, alike in rejected.items()}
-    return Worth(fit(cases, answers, FREEDOM), sorted({case.kind for case in cases}), labels[-1].decision, ranges)
+    kinds, segments = {case.kind for case in cases}, {label.case.segment for label in learned if not label.real}
+    return Worth(fit(cases, answers, C), sorted(kinds), labels[-1].decision, ranges, sorted(segments))

@@ -1,23 +1,22 @@
 """A retrain: train a candidate, try it against the current models, and store the result in one transaction."""
 
 import hashlib
-import json
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from importlib import metadata
-from platform import python_version
 from typing import Literal
 
-from ..engine.sql import Connection, scalar
+from ..engine.sql import Connection
 from ..formatting import counted
-from ..store.database import Store, insert, stored_time
+from ..store.database import Store
+from ..store.models import forget_fitted, live_version, save_version
 from .cases import Label, read_labels
 from .causes import train_causes
-from .models import Models, UnloadableModelError, dump_models
+from .files import UnloadableModelError
+from .models import Models, dump_models
 from .relevance import train_worth
 from .scores import Figures
-from .versions import Version, list_versions, live_version, read_models, switch_to
+from .versions import Version, is_up_to_date, libraries, list_versions, read_models, switch_to
 
 FEWEST_LABELS = 8
 
@@ -46,11 +45,15 @@ class Retraining:
     message: str
     labels: int
     needed: int = 0
-    version: Version | None = None
+    version: Version[Figures] | None = None
+
+
+def card_versions(db: Connection) -> list[Version[Figures]]:
+    return list_versions(db, Figures.from_json)
 
 
 def count_labels(db: Connection) -> LabelCounts:
-    labels, trained_on = read_labels(db), scalar(db, "SELECT coalesce(max(last_decision), 0) FROM models")
+    labels, trained_on = read_labels(db), max((one.last_decision for one in card_versions(db)), default=0)
     return LabelCounts(
         total=len(labels),
         new=sum(label.decision > trained_on for label in labels),
@@ -67,18 +70,19 @@ def too_few(counts: LabelCounts) -> Retraining:
 def retrain(store: Store, who: str, progress: Progress) -> Retraining:
     """The caller holds the retraining lock. The store is held only to read the labels, and to save."""
     with store.session() as db:
-        counts, labels, versions, live = count_labels(db), read_labels(db), list_versions(db), live_version(db)
+        counts, labels, versions, live = count_labels(db), read_labels(db), card_versions(db), live_version(db)
     if counts.needed:
         return too_few(counts)
     progress(0.05, "Loading the current model")
     try:
-        current = read_models(store, live)
+        with store.session() as db:
+            current = read_models(db, live)
     except UnloadableModelError:
         current = Models()
     digest = hashlib.sha256(repr([(one.decision, one.verdict, one.cause) for one in labels]).encode()).hexdigest()
-    if versions and versions[0].digest == digest and current.version == live == _left_live(versions[0]):
+    if current.version == live and is_up_to_date(versions, digest, live):
         with store.transaction() as db:
-            _refit_detectors(db)
+            forget_fitted(db)
         message = (
             f"No decision has changed since model {versions[0].version} was trained, so there is nothing to learn."
         )
@@ -87,15 +91,15 @@ def retrain(store: Store, who: str, progress: Progress) -> Retraining:
     models = replace(models, version=versions[0].version + 1 if versions else 1)
     promoted = bool(figures.improved)
     progress(0.95, "Saving the version")
-    row = {"version": models.version, "trained_at": stored_time(), "who": who, "labels": len(labels), "digest": digest}
+    row = {"version": models.version, "who": who, "labels": len(labels), "digest": digest}
     row |= {"last_decision": labels[-1].decision, "against": current.version, "promoted": promoted}
-    row |= {"figures": figures.to_json(), "libraries": json.dumps(_libraries()), "file": dump_models(models)}
+    row |= {"figures": figures.to_json(), "libraries": libraries(), "file": dump_models(models)}
     with store.transaction() as db:
-        insert(db, "models", [row])
+        save_version(db, row)
         if promoted or current.version != live:
             switch_to(db, models if promoted else current, who)
-        _refit_detectors(db)
-        saved = list_versions(db)[0]
+        forget_fitted(db)
+        saved = card_versions(db)[0]
     return Retraining("promoted" if promoted else "not_promoted", saved.summary, len(labels), version=saved)
 
 
@@ -115,16 +119,3 @@ def train_and_try(labels: Sequence[Label], current: Models, progress: Progress) 
     if figures.worth.better != figures.causes.better:
         worth, causes = (worth, current.causes) if figures.worth.better else (current.worth, causes)
     return Models(worth=worth, causes=causes), figures
-
-
-def _left_live(version: Version) -> int:
-    return version.version if version.promoted else version.against
-
-
-def _refit_detectors(db: Connection) -> None:
-    """At its next scan each detector fits again, on a history that leaves out the accepted incidents."""
-    db.execute("DELETE FROM fitted")
-
-
-def _libraries() -> dict[str, str]:
-    return {name: metadata.version(name) for name in ("scikit-learn", "skops", "numpy")} | {"python": python_version()}

@@ -1,30 +1,41 @@
-"""Every version of the models, and which one is live."""
+"""Every version of the models, and which one is live. Each dataset's model of wrong cells has versions of its own."""
 
 import json
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from typing import Any, Generic, Protocol, TypeVar
 
-from ..engine.sql import Connection, registered, scalar
+from ..engine.sql import Connection
 from ..errors import WinnowError
-from ..store.database import Store, insert, next_id, records, stored_time
-from .cases import Case, open_cases
+from ..store.models import live_version, model_file, save_opinions, save_switch, stored_versions
+from ..store.verdicts import undecided_cards
+from .cases import Case
 from .models import Models, is_silent, load_models
-from .scores import Figures
+
+
+class _Figures(Protocol):
+    @property
+    def improved(self) -> str: ...
+
+
+F = TypeVar("F", bound=_Figures)
 
 
 @dataclass(frozen=True)
-class Version:
+class Version(Generic[F]):
     version: int
     trained_at: datetime
     who: str
-    labels: int
+    labels: int  # decided cards, or labelled cells
     last_decision: int
     digest: str
-    against: int  # the version that it was compared with; 0 is the signatures alone
+    against: int  # the version that it was compared with; 0 is the built-in checks alone
     promoted: bool
     live: bool
-    figures: Figures
+    figures: F
     libraries: dict[str, str]
+    dataset: str | None = None  # whose model of wrong cells it is
 
     @property
     def status(self) -> str:
@@ -32,64 +43,69 @@ class Version:
 
     @property
     def summary(self) -> str:
-        rival = version_name(self.against)
+        name, rival = f"Model {self.version}" + f" of {self.dataset}" * bool(self.dataset), version_name(self.against)
         if self.promoted:
-            return f"Model {self.version} did better than {rival} on {self.figures.improved}, and went live."
-        return f"Model {self.version} did no better than {rival}, so it did not go live."
+            return f"{name} did better than {rival} on {self.figures.improved}, and went live."
+        return f"{name} did no better than {rival}, so it did not go live."
 
 
 def version_name(version: int) -> str:
-    return f"model {version}" if version else "the signatures alone"
+    return f"model {version}" if version else "the built-in checks alone"
 
 
-def live_version(db: Connection) -> int:
-    return scalar(db, "SELECT coalesce(arg_max(version, id), 0) FROM model_switches")
-
-
-def list_versions(db: Connection) -> list[Version]:
-    """Newest first."""
-    found, live = records(db, "SELECT * EXCLUDE (file) FROM models ORDER BY version DESC"), live_version(db)
+def list_versions(db: Connection, figures: Callable[[str], F], dataset: str | None = None) -> list[Version[F]]:
+    """Newest first. `figures` reads their stored figures."""
+    found, live = stored_versions(db, dataset), live_version(db, dataset)
     for one in found:
         one["trained_at"], one["live"] = one["trained_at"].replace(tzinfo=UTC), one["version"] == live
-        one["figures"], one["libraries"] = Figures.from_json(one["figures"]), json.loads(one["libraries"])
+        one["figures"], one["libraries"] = figures(one["figures"]), json.loads(one["libraries"])
     return [Version(**one) for one in found]
 
 
-def read_models(store: Store, version: int | None = None) -> Models:
-    """By default, the live ones. The store is not held while they load."""
-    with store.session() as db:
-        version = live_version(db) if version is None else version
-        file = scalar(db, f"SELECT file FROM models WHERE version = {int(version)}") if version else None
-    return Models() if file is None else load_models(version, file)
+def is_up_to_date(versions: Sequence[Version[Any]], digest: str, live: int) -> bool:
+    """The latest version had these very labels, and nobody has rolled back since."""
+    latest = next(iter(versions), None)
+    return bool(latest and latest.digest == digest and live == (latest.version if latest.promoted else latest.against))
 
 
-def version_to_restore(db: Connection, wanted: int | None) -> int:
+def libraries() -> str:
+    from importlib import metadata
+    from platform import python_version
+
+    return json.dumps(
+        {name: metadata.version(name) for name in ("scikit-learn", "numpy")} | {"python": python_version()}
+    )
+
+
+def read_models(db: Connection, version: int | None = None) -> Models:
+    """The models of cards: by default, the live ones."""
+    version = live_version(db) if version is None else version
+    return Models() if (file := model_file(db, version)) is None else load_models(version, file)
+
+
+def version_to_restore(db: Connection, wanted: int | None, dataset: str | None = None) -> int:
     """By default, the one that the live version replaced."""
-    versions = {one.version: one for one in list_versions(db)}
+    versions = {one["version"]: one for one in stored_versions(db, dataset)}
     if wanted is None:
-        if not (live := live_version(db)):
-            raise WinnowError("No model is live, so there is nothing to roll back. Name a version to bring it back.")
-        return versions[live].against
+        if not (live := live_version(db, dataset)):
+            whose = f"No model of {dataset}" if dataset else "No model of cards"
+            raise WinnowError(f"{whose} is live, so there is nothing to roll back. `winnow models` lists every model.")
+        return versions[live]["against"]
     if wanted and wanted not in versions:
-        raise WinnowError(f"There is no model {wanted}. `winnow models` lists them.")
-    if wanted and not versions[wanted].promoted:
+        raise WinnowError(f"There is no model {wanted}{f' of {dataset}' * bool(dataset)}. `winnow models` lists them.")
+    if wanted and not versions[wanted]["promoted"]:
         raise WinnowError(f"Model {wanted} did no better than the one before it, so it was never live. Choose another.")
     return wanted
 
 
 def switch_to(db: Connection, models: Models, who: str) -> None:
     """Makes them live, and has them rank the open cards, which keep their severity and their cause."""
-    import pyarrow as pa
-
-    switch = {"id": next_id(db, "model_switches"), "version": models.version, "who": who, "switched_at": stored_time()}
-    insert(db, "model_switches", [switch])
-    cards, changed = open_cases(db), []
-    for card, opinion in zip(cards, models.opinions([Case.stored(card) for card in cards]), strict=True):
+    save_switch(db, models.version, who)
+    changed = {}
+    for card in undecided_cards(db):
+        opinion, evidence = models.opinion(Case.stored(card)), json.loads(card["evidence"])
         if opinion["cause"] != card["raised_cause"]:
             opinion |= {"cause": card["raised_cause"], "cause_probability": None}
-        evidence = json.loads(card["evidence"])
         if "model" in evidence or not is_silent(opinion):
-            changed.append({"id": card["id"], "evidence": json.dumps(evidence | {"model": opinion})})
-    if changed:
-        with registered(db, pa.Table.from_pylist(changed)) as given:
-            db.execute(f"UPDATE cards SET evidence = given.evidence FROM {given} given WHERE cards.id = given.id")
+            changed[card["id"]] = evidence | {"model": opinion}
+    save_opinions(db, changed)

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from ..errors import StaleCardError
 from ..store.contracts import current_contract
-from ..store.database import insert, stored_time
+from ..store.verdicts import decline_change
 from .base import WorkspaceBase
 
 if TYPE_CHECKING:
@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from ..learning.job import JobState
     from ..learning.proposals import Proposal
     from ..learning.retraining import LabelCounts, Progress, Retraining
+    from ..learning.scores import Figures
     from ..learning.versions import Version
     from ..model.cards import Recheck
 
@@ -49,33 +50,33 @@ class Learning(WorkspaceBase):
 
         return Job(self._store).state()
 
-    def models(self) -> list[Version]:
+    def models(self) -> list[Version[Figures]]:
         """Every version, newest first."""
-        from ..learning.versions import list_versions
+        from ..learning.retraining import card_versions
 
         with self._store.session() as db:
-            return list_versions(db)
+            return card_versions(db)
 
     def model_trouble(self) -> str | None:
         """Why the live version cannot be used, if it cannot."""
-        from ..learning.models import UnloadableModelError
+        from ..learning.files import UnloadableModelError
         from ..learning.versions import read_models
 
         try:
-            read_models(self._store)
+            with self._store.session() as db:
+                read_models(db)
         except UnloadableModelError as error:
             return str(error)
         return None
 
     def roll_back(self, version: int | None = None) -> int:
-        """Makes an earlier version live: by default the one that the live one replaced; 0 for the signatures alone."""
+        """Makes an earlier version live: by default the one that the live one replaced; 0 for the checks alone."""
         from ..learning.job import Job
         from ..learning.versions import read_models, switch_to, version_to_restore
 
         self.user.require_admin("roll a model back")
         with self._store.session() as db:
-            version = version_to_restore(db, version)
-        models = read_models(self._store, version)
+            models = read_models(db, version := version_to_restore(db, version))
         with Job(self._store).excluded(), self._store.transaction() as db:
             switch_to(db, models, self.user.name)
         return version
@@ -98,16 +99,13 @@ class Learning(WorkspaceBase):
     def approve(self, proposal: str) -> Recheck:
         """Saves the proposed contract, and checks the held rows again under it."""
         from ..contract import parse_contract
-        from ..review.recheck import recheck, release_orphans
+        from ..review.recheck import recheck
 
         self.user.require_admin("change a contract")
         with self._store.session() as db:
             chosen = self._proposal(proposal)
             contract = parse_contract(chosen.text, current_contract(db, chosen.dataset).folder)
-            result = recheck(self._store, chosen.dataset, contract, self.user.name, given=False, preview=False)
-        if result.released:
-            release_orphans(self._store, chosen.dataset, self.user.name)
-        return result
+        return recheck(self._store, chosen.dataset, contract, self.user.name, given=False, preview=False)
 
     def decline(self, proposal: str) -> None:
         """Leaves the rule as written. Only later rejections count towards another proposal."""
@@ -115,8 +113,7 @@ class Learning(WorkspaceBase):
         with self._store.session():
             chosen = self._proposal(proposal)
             with self._store.transaction() as db:
-                row = {"dataset": chosen.dataset, "rule": chosen.rule, "who": self.user.name}
-                insert(db, "declined_changes", [row | {"declined_at": stored_time()}])
+                decline_change(db, chosen.dataset, chosen.rule, self.user.name)
 
     def _proposal(self, proposal: str) -> Proposal:
         if found := next((one for one in self.proposals() if one.id == proposal), None):

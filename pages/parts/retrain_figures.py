@@ -5,7 +5,7 @@ import re
 import altair as alt
 import streamlit as st
 
-from core.learning.scores import CauseTrial, WorthTrial
+from core.learning.scores import CauseTrial, Figures, WorthTrial
 from core.learning.versions import Version, version_name
 
 from .charts import AMBER, GREY, TEAL, show_altair
@@ -16,7 +16,7 @@ from .wording import spoken
 _LEGEND = alt.Legend(orient="top", title=None, labelLimit=300)
 
 
-def show_comparison(version: Version) -> None:
+def show_comparison(version: Version[Figures]) -> None:
     worth, causes = version.figures.worth, version.figures.causes
     names = f"Model {version.version}", spoken(version_name(version.against))
     with st.container(gap=None):

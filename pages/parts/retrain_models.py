@@ -8,6 +8,7 @@ from core import Workspace
 from core.formatting import counted
 from core.learning.job import JobState
 from core.learning.retraining import LabelCounts
+from core.learning.scores import Figures
 from core.learning.versions import Version, version_name
 
 from .links import link, number_in_url, page_offset, pager, set_query, show_linked
@@ -40,7 +41,9 @@ def show_models(workspace: Workspace) -> None:
             _versions(workspace, versions, running)
 
 
-def _training(workspace: Workspace, labels: LabelCounts, versions: list[Version], job: JobState | None) -> None:
+def _training(
+    workspace: Workspace, labels: LabelCounts, versions: list[Version[Figures]], job: JobState | None
+) -> None:
     def start() -> None:
         set_query(model=None, page=None)
         workspace.start_retraining()
@@ -96,7 +99,7 @@ def _labels(labels: LabelCounts, trained: bool) -> None:
     )
 
 
-def _versions(workspace: Workspace, versions: list[Version], running: bool) -> None:
+def _versions(workspace: Workspace, versions: list[Version[Figures]], running: bool) -> None:
     def restore(version: int) -> str:
         return f"From now on, cards are judged by {version_name(workspace.roll_back(version))}."
 
@@ -113,7 +116,7 @@ def _versions(workspace: Workspace, versions: list[Version], running: bool) -> N
     pager(len(versions), VERSIONS_ON_A_PAGE)
 
 
-def _line(version: Version) -> list[Html | str | int]:
+def _line(version: Version[Figures]) -> list[Html | str | int]:
     libraries = ", ".join(f"{name} {number}" for name, number in version.libraries.items())
     return [
         tag("td.tight", link("retrain", f"Model {version.version}", model=version.version)),

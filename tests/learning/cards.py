@@ -50,7 +50,7 @@ def labels_of(told):
     return [Label(case(one), turn, verdict, cause, bool(cause)) for turn, (one, verdict, cause) in enumerate(told, 1)]
 
 
-def file_cards(workspace, *findings, joining=False):
+def file_cards(workspace, *findings, joining=False, later=0):
     """As a scan files them, the live model included, on the dataset `d`'s first batch. Each gets its own card."""
     store = Store(workspace.folder)
     if "d" not in workspace.datasets():
@@ -61,7 +61,7 @@ def file_cards(workspace, *findings, joining=False):
         batches = load_batches(db, "d")
         for number, finding in enumerate(findings, turn):
             finding = finding if joining else replace(finding, variant=str(number))
-            draft = Draft(finding, [finding], START + timedelta(days=number), batches[0].id)
+            draft = Draft(finding, [finding], START + timedelta(days=number + later), batches[0].id)
             ids += file_drafts(db, "d", assess(db, [draft]))
         refresh_cards(db, "d", set(ids), batches)
     return [workspace.card(one) for one in ids]

@@ -6,6 +6,7 @@ import sys
 import threading
 import time
 from datetime import timedelta
+from pathlib import Path
 
 import pytest
 
@@ -74,6 +75,53 @@ def test_an_open_alert_is_continued_rather_than_lowered(trained):
     assert (small.id, small.severity) == (large.id, "high")
 
 
+def test_rejects_in_one_segment_never_lower_an_alert_in_another(trained):
+    def closed(channel):
+        return alert("missing_segment", 0.2, "channel", evidence={"segment": {"column": "channel", "value": channel}})
+
+    tell(trained, [(closed("branch"), "reject", None)] * 6)
+    assert trained.retrain().outcome == "promoted"
+    branch, atm = file_cards(trained, closed("branch"), closed("atm"))
+    assert (branch.severity, atm.severity, atm.evidence["model"]["probability"]) == ("low", "high", 0.9)
+
+
+def test_each_lowered_alert_is_counted_though_it_joins_a_card_that_was_low(trained):
+    findings = dip(severity="low"), dip(), dip()
+    cards = [file_cards(trained, one, joining=True, later=day)[0] for day, one in enumerate(findings)]
+    assert (len({card.id for card in cards}), trained.watch().overall.lowered) == (1, 2)
+
+
+def test_a_new_normal_is_no_false_alarm_and_a_correction_is_no_card_of_winnows(decided):
+    before = decided.watch().overall
+    decided.decide("reject", file_cards(decided, dip())[0].id, remedy="new_normal")
+    decided.report_batch("d", 1)
+    after = decided.watch().overall
+    assert (after.cards - before.cards, after.rejected, decided.labels().verdicts["keep"]) == (1, before.rejected, 1)
+
+
+def test_a_model_that_0_2_0_stored_speaks_as_it_did(trained):
+    file = Path(__file__).with_name("model-0.2.0.skops").read_bytes()
+    sql(trained, f"UPDATE models SET file = from_hex('{file.hex()}')")
+    cards = file_cards(trained, dip(), dip(1.0), alert("stale_data"), alert("stale_data", 2.5))
+    said = [(card.severity, card.cause, card.evidence["model"]["probability"]) for card in cards]
+    assert said == [
+        ("low", "partial_load", 0.1871),
+        ("high", "partial_load", 0.6475),
+        ("high", "resend", 0.9584),
+        ("high", "outage", 0.9938),
+    ]
+    assert cards[-1].evidence["model"]["cause_probability"] == 0.7247
+
+
+def test_a_scan_with_a_live_model_imports_no_training_library(trained, write):
+    script = """import sys; from core import Workspace
+workspace = Workspace(sys.argv[1]); workspace.scan(sys.argv[2], "d", at="2025-06-01")
+assert workspace.cards(), "the model had no card to speak on"
+print([name for name in ("sklearn", "skops", "scipy") if name in sys.modules])"""
+    command = [sys.executable, "-c", script, trained.folder, write("d.csv", "amount,extra\n2,1\n")]
+    assert subprocess.run(command, cwd=ROOT, check=True, capture_output=True, text=True).stdout == "[]\n"
+
+
 def test_a_contract_that_asks_for_high_gets_it(trained):
     trained.recheck("d", parse_contract("monitors: [{column: Amount, severity: high}]"))
     assert file_cards(trained, dip())[0].severity == "high"
@@ -121,12 +169,8 @@ def test_a_retrain_has_the_detectors_fit_again(decided):
     assert sql(decided, "FROM fitted") == []
 
 
-@pytest.mark.parametrize("fault", ["damaged", "upgraded"])
-def test_a_model_that_no_longer_loads_means_signatures_and_a_notice(trained, write, monkeypatch, fault):
-    if fault == "damaged":
-        sql(trained, "UPDATE models SET file = file[:200]")
-    else:
-        monkeypatch.setattr("sklearn.base.__version__", "99.0")
+def test_a_model_that_no_longer_loads_means_the_checks_alone_and_a_notice(trained, write):
+    sql(trained, "UPDATE models SET file = file[:200]")
     (result,) = trained.scan(write("d.csv", "amount\n2\n"), at="2025-06-01")
     assert result.gold == 1 and "Model 1 no longer loads" in result.notes[-1]
     assert file_cards(trained, dip())[0].severity == "high"
@@ -167,7 +211,7 @@ def test_a_running_retrain_shows_its_progress_and_blocks_only_another(decided):
 
 def test_a_kill_while_saving_leaves_no_half_version(decided):
     script = """import os, sys, core.learning.retraining as retraining
-retraining._refit_detectors = lambda db: os.kill(os.getpid(), 9)
+retraining.forget_fitted = lambda db: os.kill(os.getpid(), 9)
 from core import Workspace; Workspace(sys.argv[1]).retrain()"""
     assert subprocess.run([sys.executable, "-c", script, decided.folder], cwd=ROOT, check=False).returncode == -9
     assert (decided.models(), decided.retraining().status) == ([], "failed")
@@ -181,7 +225,7 @@ def test_the_commands_list_and_roll_back(trained):
     folder = trained.folder.parent
     (version,) = map(json.loads, winnow(folder, "models", "--json").stdout.splitlines())
     assert (version["live"], version["labels"], "scikit-learn" in version["libraries"]) == (True, 24, True)
-    assert "the signatures alone" in winnow(folder, "rollback").stdout
+    assert "the built-in checks alone" in winnow(folder, "rollback").stdout
     assert "was live" in winnow(folder, "models").stdout
     assert winnow(folder, "rollback").returncode == 2
 

@@ -19,7 +19,7 @@ def tried(told, current=None):
 
 def lowered(told, finding, dataset="d"):
     labels, asked = labels_of(told), case(finding, dataset)
-    return Precedents(labels).lowers(asked, train_worth(labels).probabilities([asked])[0])
+    return Precedents(labels).lowers(asked, train_worth(labels).probability(asked))
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -102,7 +102,9 @@ def test_only_the_like_of_what_was_rejected_is_lowered(finding, dataset, expecte
 
 
 def test_a_card_far_beyond_the_rejected_ones_is_not_called_unlikely():
-    alike, beyond = train_worth(labels_of([(dip(), "reject", None)] * 10)).probabilities([case(dip()), case(dip(0.9))])
+    alike, beyond = map(
+        train_worth(labels_of([(dip(), "reject", None)] * 10)).probability, [case(dip()), case(dip(0.9))]
+    )
     assert alike < 0.3 and beyond == 0.5
 
 
@@ -112,5 +114,5 @@ def test_a_kept_card_protects_its_like():
 
 def test_wild_features_are_harmless():
     wild = replace(dip(), features={"size": 1e300, "nan": float("nan"), "infinite": float("inf")})
-    (probability,) = train_worth(labels_of([*story(12), (wild, "accept", None)])).probabilities([case(wild)])
+    probability = train_worth(labels_of([*story(12), (wild, "accept", None)])).probability(case(wild))
     assert 0.5 < probability <= 1

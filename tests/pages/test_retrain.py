@@ -40,7 +40,7 @@ def test_reviewing_and_retraining_make_a_model_that_scores_the_next_scan(served,
     expect(page.get_by_text("Model 1, trained on past decisions")).to_contain_text("<b>vendor</b> upgrade")
 
     visit(page, f"{served.url}/retrain")
-    page.get_by_role("button", name="Roll back to the signatures alone").click()
+    page.get_by_role("button", name="Roll back to the built-in checks alone").click()
     expect(page.get_by_text("No model is live")).to_be_visible()
 
     page.get_by_text("Watch the watchdog").click()
@@ -60,7 +60,7 @@ def test_a_retrain_from_elsewhere_shows_after_a_reload_and_cannot_be_started_twi
     finally:
         go_on.set()
         worker.join()
-    expect(page.get_by_text("Model 1 did no better than the signatures alone")).to_be_visible()
+    expect(page.get_by_text("Model 1 did no better than the built-in checks alone")).to_be_visible()
 
 
 def test_a_proposed_change_is_approved_from_its_diff(served, page, tmp_path):

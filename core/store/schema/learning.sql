@@ -10,11 +10,14 @@ CREATE TABLE models (
     promoted BOOLEAN NOT NULL,
     figures VARCHAR NOT NULL,
     libraries VARCHAR NOT NULL,
-    file BLOB NOT NULL              -- skops
+    file BLOB NOT NULL,
+    dataset VARCHAR                 -- whose model of wrong cells it is; NULL for the models of cards
 );
 
--- Only appends: the latest row names the live version. Version 0 is the signatures alone.
-CREATE TABLE model_switches (id BIGINT NOT NULL, version INTEGER NOT NULL, who VARCHAR NOT NULL, switched_at TIMESTAMP NOT NULL);
+-- Only appends: a dataset's latest row names its live version. Version 0 is the built-in checks alone.
+CREATE TABLE model_switches (
+    id BIGINT NOT NULL, version INTEGER NOT NULL, who VARCHAR NOT NULL, switched_at TIMESTAMP NOT NULL, dataset VARCHAR
+);
 
 -- A proposed contract change that was turned down. Only later rejections count towards the next one.
 CREATE TABLE declined_changes (dataset VARCHAR NOT NULL, rule VARCHAR NOT NULL, who VARCHAR NOT NULL, declined_at TIMESTAMP NOT NULL);

@@ -1,0 +1,2 @@
+ALTER TABLE models ADD COLUMN dataset VARCHAR;
+ALTER TABLE model_switches ADD COLUMN dataset VARCHAR;
