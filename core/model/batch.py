@@ -38,6 +38,8 @@ class Batch:
     clock: str | None = None  # the column that the source was split into days by
     late: bool = False  # more rows for a time that already has a batch: its size says nothing
     metrics: dict[str, Any] = field(default_factory=dict)  # the contract's, as `pipeline/metrics.py` measures them
+    # Columns that are not as they first arrived, as in updates of old rows. The monitors neither judge nor learn them.
+    unwatched: tuple[str, ...] = ()
 
     def column(self, name: str) -> Column | None:
         return next((column for column in self.columns if column.name == name), None)

@@ -10,19 +10,16 @@ from typing import Any
 from ...contract import name_key
 from ...contract.editing import edited
 from ...contract.limits import BOUNDS
-from ...engine.sql import Connection, connect, ident, literal, registered, scalar
+from ...engine.sql import Connection, connect, ident, registered
 from ...errors import ContractError
 from ...formatting import listed
 from ...sources import typed_sql
 from ...store.batches import load_batches
 from ...store.contracts import ContractVersion, contract_versions
-from ...store.database import records
-from ...store.state import state_sql
+from ...store.verdicts import answers_to_rule, last_declined, rejected_rules
 from .relaxing import Answers, locate, relax
 
 FEWEST_REJECTIONS = 3
-# A SQL rule's name, or a rule's condition. Other variants tell apart findings of one rule.
-_VARIANT = "CASE WHEN tier = 1 AND rule <> 'missing_column' THEN variant ELSE '' END"
 
 
 @dataclass(frozen=True)
@@ -38,14 +35,7 @@ class Proposal:
 
 
 def propose(db: Connection, dataset: str) -> list[Proposal]:
-    rejected = records(
-        db,
-        f"""{state_sql(dataset, "written")}
-        SELECT f.rule, f.columns, {_VARIANT} AS variant
-        FROM live_findings f JOIN live_outcomes o ON o.finding = f.id
-        WHERE o.verdict = 'reject' AND o.effect = 'release'
-        GROUP BY ALL HAVING count(DISTINCT o.decision) >= {FEWEST_REJECTIONS} ORDER BY ALL""",
-    )
+    rejected = rejected_rules(db, dataset, FEWEST_REJECTIONS)
     versions = contract_versions(db, dataset) if rejected else []
     return [proposal for rule in rejected if (proposal := _proposal(db, dataset, versions, **rule))]
 
@@ -59,7 +49,7 @@ def _proposal(
     name = f"{rule} on {listed(columns)}" if columns else rule
     name = f"the rule '{variant}'" if rule == "sql" else f"{name} where {variant}" if variant else name
     since = _last_word(db, dataset, name, versions, (rule, columns, variant))
-    answered = _answered(db, dataset, rule, columns, variant)
+    answered = answers_to_rule(db, dataset, rule, columns, variant)
     rejections = [one for one in answered if one["verdict"] == "reject" and one["decided_at"] > since]
     upheld = [one for one in answered if one["verdict"] != "reject"]
     if (count := len({one["decision"] for one in rejections})) < FEWEST_REJECTIONS:
@@ -83,23 +73,7 @@ def _last_word(db: Connection, dataset: str, name: str, versions: list[ContractV
     rewritten = [
         one.saved_at for one, now, was in zip(versions[1:], settings[1:], settings, strict=False) if now != was
     ]
-    ours = f"dataset = {literal(dataset)} AND rule = {literal(name)}"
-    return max([*rewritten, scalar(db, f"SELECT max(declined_at) FROM declined_changes WHERE {ours}") or datetime.min])
-
-
-def _answered(db: Connection, dataset: str, rule: str, columns: list[str], variant: str) -> list[dict[str, Any]]:
-    """Each decision on each of the rule's findings, with the values that it decided."""
-    ours = f"written AND rule = {literal(rule)} AND {_VARIANT} = {literal(variant)}"
-    found = records(
-        db,
-        f"""{state_sql(dataset, ours)}
-        SELECT o.decision, o.verdict, d.decided_at, f.card, f.batch, f.columns,
-            list(DISTINCT coalesce(a.value, f.count::VARCHAR)) AS "values"
-        FROM live_outcomes o JOIN live_findings f ON f.id = o.finding JOIN live_decisions d ON d.id = o.decision
-            LEFT JOIN live_anomalies a USING (finding, row)
-        WHERE o.effect <> 'clear' AND d.card = f.card GROUP BY ALL""",
-    )
-    return [one for one in found if one["columns"] == columns]
+    return max([*rewritten, last_declined(db, dataset, name) or datetime.min])
 
 
 def _values(
