@@ -16,6 +16,20 @@ from ..store.database import Store
 if TYPE_CHECKING:
     from ..pipeline.request import ScanRequest
 
+_HADOOP_ONLY = (
+    "s3a:",
+    "s3n:",
+    "hdfs:",
+    "viewfs:",
+    "webhdfs:",
+    "swebhdfs:",
+    "wasb",
+    "dbfs:",
+    "ofs:",
+    "o3fs:",
+    "alluxio:",
+)
+
 
 @dataclass(frozen=True)
 class Located:
@@ -42,8 +56,8 @@ def located(
     overlap: str | int | None = None,
     on_cluster: bool = False,
 ) -> Iterator[Located]:
-    """A cluster reads an object store itself."""
-    if on_cluster or not is_uri(source):
+    """A cluster reads an object store itself, and only a cluster has the settings for Hadoop's own schemes."""
+    if on_cluster or not is_uri(source) or source.startswith(_HADOOP_ONLY):
         yield Located(source, selection_of(source, table, query, watermark, overlap))
         return
     from .object_stores import ObjectStore, downloaded
