@@ -5,15 +5,15 @@ from __future__ import annotations
 import cmath
 import math
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from datetime import UTC, datetime, time, timedelta
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from datetime import UTC, date, datetime, time, timedelta
 from itertools import pairwise
 from statistics import median, median_low
 
 from ...contract import Contract
 from ...model.batch import PastBatch
-from .calendar import is_closed
+from .calendar import holiday_name, is_closed, special_days
 
 HOUR, DAY = timedelta(hours=1), timedelta(days=1)
 MONTH = timedelta(days=30.44)
@@ -68,6 +68,7 @@ class Cadence:
     silent_weekdays: frozenset[int] = frozenset()
     silent_hours: frozenset[tuple[int, int]] = frozenset()  # weekday and hour
     dated: bool = False  # batches carry a day and no time, so a day's batch can only come once the day is over
+    holidays: Mapping[str, bool] = field(default_factory=dict)  # that the feed has met, and whether it was silent
 
     @property
     def grace(self) -> timedelta:
@@ -81,7 +82,15 @@ class Cadence:
         if self.grid.step > DAY:  # a holiday delays a weekly batch, and does not cancel it
             return True
         skipped_by_clock_change = wall_clock(self.contract, due.replace(tzinfo=self.contract.zone)) != due
-        return not is_closed(self.contract, due.date()) and (self.grid.step == DAY or not skipped_by_clock_change)
+        return not self._rests(due.date()) and (self.grid.step == DAY or not skipped_by_clock_change)
+
+    def _rests(self, day: date) -> bool:
+        """A holiday excuses a feed that has been silent on holidays, and a daily one that has not met any yet."""
+        if not is_closed(self.contract, day):
+            return False
+        if (name := holiday_name(self.contract, day)) is None:
+            return True
+        return self.holidays.get(name, any(self.holidays.values()) if self.holidays else self.grid.step == DAY)
 
     def coming(self, before: int | None = None) -> Iterator[int]:
         """The slots after the latest batch in which one is due."""
@@ -102,14 +111,22 @@ def learn_cadence(contract: Contract, past: Sequence[PastBatch]) -> Cadence | No
     if len(times) < (1 if declared else FEWEST_BATCHES):
         return None
     grid = _grid(times[-60:], declared or _usual_step(times[-60:]), declared is not None)
+    by_day = Counter(wall_clock(contract, batch.time).date() for batch in past if not batch.late)
     if grid.step >= DAY:
         times = times[-60:]
     filled = {grid.slot(moment) for moment in times}
     slots = range(max(min(filled), max(filled) - MOST_SLOTS), max(filled) + 1)
     weekdays, hours = _silences(contract, grid, slots, filled) if grid.step <= DAY else (frozenset(), frozenset())
     dated = grid.step >= DAY and all(moment.time() == time() for moment in times[-5:])
-    cadence = Cadence(contract, grid, max(filled), weekdays, hours, dated)
+    cadence = Cadence(contract, grid, max(filled), weekdays, hours, dated, _holidays_met(contract, by_day, weekdays))
     return cadence if declared or _is_kept(cadence, slots, filled) else None
+
+
+def _holidays_met(contract: Contract, batches: Counter[date], silent_weekdays: frozenset[int]) -> dict[str, bool]:
+    """For each holiday, whether less than half of the usual batches came the last time."""
+    days = special_days(contract, min(batches) + DAY, max(batches) - DAY) if batches else {}
+    met = {day: holiday_name(contract, day) for day in days if day.weekday() not in silent_weekdays}
+    return {name: 2 * batches[day] < median(batches.values()) for day, name in met.items() if name}
 
 
 def _usual_step(times: list[datetime]) -> timedelta:

@@ -29,12 +29,16 @@ def is_shopping(day: date) -> bool:
     return day in _shopping_days(day.year)
 
 
-def is_closed(contract: Contract, day: date) -> bool:
-    """No batch is due on such a day."""
+def holiday_name(contract: Contract, day: date) -> str | None:
+    """Of a public holiday. A day that the owner has listed as closed has none."""
     calendar = contract.calendar
-    if calendar is None:
-        return False
-    return day in calendar.closed or (calendar.country is not None and day in _holidays(calendar.country, day.year))
+    if calendar is None or calendar.country is None or day in calendar.closed:
+        return None
+    return _holidays(calendar.country, day.year).get(day)
+
+
+def is_closed(contract: Contract, day: date) -> bool:
+    return contract.calendar is not None and (day in contract.calendar.closed or bool(holiday_name(contract, day)))
 
 
 def special_days(contract: Contract, start: date, end: date) -> dict[date, str]:

@@ -12,7 +12,7 @@ import numpy as np
 from ...contract import Contract
 from ...model.batch import PastBatch
 from .baseline import deviance, deviations, forecast, share_at
-from .judging import setting_for
+from .limits import setting_for
 from .measures import HISTORY_DEPTH, Measures, measures_of
 from .measuring import MOST_COUNTED
 from .past import FEWEST_POINTS, Past, Seasons

@@ -105,17 +105,17 @@ def _has_held(case: MonitorContext, column: EncodedColumn, code: int, placeholde
 def truncation(case: MonitorContext) -> None:
     """Texts pile up at one length at the expense of longer ones, and are the openings of the usual ones."""
     for name in dict.fromkeys(
-        one.series.column or "" for one in case.changes("at_length", "extreme", "length", "share")
+        one.series.column or "" for one in case.changes("at_length", "longest", "length", "share")
     ):
         column, mean = case.table.columns[name], case.read(Series("length", name))
         if column.is_numeric or mean is None or mean.shift >= 0:
             continue
-        piled = [one for one in case.strayed("at_length", "extreme", "share", column=name) if one.shift > 0]
+        piled = [one for one in case.strayed("at_length", "longest", "share", column=name) if one.shift > 0]
         if not piled or any(one.shift > 0 for one in case.changes("opening", "characters", column=name)):
             continue
         lead, sizes = piled[0], lengths(column)
         value = lead.series.value or ""
-        width = {"share": len(value), "extreme": sizes.max()}.get(lead.series.name) or int(value or 0)
+        width = {"share": len(value), "longest": sizes.max()}.get(lead.series.name) or int(value or 0)
         if 0 < width < mean.expected * 2 and _are_openings(case, column, sizes == width, lead):
             rows = rows_with(column, sizes == width)
             where, evidence = segment_of(case.table, rows, [name])

@@ -16,8 +16,9 @@ from ...model.findings import Cause, Finding, Severity
 from ...profiling.encoding import EncodedColumn
 from ...sources.columns import TIMES
 from .calendar import AROUND, nearest_special
-from .judging import BORDERLINE, Judgement
+from .judging import Judgement
 from .lessons import Lessons
+from .limits import BORDERLINE
 from .measures import HISTORY_DEPTH
 from .measuring import Table, measure
 from .past import Past
@@ -74,7 +75,9 @@ class MonitorContext:
         return [reading for reading in self.strayed(*names, column=column) if reading.severity]
 
     def trial(self, table: Table, only: Collection[str] | None = None) -> Judgement:
-        return Judgement(measure(table, self.past, only).measures(), self.past, self.batch.contract, self.lessons)
+        return Judgement(
+            measure(table, self.past, only).measures(), table, self.past, self.batch.contract, self.lessons
+        )
 
     def is_ordinary(self, edited: Sequence[EncodedColumn], ignoring: Collection[MetricName] = ()) -> bool:
         """Whether these columns would pass, if they stood in place of the batch's own. This tests a cause."""

@@ -35,7 +35,7 @@ def drift(case: MonitorContext) -> None:
     known = judged.sound[:, judged.moving[followed]]
     known[-1] = True
     plain = np.where(known, judged.plain[:, followed], np.nan)
-    moved = np.abs(median(plain[-RECENT:]) - median(plain[-GAP - REFERENCE : -GAP])) >= NOTABLE[1] / 2
+    moved = np.abs(median(plain[-RECENT:]) - median(plain[-GAP - REFERENCE : -GAP])) >= 0.8 * NOTABLE[1]
     found = []
     for at, series in zip(judged.moving[followed][moved].tolist(), plain.T[moved], strict=True):
         reading = judged.reading_at(at)

@@ -1,4 +1,4 @@
-"""The forms that values take. Each view gives every distinct value 64 bits, one for each of its bins that holds it."""
+"""The forms that values take. A view is a matrix that says, for each of its bins, which distinct values it holds."""
 
 from __future__ import annotations
 
@@ -35,16 +35,19 @@ _TIME_STEPS = {
     1: "fall on a whole second", 60: "fall on a whole minute", 900: "fall on a quarter of an hour",
     3600: "fall on a whole hour", 86400: "fall at midnight",
 }  # fmt: skip
-_STEP_WORDS = [*_STEPS.values(), *_TIME_STEPS.values()]
+_GRID, _TIME_GRID = (np.array(list(steps), float)[:, None] for steps in (_STEPS, _TIME_STEPS))
+_OF_TEXTS: tuple[MetricName, ...] = ("at_length", "characters", "opening", "closing")
 _WORDS: dict[MetricName, list[str]] = {
     "at_length": [*(f"have {counted(n, 'character')}" for n in range(LONGEST)), f"have {LONGEST} characters or more"],
     "characters": [f"contain {kind}" for kind in _INSIDE],
     "opening": [f"start with {kind}" for kind in _AT_AN_END],
     "closing": [f"end with {kind}" for kind in _AT_AN_END],
-    "digits": _STEP_WORDS,
-    "rounding": _STEP_WORDS,
+    "digits": list(_STEPS.values()),
+    "rounding": list(_STEPS.values()),
+    "on_the_hour": list(_TIME_STEPS.values()),
     "sign": ["are negative"],
-    "extreme": ["equal the batch's smallest", "equal the batch's largest", "are as long as the batch's longest"],
+    "extreme": ["equal the batch's smallest", "equal the batch's largest"],
+    "longest": ["are as long as the batch's longest"],
 }
 
 
@@ -76,36 +79,31 @@ def _of_texts(column: EncodedColumn) -> dict[MetricName, np.ndarray]:
     edges = np.frombuffer(texts.buffers()[1], np.int64)[texts.offset : texts.offset + len(texts) + 1]
     data = np.append(np.frombuffer(texts.buffers()[2] or b"", np.uint8)[: edges[-1]], np.uint8(0))
     inside = _INSIDE_BITS[data]
-    inside[-1], filled = 0, sizes > 0
-    return {
-        "at_length": _ONE << np.minimum(sizes, LONGEST).astype(np.uint64),
-        "characters": np.bitwise_or.reduceat(inside, edges[:-1]) * filled,
-        "opening": _END_BITS[data[edges[:-1]]] * filled,
-        "closing": _END_BITS[data[edges[1:] - 1]] * filled,
-        "extreme": (sizes == np.sort(sizes)[int((1 - STRAYS) * len(sizes))]) * (sizes >= LONGEST) * np.uint64(4),
-    }
+    inside[-1] = 0
+    bits = [
+        _ONE << np.minimum(sizes, LONGEST).astype(np.uint64),
+        np.bitwise_or.reduceat(inside, edges[:-1]),
+        _END_BITS[data[edges[:-1]]],
+        _END_BITS[data[edges[1:] - 1]],
+    ]
+    packed = (np.stack(bits, axis=1) * (sizes > 0)[:, None]).astype("<u8").view(np.uint8)
+    bins = np.unpackbits(packed, axis=1, bitorder="little").view(bool).reshape(-1, len(bits), 64)
+    found = {name: bins[:, at].T for at, name in enumerate(_OF_TEXTS)}
+    longest = np.sort(sizes)[int((1 - STRAYS) * len(sizes))] if sizes.max() >= LONGEST else -1
+    return found | {"longest": ((sizes == longest) & (sizes >= LONGEST))[None]}
 
 
 def _of_numbers(column: EncodedColumn) -> dict[MetricName, np.ndarray]:
     values, timed = column.values, column.column.kind in TIMES
-    steps = np.array(list(_TIME_STEPS if timed else _STEPS), float)
-    bits = 2.0 ** (np.arange(len(steps)) + len(_STEPS) * timed)
-    multiples = (bits @ on_step(values, steps[:, None])).astype(np.uint64) * (values != 0)
+    multiples = on_step(values, _TIME_GRID if timed else _GRID) & (values != 0)
     if timed:
-        return {"rounding": multiples}
-    ends = np.zeros(len(values), np.uint64)
-    least, most = column.counts.cumsum().searchsorted([STRAYS * column.present, (1 - STRAYS) * column.present])
-    ends[least], ends[most] = 1, 2
-    return {"digits": multiples, "rounding": multiples, "sign": (values < 0) * _ONE, "extreme": ends}
+        return {"on_the_hour": multiples}
+    limits = column.counts.cumsum().searchsorted([STRAYS * column.present, (1 - STRAYS) * column.present])
+    ends = np.arange(len(values)) == limits[:, None]
+    return {"digits": multiples, "rounding": multiples, "sign": values[None] < 0, "extreme": ends}
 
 
 def on_step(values: np.ndarray, step: float | np.ndarray, slack: float = 0) -> np.ndarray:
     """Whether each value is a multiple of the step, but for the error of binary floats."""
     steps = values / step
     return np.abs(steps - np.rint(steps)) <= slack + 1e-14 * np.abs(steps)
-
-
-def bin_shares(bits: np.ndarray) -> np.ndarray:
-    """For each of the 64 bins, the share of the values that are in it."""
-    unpacked = np.unpackbits(bits.astype("<u8").view(np.uint8), bitorder="little")
-    return unpacked.reshape(-1, 64).sum(axis=0, dtype=np.uint16) / len(bits)

@@ -14,8 +14,9 @@ from .business import read_metrics
 from .judging import Judgement
 from .lessons import Lessons, is_false_alarm
 from .measures import measures_of
+from .measuring import Table
 from .past import Past
-from .series import VIEWS, view_id
+from .series import BIN_MASK, VIEWS, view_id
 from .volume import read_volume
 
 
@@ -86,10 +87,9 @@ def _alerts(contract: Contract, batch: PastBatch, past: Past, lessons: Lessons, 
     profile = batch.profile or {}
     stored = measures_of(profile)
     views = {view_id(name, column): (name, column) for name in VIEWS for column in (None, *profile["columns"])}
-    firsts = set((stored.ids >> 32 << 32).tolist())
-    judged = Judgement(
-        replace(stored, views={id_: views[id_] for id_ in firsts & views.keys()}), past, contract, lessons
-    )
+    firsts = set((stored.ids & ~BIN_MASK).tolist())
+    now = replace(stored, views={id_: views[id_] for id_ in firsts & views.keys()})
+    judged = Judgement(now, Table({}, {}, (), 0, False, False), past, contract, lessons)
     alerting = {judged.stack.views[at] for at in judged.stack.owners[(judged.significance >= 1) & (judged.size >= 1)]}
     keys = {
         name if column is None else f"{name}:{column}" for name, column in alerting if name not in ("gold", "total")

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 HASHES_KEPT = 64  # of a column's values: those with the least hashes, so that each batch keeps the same ones
 LOOK_BACK = 14  # batches
-MOST_LOOKUPS, KEYS_KEPT, FEWEST_KEYS = 12, 40, 5
+MOST_LOOKUPS, KEYS_KEPT, FEWEST_KEYS = 8, 40, 5
 STRONG = 0.5  # a relation that is worth following key by key
 LOYALTY = 0.2  # added to the strength of the key that is followed already
 
@@ -38,7 +38,7 @@ def add_familiar(found: Recorder, column: EncodedColumn, past: Past) -> None:
     key = f"values:{column.name}"
     ours = found.sketches[key] = np.sort(_hashes(column))[:HASHES_KEPT]
     earlier = [one.measures.sketches[key] for one in past.sound(column.name, LOOK_BACK) if key in one.measures.sketches]
-    if len(earlier) >= LOOK_BACK / 2:
+    if len(earlier) >= LOOK_BACK / 2 and len(ours) >= FEWEST_KEYS:
         reaches = sorted(theirs[-1] if len(theirs) == HASHES_KEPT else math.inf for theirs in earlier)
         if len(judged := ours[ours <= reaches[len(reaches) // 4]]):
             known = np.sort(np.concatenate(earlier))
@@ -87,12 +87,12 @@ def _add_lookup(found: Recorder, table: Table, column: EncodedColumn, by: Encode
     if len(earlier) >= LOOK_BACK / 2 and len(ours) and not table.updates:
         known = np.count_nonzero(np.bincount(ours))
         same = np.count_nonzero(np.bincount(ours[told[ours] == old_told[theirs]]))
-        found.add("lookup", column.name, same / known, known, by=by.name)
+        found.add("lookup", column.name, same / known, known, by.name)
     if table.is_measure(column.name):
         indexes = [(one.get(index) or [math.nan])[0] for one in earlier]
         with np.errstate(all="ignore"):
             links = np.log(told[ours] / old_told[theirs]) + np.repeat(indexes, [one.shape[1] for one in tables])[theirs]
         if len(links := links[np.isfinite(links)]) >= FEWEST_KEYS:
-            found.add(index.name, column.name, math.exp(np.clip(median(links), -200, 200)), len(keys), by=by.name)
+            found.add(index.name, column.name, math.exp(np.clip(median(links), -200, 200)), len(keys), by.name)
         elif len(keys) and np.isnan(indexes).all():
-            found.add(index.name, column.name, 100, len(keys), by=by.name)
+            found.add(index.name, column.name, 100, len(keys), by.name)

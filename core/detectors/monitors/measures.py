@@ -14,7 +14,7 @@ import numpy as np
 
 from ...contract.monitors import MetricName
 from .profile import Profile
-from .series import VIEWS, Series, view_id
+from .series import BIN_MASK, VIEWS, Series, bin_id, view_id
 
 HISTORY_DEPTH = 84  # batches whose profiles are read: twelve of each weekday
 
@@ -25,14 +25,12 @@ class Measures:
     values: np.ndarray  # a size is kept as its logarithm
     sizes: np.ndarray  # the rows behind each value
     sketches: dict[str, np.ndarray] = field(default_factory=dict)
-    # These name the ids of the batch in hand, and are not stored.
-    views: dict[int, tuple[MetricName, str | None]] = field(default_factory=dict)
-    named: dict[int, Series] = field(default_factory=dict)
+    views: dict[int, tuple[MetricName, str | None]] = field(default_factory=dict)  # by id; not stored
 
     def get(self, series: Series) -> tuple[float, float] | None:
         """The value and the rows behind it; None where it was not measured."""
         first = view_id(series.name, series.column)
-        start, at, end = self.ids.searchsorted([first, series.id, first | 0xFFFFFFFF])
+        start, at, end = self.ids.searchsorted([first, series.id, first | BIN_MASK])
         if at < len(self.ids) and self.ids[at] == series.id:
             return float(self.values[at]), float(self.sizes[at])
         return (0.0, float(self.sizes[start])) if start < end and not series.view.listed else None
@@ -49,42 +47,38 @@ class Recorder:
     """Gathers a batch's measures."""
 
     def __init__(self) -> None:
-        self._entries: dict[int, tuple[float, float]] = {}
+        self._ids: list[int] = []
+        self._values: list[float] = []
+        self._sizes: list[float] = []
         self._views: dict[int, tuple[MetricName, str | None]] = {}
-        self._named: dict[int, Series] = {}
         self.sketches: dict[str, np.ndarray] = {}
 
-    def add(
-        self,
-        name: MetricName,
-        column: str | None,
-        value: float,
-        rows: float,
-        by: str | None = None,
-        of: str | None = None,
-    ) -> None:
+    def add(self, name: MetricName, column: str | None, value: float, rows: float, *bin_: str) -> None:
+        self.add_entry(name, column, bin_id(*bin_), math.log(value) if VIEWS[name].scale == "size" else value, rows)
+
+    def add_entry(self, name: MetricName, column: str | None, bin_: int, value: float, rows: float) -> None:
         first = view_id(name, column)
         self._views[first] = name, column
-        if by is not None or of is not None:
-            series = Series(name, column, by, of)
-            self._named[first := series.id] = series
-        self._entries[first] = math.log(value) if VIEWS[name].scale == "size" else value, rows
+        self._ids.append(first | bin_)
+        self._values.append(value)
+        self._sizes.append(rows)
 
     def add_bins(
         self, name: MetricName, column: str, shares: np.ndarray, rows: float, ids: Sequence[int] = range(64)
     ) -> None:
+        if not len(bins := shares.nonzero()[0]):
+            self.add_entry(name, column, 0, 0, rows)  # which says that the view was taken
+            return
         first = view_id(name, column)
         self._views[first] = name, column
-        bins = shares.nonzero()[0].tolist() or [0]
-        self._entries.update(
-            {first | ids[at]: (share, rows) for at, share in zip(bins, shares[bins].tolist(), strict=True)}
-        )
+        self._ids += [first | ids[at] for at in bins.tolist()]
+        self._values += shares[bins].tolist()
+        self._sizes += [rows] * len(bins)
 
     def measures(self) -> Measures:
-        ids = np.fromiter(self._entries, np.int64, len(self._entries))
-        order = ids.argsort()
-        values, sizes = np.array(list(self._entries.values()), np.float32).reshape(-1, 2)[order].T
-        return Measures(ids[order], values, sizes, self.sketches, self._views, self._named)
+        ids, order = np.unique(np.array(self._ids, np.int64), return_index=True)
+        values, sizes = np.array([self._values, self._sizes], np.float32)[:, order]
+        return Measures(ids, values, sizes, self.sketches, self._views)
 
 
 def measures_of(profile: Profile) -> Measures:
@@ -111,7 +105,7 @@ def _from_description(profile: Profile) -> Measures:
     for name, column in profile["columns"].items() if rows else ():
         found.add("missing", name, column["missing"] / rows, rows)
         for text, count in column["top"]:
-            found.add("share", name, count / column["present"], column["present"], of=text)
+            found.add("share", name, count / column["present"], column["present"], text)
         if "placeholders" in column:
             found.add("placeholder", name, sum(column["placeholders"].values()), column["present"])
         if column.get("level"):

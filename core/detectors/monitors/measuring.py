@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 
@@ -15,7 +15,7 @@ from ...profiling.dependencies import FEWEST_PAIRS, dependencies
 from ...profiling.encoding import EncodedColumn
 from ...profiling.robust import trimmed_mean
 from ...sources.columns import NUMBERS, TIMES
-from .forms import bin_shares, forms, lengths
+from .forms import forms, lengths
 from .lookups import add_familiar, add_lookups
 from .measures import Recorder
 from .past import Past
@@ -27,6 +27,7 @@ SKETCH_POINTS = 100
 SMALLEST_VALUE, SMALLEST_SEGMENT = 0.01, 0.025  # of the rows
 MOST_RELATED, MOST_DIVIDERS, MOST_SEGMENTS, MOST_MEASURES = 40, 6, 16, 20  # columns, columns, values, columns
 FEW_LEVELS = 8  # a measure with no more values than these, such as a rating, makes segments too
+_NUMBERS = frozenset(placeholders.NUMBERS)
 _DAYS = np.array(placeholders.DAYS, "datetime64[D]").astype(int)
 
 
@@ -98,13 +99,22 @@ def measure(table: Table, past: Past, only: Iterable[str] | None = None) -> Reco
     return found
 
 
+def _common(column: EncodedColumn) -> np.ndarray:
+    codes = column.commonest[:FEW_VALUES]
+    return codes[column.counts[codes] >= SMALLEST_VALUE * column.present]
+
+
+def common_texts(table: Table, name: str) -> Iterator[str]:
+    return (table.columns[name].text(code)[:LONGEST_TEXT] for code in _common(table.columns[name]).tolist())
+
+
 def placeholder_codes(column: EncodedColumn) -> list[int]:
     if column.column.kind in TIMES:
         return np.flatnonzero(np.isin(column.values // 86400, _DAYS)).tolist()
     # One that is not among the commonest values fills too few rows to matter.
-    codes = column.commonest[:FEW_VALUES].tolist()
-    test = placeholders.NUMBERS.__contains__ if column.is_numeric else _is_default
-    return [code for code in codes if column.counts[code] * 100 >= column.present and test(column.values[code])]
+    codes = _common(column)
+    test = _NUMBERS.__contains__ if column.is_numeric else _is_default
+    return [code for code, value in zip(codes.tolist(), column.values[codes].tolist(), strict=True) if test(value)]
 
 
 _is_default = lru_cache(maxsize=4096)(placeholders.is_default)
@@ -118,19 +128,20 @@ def _add_values(found: Recorder, table: Table, column: EncodedColumn) -> None:
         codes = column.codes[column.codes >= 0]
         found.add("runs", name, np.count_nonzero(codes[1:] == codes[:-1]) / (present - 1), present)
     if column.column.kind not in TIMES and name not in table.sensitive:
-        found.add("share", name, 0, present)
-        common = column.commonest[:FEW_VALUES]
-        for code in common[counts[common] >= SMALLEST_VALUE * present] if len(counts) < present else ():
-            if counts[code] > 1 or len(counts) <= present / 2:
-                found.add("share", name, counts[code] / present, present, of=column.text(code)[:LONGEST_TEXT])
+        codes = _common(column)
+        codes = codes[counts[codes] > (len(counts) > present / 2)]  # among many values, one that came once is no news
+        texts = [column.text(code)[:LONGEST_TEXT] for code in codes.tolist()]
+        found.add_bins("share", name, counts[codes] / present, present, [bin_id(text) for text in texts])
 
 
 def _add_forms(found: Recorder, column: EncodedColumn) -> None:
-    codes = _thinned(column.codes[column.codes >= 0])
-    for name, bits in forms(column).items():
-        counted = _thinned(bits) if VIEWS[name].distinct else bits[codes]
-        found.add_bins(name, column.name, bin_shares(counted), len(counted))
-    if not column.is_numeric and (length := lengths(column).mean()):
+    counts = column.counts.astype(np.float32) / column.present
+    for name, bins in forms(column).items():
+        if VIEWS[name].distinct:
+            found.add_bins(name, column.name, np.add.reduce(bins, axis=1, dtype=np.int32) / len(counts), len(counts))
+        else:
+            found.add_bins(name, column.name, bins @ counts, column.present)
+    if not column.is_numeric and (length := lengths(column).sum() / len(counts)):
         found.add("length", column.name, length, len(column.counts))
 
 
@@ -174,21 +185,22 @@ def _add_twins(found: Recorder, table: Table) -> None:
             found.add("twins", name, (count - whole) / table.rows, table.rows)
 
 
+@lru_cache(maxsize=MOST_DIVIDERS)
 def segments_of(by: EncodedColumn) -> dict[int, str]:
     large = (code for code in by.commonest[:MOST_SEGMENTS].tolist() if by.counts[code] >= SMALLEST_SEGMENT * by.present)
     return {code: by.text(code)[:LONGEST_TEXT] for code in large}
 
 
 def _add_segments(found: Recorder, table: Table, measures: list[str]) -> None:
-    logs = {name: log_sizes(table.columns[name].numbers) for name in measures}
+    all_sizes = ((name, log_sizes(table.columns[name].numbers)) for name in measures)
+    logs = {name: (1.0 * ~np.isnan(sizes), np.nan_to_num(sizes)) for name, sizes in all_sizes}
     for by in table.dividers if measures else ():
         segments = segments_of(by)
-        for name, sizes in logs.items():
-            known = (by.codes >= 0) & ~np.isnan(sizes)
-            counts, sums = (np.bincount(by.codes[known], part, len(by.counts)) for part in (None, sizes[known]))
-            for code, text in segments.items():
-                if counts[code] >= 3 and name != by.name:
-                    found.add("segment_level", name, math.exp(sums[code] / counts[code]), counts[code], by.name, text)
+        codes, bins = list(segments), [bin_id(by.name, text) for text in segments.values()]
+        for name, (known, sizes) in logs.items():
+            counts, sums = (np.bincount(by.codes + 1, part, len(by.counts) + 1)[1:][codes] for part in (known, sizes))
+            for at in np.flatnonzero(counts >= 3).tolist() if name != by.name else ():
+                found.add_entry("segment_level", name, bins[at], sums[at] / counts[at], counts[at])
 
 
 def _add_relations(found: Recorder, table: Table) -> dict[str, dict[str, float]]:

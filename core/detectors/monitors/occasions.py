@@ -10,7 +10,7 @@ from datetime import date, datetime, timedelta
 from statistics import median
 
 from ...contract import Contract
-from .calendar import AROUND, between_holidays, is_closed, is_shopping, month_turn, special_days
+from .calendar import AROUND, between_holidays, holiday_name, is_closed, is_shopping, month_turn, special_days
 from .past import Past
 
 # How much further than usual a figure may fall and rise, as logarithms, by the days to a special day.
@@ -62,7 +62,7 @@ class Occasions:
             return 0 if is_shopping(special) else UNKNOWN[distance][0], UNKNOWN[1][1] if distance else EVENT
         closed = [day for day in earlier if is_closed(self.contract, day)]
         seen = self._effects([day + timedelta(away) for day in closed for away in {distance, -distance}])
-        if len(seen) < FEWEST_HOLIDAYS * (1 + distance) or special in getattr(self.contract.calendar, "closed", ()):
+        if len(seen) < FEWEST_HOLIDAYS * (1 + distance) or not holiday_name(self.contract, special):
             return UNKNOWN[distance]
         down = min(UNKNOWN[distance][0], -OTHER_DAY * min(seen))
         return max(least[0], down), max(least[1], OTHER_DAY * max(seen))

@@ -10,9 +10,13 @@ from functools import cached_property
 from itertools import pairwise
 from statistics import median
 
+import numpy as np
+
+from ...contract.monitors import MetricName
 from ...model.batch import Flag, PastBatch
 from .measures import HISTORY_DEPTH, Measures, measures_of
 from .profile import Profile
+from .series import Series
 
 Seasons = tuple[Hashable, ...]  # where a time falls in each cycle that might matter, coarsest first
 
@@ -55,6 +59,7 @@ class Past:
         self.intraday = self.hours_apart < 18
         self.on_time = [batch for batch in self.batches if not batch.late]
         self._sound: dict[str, list[Earlier]] = {}
+        self._usual: dict[tuple[str, int], list[Profile]] = {}
         self._filled: dict[str, bool] = {}
         habits = self._habits()
         self.usable = [_earlier(batch, habits) for batch in self.batches if not batch.blocked]
@@ -91,6 +96,20 @@ class Past:
             flags.append(alerts[0])
         return flags
 
+    def reviewed(self, views: Sequence[tuple[MetricName, str | None]]) -> tuple[np.ndarray, np.ndarray]:
+        """For each profiled batch, and one more, the views to learn from; and those that raised a false alarm."""
+        sound, rejected = np.ones((2, len(self.profiled) + 1, len(views)), bool)
+        sound[-1] = rejected[:] = False
+        flagged = [(row, one) for row, one in enumerate(self.profiled) if one.tainted or one.rejected or one.broken]
+        places = {Series(*view).view_key: at for at, view in enumerate(views if flagged else ())}
+        columns = np.array([column for _, column in views], object)
+        for row, one in flagged:
+            sound[row, [places[key] for key in one.tainted if key in places]] = False
+            rejected[row, [places[key] for key in one.rejected if key in places]] = True
+            for name in one.broken:
+                sound[row, columns == name] = False
+        return sound, rejected
+
     def sound(self, name: str, most: int) -> list[Earlier]:
         """The latest batches in which a column was sound, oldest first."""
         if name not in self._sound:
@@ -99,8 +118,10 @@ class Past:
 
     def usual(self, name: str, most: int = 7) -> list[Profile]:
         """The column's descriptions in those batches, where it had values."""
-        columns = (one.profile["columns"].get(name) for one in self.sound(name, most))
-        return [column for column in columns if column and column["present"]]
+        if (name, most) not in self._usual:
+            columns = (one.profile["columns"].get(name) for one in self.sound(name, most))
+            self._usual[name, most] = [column for column in columns if column and column["present"]]
+        return self._usual[name, most]
 
     def usually_filled(self, name: str) -> bool:
         if name not in self._filled:
@@ -109,7 +130,7 @@ class Past:
 
     def follows_clock(self, name: str) -> bool:
         """Its values name the batch's date, as `month` does, so that change is their nature."""
-        latest = self.usual(name, 3)
+        latest = self.usual(name)
         if not any("clock" in column for column in latest):
             return False
         usual = self.usual(name, 28)

@@ -20,6 +20,7 @@ from ...sources.columns import NUMBERS, TIMES, Column
 Profile = dict[str, Any]
 
 QUANTILES = (0.01, 0.05, 0.1, 0.2, 0.25, 0.3, 0.4, 0.5, 0.6, 0.7, 0.75, 0.8, 0.9, 0.95, 0.99)
+_SHARES, _NAMES = np.array(QUANTILES), list(map(str, QUANTILES))
 TOP_VALUES = 12
 FEW_VALUES = 60  # a column with no more than these has them all listed
 LONGEST_TEXT = 80
@@ -138,8 +139,8 @@ def _describe_column(column: EncodedColumn, figures: list[Any], batch: Batch) ->
         return found
     if kind in NUMBERS:
         ordered = column.values.repeat(counts)
-        quantiles = np.interp(np.array(QUANTILES) * (len(ordered) - 1), np.arange(len(ordered)), ordered).tolist()
-        found["quantiles"] = {str(q): short(value, 10) for q, value in zip(QUANTILES, quantiles, strict=True)}
+        quantiles = np.interp(_SHARES * (len(ordered) - 1), np.arange(len(ordered)), ordered).tolist()
+        found["quantiles"] = {q: float(f"{value:.10g}") for q, value in zip(_NAMES, quantiles, strict=True)}
         found["step"] = column.step
         found |= {key: short(value or 0, n) for (key, n), value in zip(_DIGITS.items(), figures[1:], strict=True)}
     elif kind in TIMES and None not in figures[1:3]:

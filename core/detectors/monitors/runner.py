@@ -5,6 +5,9 @@ from __future__ import annotations
 from datetime import UTC, datetime
 from functools import partial
 
+import numpy as np
+
+from ...contract.monitors import MetricName
 from ...model.batch import Metric
 from ...model.findings import Finding
 from ..protocol import Context, Detector, State
@@ -25,7 +28,17 @@ from .wording import label
 
 MOST_METRICS = 150
 MOST_SCORES, LEAST_SCORE = 12, 0.3  # of the views that came nearest to an alert; a reported miss is looked for in them
-_CHARTED = ("missing", "level", "earliest", "latest", "total", "placeholder", "commonest", "length")
+_OF_BATCH: tuple[MetricName, ...] = ("gold", "repeated", "overlap")
+_CHARTED: tuple[MetricName, ...] = (
+    "missing",
+    "level",
+    "earliest",
+    "latest",
+    "total",
+    "placeholder",
+    "commonest",
+    "length",
+)
 # The narrowest causes come first, since each leaves alone what an earlier one has explained.
 CAUSES = (
     duplicates.stale,
@@ -69,7 +82,7 @@ class Monitors(Detector):
         profile["segments"] = {by.name: list(segments_of(by).values()) for by in table.dividers}
 
         volume = None if batch.late else read_volume(batch.rows, past, batch.contract, lessons)
-        judgement = Judgement(measures, past, batch.contract, lessons)
+        judgement = Judgement(measures, table, past, batch.contract, lessons, {*_CHARTED, *_OF_BATCH, "like_for_like"})
         case = MonitorContext(batch, table, sample.rows, profile, past, lessons, judgement, volume)
         figures = read_metrics(batch.metrics, past, batch.contract, lessons)
         if not still_learning(past.batches):
@@ -77,7 +90,7 @@ class Monitors(Detector):
                 monitor(case)
                 if any(finding.withdraws for finding in case.findings):
                     break
-            profile["scores"] = _scores(case)
+            profile["scores"], profile["worst"] = _scores(case), round(judgement.worst, 2)
         context.measured.metrics += [*_metrics(case), *(one.metric for some in figures.values() for one in some)]
         return case.findings
 
@@ -106,18 +119,20 @@ def _scores(case: MonitorContext) -> dict[str, list]:
 def _metrics(case: MonitorContext) -> list[Metric]:
     """Those that findings point to, and the main ones. In a wide table, completeness and levels come first."""
     judged, volume = case.judgement, case.volume
-    main = [Series(name) for name in ("gold", "repeated", "overlap")]
-    main += [Series(name, column) for name in _CHARTED for column in list(case.table.columns)[:MOST_METRICS]]
-    main += [series for series in judged.stack.named.values() if series.name == "like_for_like"]
+    main = [Series(name) for name in _OF_BATCH]
+    views = set(judged.stack.views)
+    main += [Series(name, column) for name in _CHARTED for column in case.table.columns if (name, column) in views]
+    indexes = np.flatnonzero([name == "like_for_like" for name, _ in judged.stack.views])
+    main += filter(None, map(judged.series_at, np.flatnonzero(np.isin(judged.stack.owners, indexes)).tolist()))
     measured = [
-        (series, at) for series in dict.fromkeys(main) if (at := judged.place(series, learned=False)) is not None
+        (series, at) for series in main[:MOST_METRICS] if (at := judged.place(series, learned=False)) is not None
     ]
     chosen = dict(measured[: MOST_METRICS - 1])
     chosen |= {series: at for series in case.cited if (at := judged.place(series)) is not None}
     band = (volume.expected, volume.low, volume.high) if volume else ()
     metrics = [Metric(ROWS.key, label(ROWS), case.batch.rows, None, None, *band)]
     for (series, at), (value, *limits) in zip(
-        chosen.items(), judged.limits(list(chosen.values())).tolist(), strict=True
+        chosen.items(), judged.ranges(list(chosen.values())).tolist(), strict=True
     ):
         name = label(series, case.is_timed(series))
         metrics.append(

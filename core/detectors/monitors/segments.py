@@ -39,7 +39,7 @@ def rows_in(table: Table, series: Series) -> np.ndarray | None:
     if name in ("missing", "missing_alone"):
         return column.codes < 0
     if series.view.numbered:
-        return rows_with(column, forms(column)[name] >> np.uint64(series.value or 0) & np.uint64(1) > 0)
+        return rows_with(column, forms(column)[name][int(series.value or 0)])
     if name in ("below", "above"):
         return (np.less if name == "below" else np.greater)(table.numbers(column.name), float(series.value or 0))
     if name in ("share", "segment_level"):

@@ -11,7 +11,8 @@ from zlib import crc32
 from ...contract.monitors import MetricName, MonitorName
 
 NEVER = math.inf
-BIN_BITS = 32
+BIN_BITS = 32  # of an id say which bin it is; the rest say which view
+BIN_MASK = 2**BIN_BITS - 1
 
 
 @dataclass(frozen=True)
@@ -62,6 +63,8 @@ VIEWS: dict[MetricName, View] = {
     "closing": _form("Share of the different values of {column} that {value}"),
     "digits": _form("Share of the different values of {column} that {value}", "units"),
     "rounding": _form("Share of the values of {column} that {value}", "units", distinct=False),
+    "on_the_hour": _form("Share of the values of {column} that {value}", distinct=False),
+    "longest": _form("Share of the different values of {column} that {value}", "truncation"),
     "sign": _form("Share of the values of {column} that {value}", distinct=False),
     "extreme": View("Share of the values of {column} that {value}", ("format",), 0.08, NEVER, numbered=True),
     "familiar": View(
@@ -134,6 +137,7 @@ def view_id(name: str, column: str | None) -> int:
     return text_hash(f"{name}:{column}") >> 1 << BIN_BITS
 
 
+@lru_cache(maxsize=2**15)
 def bin_id(*parts: str | None) -> int:
     given = [part for part in parts if part is not None]
     return text_hash(f":{':'.join(given)}") if given else 0

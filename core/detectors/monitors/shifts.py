@@ -103,7 +103,7 @@ def _newly_sorted(case: MonitorContext, runs: Reading) -> bool:
 def _gained_a_digit(case: MonitorContext, reading: Reading) -> bool:
     """As R9999 does when it becomes R10000."""
     column = case.table.columns[reading.series.column or ""]
-    if reading.series.name not in ("at_length", "length", "extreme") or column.is_numeric:
+    if reading.series.name not in ("at_length", "length") or column.is_numeric:
         return False
     longest = max(column.values[:: 1 + len(column.values) // 100], key=len)
     return longest[len(longest.rstrip(string.digits)) :].startswith("10") and not case.changes(

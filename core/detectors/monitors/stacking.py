@@ -11,11 +11,12 @@ from ...contract.monitors import MetricName
 from ...profiling.robust import median
 from .measures import Measures
 from .past import FEWEST_POINTS
-from .series import BIN_BITS, VIEWS, Series, view_id
+from .series import BIN_BITS, BIN_MASK, VIEWS, Series, view_id
 
 MARKED, FEWEST_ROWS = 0.04, 3  # a bin that is empty now is followed if it once held this share, and this many rows
 TAILS: dict[MetricName, tuple[float, ...]] = {"below": (0.02, 0.1, 0.25, 0.5), "above": (0.5, 0.75, 0.9, 0.98)}
-RELATED = 0.65
+RELATED = 0.65  # see `measuring._add_relations`
+_LAST_ID = 2**63 - 1
 SMOOTH = 0.7  # steps between batches, over distances from their middle: about 1.4 where batches are independent
 WANDERS = 0.15  # of the spread within a batch
 
@@ -27,7 +28,7 @@ class Stack:
     sizes: np.ndarray  # 0 where it was not measured
     views: list[tuple[MetricName, str | None]]
     owners: np.ndarray  # each series' place in `views`
-    named: dict[int, Series]
+    tails: dict[int, Series]  # by id, which does not say where their edges lie
 
 
 def stack(batches: Sequence[Measures]) -> Stack:
@@ -38,25 +39,33 @@ def stack(batches: Sequence[Measures]) -> Stack:
     )
     rows = np.arange(count).repeat([len(one.ids) for one in batches])
     firsts = np.array(sorted(now.views), np.int64)
-    listed = np.array([VIEWS[now.views[first][0]].listed for first in firsts.tolist()], bool)
-    owners, wanted = _places(firsts, ids >> BIN_BITS << BIN_BITS)
-    marked = wanted & ~listed[owners] & (values >= MARKED) & (values * sizes >= FEWEST_ROWS)
-    # Most pairs of columns have nothing to do with each other, and never had.
-    related = np.array([now.views[first][0] == "relation" for first in firsts.tolist()], bool)[owners] & wanted
-    marked |= related & (values >= RELATED)
-    kept = np.sort(ids[marked | (~related & (rows == count - 1))])
-    kept = kept[np.diff(kept, prepend=-1) > 0]
-    kept_owners = firsts.searchsorted(kept, "right") - 1
-
+    names = [now.views[first][0] for first in firsts.tolist()]
+    listed, relations = np.array([[VIEWS[name].listed, name == "relation"] for name in names], bool).T
+    # One entry of each view in each batch says how many rows were behind it.
+    heads = np.flatnonzero(np.diff(ids >> BIN_BITS, prepend=-1) | np.diff(rows, prepend=-1))
+    owners, wanted = _places(firsts, ids[heads] & ~BIN_MASK)
     by_view = np.zeros((count, len(firsts)), np.float32)
-    by_view[rows[wanted], owners[wanted]] = sizes[wanted]
-    all_sizes = (by_view * ~listed)[:, kept_owners]
-    all_values = np.zeros_like(all_sizes)
-    places, found = _places(kept, ids)
-    at = rows[found], places[found]
-    all_values[at], all_sizes[at] = values[found], sizes[found]
+    by_view[rows[heads[wanted]], owners[wanted]] = sizes[heads[wanted]]
 
-    named, views, blocks = dict(now.named), dict(now.views), [(kept, all_values, all_sizes)]
+    places, found = _places(now.ids, ids)
+    gone = np.flatnonzero(~found)
+    marked = ids[gone[(values[gone] >= MARKED) & (values[gone] * sizes[gone] >= FEWEST_ROWS)]]
+    owners, wanted = _places(firsts, marked & ~BIN_MASK)
+    extra = np.append(np.unique(marked[wanted & ~listed[owners]]), _LAST_ID)
+    more, found[gone] = _places(extra, ids[gone])
+    places[gone] = len(now.ids) + more
+    kept = np.concatenate([now.ids, extra[:-1]])
+    owners = firsts.searchsorted(kept, "right") - 1
+    all_sizes = (by_view * ~listed).take(owners, axis=1)
+    all_values, cells = np.zeros_like(all_sizes), (rows * len(kept) + places)[found]
+    all_values.put(cells, values[found])
+    all_sizes.put(cells, sizes[found])
+    # Most pairs of columns have nothing to do with each other, and never had.
+    telling = ~relations[owners] | (all_values.max(axis=0) >= RELATED)
+    kept, all_values, all_sizes = kept[telling], all_values[:, telling], all_sizes[:, telling]
+
+    named: dict[int, Series] = {}
+    views, blocks = dict(now.views), [(kept, all_values, all_sizes)]
     for first, (name, column) in now.views.items():
         if name == "commonest" and column is not None and f"order:{column}" in now.sketches:
             for series, block in _tails(batches, column, by_view[:, firsts.searchsorted(first)]):
@@ -66,7 +75,7 @@ def stack(batches: Sequence[Measures]) -> Stack:
     ids, values, sizes = (np.concatenate(parts, axis=-1) for parts in zip(*blocks, strict=True))
     order, firsts = ids.argsort(kind="stable"), np.array(sorted(views), np.int64)
     ids = ids[order]
-    firsts = firsts[_places(ids >> BIN_BITS << BIN_BITS, firsts)[1]]
+    firsts = firsts[_places(ids & ~BIN_MASK, firsts)[1]]
     owned = [views[first] for first in firsts.tolist()]
     owners = firsts.searchsorted(ids, "right") - 1
     return Stack(ids, values[:, order], sizes[:, order], owned, owners, named)
@@ -79,7 +88,7 @@ def _places(ordered: np.ndarray, wanted: np.ndarray) -> tuple[np.ndarray, np.nda
 
 def tail_shares(name: MetricName, sketches: np.ndarray, edges: np.ndarray) -> np.ndarray:
     beyond = np.less if name == "below" else np.greater
-    return beyond(sketches[..., None, :], edges[:, None]).mean(axis=-1, dtype=np.float32)
+    return beyond(sketches[..., None, :], edges[:, None]).sum(axis=-1, dtype=np.uint8) / np.float32(sketches.shape[-1])
 
 
 def _tails(batches: Sequence[Measures], column: str, sizes: np.ndarray) -> list[tuple[list[Series], tuple]]:
@@ -91,7 +100,7 @@ def _tails(batches: Sequence[Measures], column: str, sizes: np.ndarray) -> list[
     sketches = np.array([one.sketches.get(key, batches[-1].sketches[key]) for one in batches])
     if _wanders(earlier := sketches[have][:-1]):
         return []
-    pooled, found = np.sort(earlier[:, 1::3], axis=None), []
+    pooled, found = np.sort(earlier[::-1][:: 1 + len(earlier) // 20], axis=None), []
     for name, quantiles in TAILS.items():
         edges = pooled[(np.array(quantiles) * len(pooled)).astype(int)]
         series = [Series(name, column, value=f"{edge:.15g}") for edge in edges.tolist()]

@@ -1,0 +1,76 @@
+"""How far each series must stray to alert: by its view, the contract, reviewers' decisions and the budget."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+from functools import cache
+
+import numpy as np
+
+from ...contract import Contract
+from ...contract.monitors import MetricName, MonitorSetting, tuning
+from .lessons import Lessons
+from .past import Past
+from .series import BIN_MASK, BROADER, VIEWS, Series, bin_id
+from .stacking import Stack
+
+SERIES_ALLOWED_FOR = 500  # by the views' thresholds; a wider table has more chances to stray
+BORDERLINE = 1.6  # times the significance that alerts; below it, an alert may well be false
+SPARE = 1.05
+
+
+@dataclass(frozen=True)
+class Limits:
+    """Each array has an entry for each series."""
+
+    thresholds: np.ndarray  # in deviations
+    changes: np.ndarray  # the least fall, and the least rise
+    factors: np.ndarray  # that decisions have put on both
+    tuned: np.ndarray  # the contract sets them
+    noise: np.ndarray
+    is_share: np.ndarray
+    is_size: np.ndarray
+
+
+def setting_for(contract: Contract, series: Series) -> MonitorSetting:
+    """The owner's limits for a series. It is muted only when all the monitors that use its view are."""
+    names = filter(None, [series.name, BROADER.get(series.name)])
+    found = [[tuning(contract.monitors, one, name, series.column) for one in series.view.monitors] for name in names]
+    merged = {
+        key: value for some in found[::-1] for one in some[::-1] for key, value in one if key in one.model_fields_set
+    }
+    return MonitorSetting.model_construct(**merged | {"mute": any(all(one.mute for one in some) for some in found)})
+
+
+@cache
+def _usual(name: MetricName) -> tuple[float, ...]:
+    view = VIEWS[name]
+    return view.threshold, view.fall, view.rise, 1, False, view.noise, view.scale == "share", view.scale == "size"
+
+
+def read_limits(stack: Stack, contract: Contract, lessons: Lessons) -> Limits:
+    table = np.array([_usual(name) for name, _ in stack.views], np.float32).reshape(-1, 8)
+    table[:, 0] = np.sqrt(table[:, 0] ** 2 + 2 * math.log(max(1, len(stack.ids) / SERIES_ALLOWED_FOR)))
+    for row, view in zip(table, stack.views, strict=True) if contract.monitors or lessons else ():
+        series = Series(*view)
+        row[3] = lessons.factor(series.view_key, series.column)
+        if contract.monitors:
+            setting = setting_for(contract, series)
+            row[0], row[4] = setting.threshold or row[0], bool(setting.model_fields_set & {"threshold", "min_change"})
+            if (change := math.inf if setting.mute else setting.min_change) is not None:
+                row[1:3] = np.where(np.isfinite(row[1:3]), max(change, 1e-9), np.inf)
+    thresholds, fall, rise, factors, tuned, noise, is_share, is_size = table[stack.owners].T
+    for key, factor in lessons.wider.items():
+        for at, (name, column) in enumerate(stack.views):
+            if key.startswith(start := f"{name}:{column}:"):
+                factors[(stack.owners == at) & (stack.ids & BIN_MASK == bin_id(key.removeprefix(start)))] *= factor
+    changes = np.array([fall, rise]) * np.minimum(factors, 1)
+    return Limits(thresholds, changes, factors, tuned > 0, noise, is_share > 0, is_size > 0)
+
+
+def budget(past: Past) -> float:
+    """By how much all limits widen, so that at most one of the recent batches would have been a borderline alert."""
+    worst = (one.profile.get("worst", 0) for one in past.profiled if not one.tainted and not one.rejected)
+    borderline = sorted(significance for significance in worst if significance < BORDERLINE)
+    return max(1.0, SPARE * borderline[-2]) if len(borderline) > 1 else 1.0
