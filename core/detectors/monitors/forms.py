@@ -99,7 +99,7 @@ def _of_numbers(column: EncodedColumn) -> dict[MetricName, np.ndarray]:
     if timed:
         return {"on_the_hour": multiples}
     limits = column.counts.cumsum().searchsorted([STRAYS * column.present, (1 - STRAYS) * column.present])
-    ends = np.arange(len(values)) == limits[:, None]
+    ends = (np.arange(len(values)) == limits[:, None]) & (values != 0)
     return {"digits": multiples, "rounding": multiples, "sign": values[None] < 0, "extreme": ends}
 
 

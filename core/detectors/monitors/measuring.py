@@ -135,12 +135,14 @@ def _add_values(found: Recorder, table: Table, column: EncodedColumn) -> None:
 
 
 def _add_forms(found: Recorder, column: EncodedColumn) -> None:
-    counts = column.counts.astype(np.float32) / column.present
-    for name, bins in forms(column).items():
+    # A zero has no sign and no decimal places, and has a view of its own.
+    counts = (column.counts * (column.values != 0) if column.is_numeric else column.counts).astype(np.float32)
+    rows, values = int(counts.sum()), np.count_nonzero(counts)
+    for name, bins in forms(column).items() if rows else ():
         if VIEWS[name].distinct:
-            found.add_bins(name, column.name, np.add.reduce(bins, axis=1, dtype=np.int32) / len(counts), len(counts))
+            found.add_bins(name, column.name, np.add.reduce(bins, axis=1, dtype=np.int32) / values, values)
         else:
-            found.add_bins(name, column.name, bins @ counts, column.present)
+            found.add_bins(name, column.name, bins @ counts / rows, rows)
     if not column.is_numeric and (length := lengths(column).sum() / len(counts)):
         found.add("length", column.name, length, len(column.counts))
 
@@ -211,9 +213,12 @@ def _add_relations(found: Recorder, table: Table) -> dict[str, dict[str, float]]
     told = dependencies([_thinned(one.codes) for one in varied], ordered, evenly=True)
     names, related = [one.name for one in varied], {}
     bins = [bin_id(name) for name in names]
+    # The share of pairs that can show anything of a column that is often empty, or mostly one value.
+    informative = np.array([(one.present / table.rows) ** 2 * min(1, 3 - 3 * one.counts.max() / one.present) for one in varied])
     for name, strengths, pairs in zip(names, told.strengths, told.pairs.tolist(), strict=True):
         if pairs >= FEWEST_PAIRS:
             related[name] = dict(zip(names, strengths.tolist(), strict=True))
             # As the chance that two neighbours agree, which is even where there is no relation, it is a share.
-            found.add_bins("relation", name, (1 + strengths) / 2, pairs, bins)
+            for at in np.flatnonzero(pairs * informative >= FEWEST_PAIRS).tolist():
+                found.add_entry("relation", name, bins[at], (1 + related[name][names[at]]) / 2, pairs * informative[at])
     return related

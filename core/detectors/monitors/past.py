@@ -22,7 +22,8 @@ Seasons = tuple[Hashable, ...]  # where a time falls in each cycle that might ma
 
 FEWEST_POINTS = 7  # batches, from which the monitors judge
 MOST_BATCHES = 1500
-# Undecided alerts of these kinds that come back on the same weekday are the dataset's rhythm.
+# An undecided alert is the dataset's way if it comes back this often on one weekday or, with no known cause, on any.
+WEEKLY_HABIT, HABIT, HABIT_DAYS = 3, 4, 35
 _MAY_BE_RHYTHM = ("partial_load", "volume_spike", "missing_segment", "drift", "other")
 _OF_ROWS = ("partial_load", "volume_spike", "missing_segment", "duplicate_load", "stale_data")
 
@@ -77,14 +78,17 @@ class Past:
         return any(self.seasons(time)[1:2] == now for time in reversed(times))
 
     def _habits(self) -> set[tuple]:
-        onsets = Counter(
-            _habit(batch, flag)
-            for before, batch in pairwise(self.on_time[-35 * max(1, round(24 / max(1, self.hours_apart))) :])
+        onsets = [
+            (batch, flag)
+            for before, batch in pairwise(self.on_time[-HABIT_DAYS * max(1, round(24 / max(1, self.hours_apart))) :])
             for flag in batch.flags
             if flag.cause in _MAY_BE_RHYTHM and flag.verdict is None and flag.severity != "low"
-            if not any(earlier.cause == flag.cause for earlier in before.flags)
-        )
-        return {habit for habit, count in onsets.items() if count >= 3}
+            if not any((earlier.cause, earlier.columns) == (flag.cause, flag.columns) for earlier in before.flags)
+        ]
+        weekly = Counter(_habit(batch, flag) for batch, flag in onsets)
+        touched = Counter(key for _, flag in onsets if flag.cause == "other" for key in flag.metrics)
+        habits = {habit for habit, count in weekly.items() if count >= WEEKLY_HABIT}
+        return habits | {(key,) for key, count in touched.items() if count >= HABIT}
 
     def running(self, key: str) -> list[Flag]:
         """The alerts, latest first, that have covered a metric in every batch up to this one."""
@@ -149,7 +153,7 @@ def _earlier(batch: PastBatch, habits: set[tuple]) -> Earlier:
         flag
         for flag in flags
         if flag.verdict in ("accept", "keep")
-        or (flag.verdict is None and flag.severity != "low" and _habit(batch, flag) not in habits)
+        or (flag.verdict is None and flag.severity != "low" and not _is_habit(batch, flag, habits))
     ]
     return Earlier(
         batch,
@@ -159,6 +163,11 @@ def _earlier(batch: PastBatch, habits: set[tuple]) -> Earlier:
         ),
         frozenset(key for flag in batch.flags if flag.verdict == "reject" for key in flag.metrics),
     )
+
+
+def _is_habit(batch: PastBatch, flag: Flag, habits: set[tuple]) -> bool:
+    leading = [(key,) for key in flag.metrics[:2] if flag.cause == "other"]
+    return not habits.isdisjoint([_habit(batch, flag), *leading])
 
 
 def _habit(batch: PastBatch, flag: Flag) -> tuple:

@@ -27,6 +27,7 @@ YOUNG = 14  # batches
 
 def unexplained(case: MonitorContext) -> None:
     found = [one for one in case.changes() if one.series.column and one.series.name != "total"]
+    found = [one for one in found if one.series.name != "extreme" or _piles_up(case, one)]
     # Late rows are no fair sample. Where a whole column has moved, its segments have nothing to add.
     moved = {one.series.column for one in found if one.series.name == "level" and one.severity == "high"}
     graded = {
@@ -48,6 +49,13 @@ def unexplained(case: MonitorContext) -> None:
         severity = min(graded[one] for one in ours)
         ours = sorted((one for one in ours if graded[one] == severity), key=lambda one: -_telling(one))
         _report(case, severity, ours, flag.columns if flag else _blamed(case, ours), flag.variant if flag else None)
+
+
+def _piles_up(case: MonitorContext, extreme: Reading) -> bool:
+    """Not so when a value that is always common merely happens to be the batch's last."""
+    column, rows = case.table.columns[extreme.series.column or ""], rows_in(case.table, extreme.series)
+    share = case.read(Series("share", column.name, value=column.text(column.codes[rows][0])))
+    return share is None or share.value > 2 * share.expected
 
 
 def _is_as_whole(case: MonitorContext, part: Reading, moved: set[str | None]) -> bool:
@@ -87,7 +95,8 @@ def _severity(case: MonitorContext, reading: Reading) -> Severity:
     doubtful = (
         of_the_mix and unlike_times and reading.significance < (2 if series.view.natural else 1) * STARK
     ) or _gained_a_digit(case, reading)
-    return "low" if a_label or a_newcomer or only_order or doubtful else "high"
+    seen_before = series.view.natural and reading.least < reading.value <= reading.most
+    return "low" if a_label or a_newcomer or seen_before or only_order or doubtful else "high"
 
 
 def _newly_sorted(case: MonitorContext, runs: Reading) -> bool:
