@@ -9,6 +9,7 @@ from ...model.findings import Repair
 from ...profiling.encoding import EncodedColumn
 from .context import MonitorContext, edited
 from .forms import lengths
+from .judging import SIZEABLE
 from .measures import HISTORY_DEPTH
 from .measuring import placeholder_codes
 from .readings import Reading
@@ -71,6 +72,7 @@ def _default_in(case: MonitorContext, column: EncodedColumn, reading: Reading) -
     stuck = np.mean(np.diff(places) == 1) >= IN_ONE_RUN and len(places) < column.present
     at_an_end = column.is_numeric and code in (0, len(column.counts) - 1) and len(column.counts) > 1
     odd = share.expected <= RARELY * share.value and case.table.roles[column.name] != "category"
+    odd &= reading.change >= SIZEABLE
     return code if odd and not stuck and not at_an_end and reading.severity == "high" else None
 
 

@@ -141,7 +141,9 @@ class MonitorContext:
         mentioned |= {evidence.get("segment", {}).get("column"), *evidence.get("mentions", ())}
         evidence["mentions"] = sorted(name for name in mentioned if name in self.table.columns and name not in columns)
         keys = metrics or [lead.series.key, *(reading.series.view_key for reading in touched)]
-        segment = evidence.get("segment")
+        segment, reason = evidence.get("segment"), parts.pop("reason", None) or self.say(lead)
+        if segment and lead.series.column and not lead.series.segment:
+            reason += f" Nearly all of those are where {segment['column']} = {segment['value']}."
         finding = Finding(
             tier=3,
             type="batch",
@@ -152,7 +154,7 @@ class MonitorContext:
             metrics=tuple(dict.fromkeys(keys)),
             variant=parts.pop("variant", f"{segment['column']}={segment['value']}" if segment else ""),
             evidence=evidence,
-            reason=parts.pop("reason", None) or self.say(lead),
+            reason=reason,
             count=parts.pop("count", self.batch.rows),
             **parts,
         )

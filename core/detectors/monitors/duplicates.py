@@ -40,7 +40,7 @@ def stale(case: MonitorContext) -> None:
             "stale", "stale_data", severity, [reading], whole_batch=True, withdraws=profile["identical"],
             title="Looks like old data sent again: the rows are those of an earlier batch",
             reason=f"Apart from their dates and times, the rows are those of {earlier}.",
-            fix=f"{'Withdraw this batch, and ask' if profile['identical'] else 'Ask'} for {day(case.batch.time)} again",
+            fix=f"{'Remove this batch, and ask' if profile['identical'] else 'Ask'} for {day(case.batch.time)} again",
         )  # fmt: skip
     else:
         case.report(

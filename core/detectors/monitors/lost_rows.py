@@ -162,7 +162,6 @@ def _report_drop(case: MonitorContext, severity: Severity, reading: Volume, edge
         "volume", "partial_load", severity, [edge, reading] if edge and by_edge else [reading, *filter(None, [edge])],
         whole_batch=severity == "high", count=lacking,
         title=f"Looks like a partial load: {what}" if edge or severity == "high" else "Fewer rows than usual came",
-        reason=None if by_edge else _reason(case, reading),
-        evidence={"points": [_reason(case, reading)]} if by_edge else {},
+        reason=_reason(case, reading) + (f" {case.say(edge)}" if edge else ""), evidence={"points": []},
         fix=f"Ask for {day(case.batch.time)} again: about {counted(lacking, 'row')} are missing",
     )  # fmt: skip

@@ -37,10 +37,11 @@ class Table:
 
     columns: dict[str, EncodedColumn]
     roles: dict[str, ColumnRole]
-    sensitive: Collection[str]
-    origin: float  # the moment, in seconds, from which its times are counted
-    updates: bool  # a changed value is an update, as in a snapshot
-    returns: bool  # the same things are in each batch, and may all grow
+    sensitive: Collection[str] = ()
+    dated: Collection[str] = ()  # the columns that name the batch's date
+    origin: float = 0  # the moment, in seconds, from which its times are counted
+    updates: bool = False  # a changed value is an update, as in a snapshot
+    returns: bool = False  # the same things are in each batch, and may all grow
 
     @property
     def rows(self) -> int:
@@ -85,7 +86,7 @@ def measure(table: Table, past: Past, only: Iterable[str] | None = None) -> Reco
         if past.usually_filled(name):
             alone = np.count_nonzero((column.codes < 0) & (blanks == 1)) if column.present < table.rows else 0
             found.add("missing_alone", name, alone / table.rows, table.rows)
-        if column.present and not past.follows_clock(name):
+        if column.present and name not in table.dated:
             _add_values(found, table, column)
             _add_forms(found, column)
             if column.is_numeric:
@@ -214,7 +215,9 @@ def _add_relations(found: Recorder, table: Table) -> dict[str, dict[str, float]]
     names, related = [one.name for one in varied], {}
     bins = [bin_id(name) for name in names]
     # The share of pairs that can show anything of a column that is often empty, or mostly one value.
-    informative = np.array([(one.present / table.rows) ** 2 * min(1, 3 - 3 * one.counts.max() / one.present) for one in varied])
+    informative = np.array(
+        [(one.present / table.rows) ** 2 * min(1, 3 - 3 * one.counts.max() / one.present) for one in varied]
+    )
     for name, strengths, pairs in zip(names, told.strengths, told.pairs.tolist(), strict=True):
         if pairs >= FEWEST_PAIRS:
             related[name] = dict(zip(names, strengths.tolist(), strict=True))

@@ -132,15 +132,14 @@ class Past:
             self._filled[name] = sum(column["present"] - 3 * column["missing"] for column in self.usual(name)) >= 0
         return self._filled[name]
 
-    def follows_clock(self, name: str) -> bool:
+    def follows_clock(self, name: str, now: Profile) -> bool:
         """Its values name the batch's date, as `month` does, so that change is their nature."""
-        latest = self.usual(name)
-        if not any("clock" in column for column in latest):
+        if not any("clock" in column for column in self.usual(name)):
             return False
         usual = self.usual(name, 28)
-        # Midnight and the first quarter go by the same names as "none" and "yes".
-        a_flag = {text for column in usual for text, _ in column["top"][:1]} in ({"0"}, {"1"})
-        return not a_flag and sum("clock" in column for column in usual) >= 0.8 * len(usual)
+        # Midnight and January go by the same names as "none" and "yes", until they move on with the date.
+        values = {text for column in (*usual, now) if "clock" in column for text, _ in column["top"][:1]}
+        return values not in ({"0"}, {"1"}) and sum("clock" in column for column in usual) >= 0.8 * len(usual)
 
 
 def _earlier(batch: PastBatch, habits: set[tuple]) -> Earlier:

@@ -70,11 +70,7 @@ class Monitors(Detector):
         profile = context.measured.profile
         profile |= describe(batch, sample, census) | fingerprint(census, past)
         profile |= {"metrics": batch.metrics} if batch.metrics else {}
-        start = batch.time if past.intraday else datetime.combine(batch.time.date(), datetime.min.time())
-        shape, origin = context.profile.shape, start.replace(tzinfo=UTC).timestamp()
-        table = Table(
-            sample.columns, context.profile.roles, batch.contract.sensitive, origin, shape == "snapshot", shape != "log"
-        )
+        table = _table(context, past, profile)
         found = measure(table, past)
         _add_totals(found, table, profile)
         measures, lessons = found.measures(), Lessons(past.batches)
@@ -93,6 +89,20 @@ class Monitors(Detector):
             profile["scores"], profile["worst"] = _scores(case), round(judgement.worst, 2)
         context.measured.metrics += [*_metrics(case), *(one.metric for some in figures.values() for one in some)]
         return case.findings
+
+
+def _table(context: Context, past: Past, profile: Profile) -> Table:
+    batch, shape = context.batch, context.profile.shape
+    start = batch.time if past.intraday else datetime.combine(batch.time.date(), datetime.min.time())
+    return Table(
+        context.profile.sample.columns,
+        context.profile.roles,
+        batch.contract.sensitive,
+        dated={name for name, column in profile["columns"].items() if past.follows_clock(name, column)},
+        origin=start.replace(tzinfo=UTC).timestamp(),
+        updates=shape == "snapshot",
+        returns=shape != "log",
+    )
 
 
 def _add_totals(found: Recorder, table: Table, profile: Profile) -> None:

@@ -9,7 +9,7 @@ import numpy as np
 
 from ...model.findings import Severity
 from .context import STARK, MonitorContext
-from .judging import STRAYED
+from .judging import SIZEABLE, STRAYED
 from .measures import HISTORY_DEPTH
 from .readings import Reading
 from .segments import rows_in, segment_of
@@ -27,7 +27,7 @@ YOUNG = 14  # batches
 
 def unexplained(case: MonitorContext) -> None:
     found = [one for one in case.changes() if one.series.column and one.series.name != "total"]
-    found = [one for one in found if one.series.name != "extreme" or _piles_up(case, one)]
+    found = [one for one in found if _is_news(case, one)]
     # Late rows are no fair sample. Where a whole column has moved, its segments have nothing to add.
     moved = {one.series.column for one in found if one.series.name == "level" and one.severity == "high"}
     graded = {
@@ -49,6 +49,13 @@ def unexplained(case: MonitorContext) -> None:
         severity = min(graded[one] for one in ours)
         ours = sorted((one for one in ours if graded[one] == severity), key=lambda one: -_telling(one))
         _report(case, severity, ours, flag.columns if flag else _blamed(case, ours), flag.variant if flag else None)
+
+
+def _is_news(case: MonitorContext, reading: Reading) -> bool:
+    """One amount among many may come or go."""
+    if reading.series.name == "share" and case.table.is_measure(reading.series.column or ""):
+        return reading.tuned or abs(reading.change) >= SIZEABLE
+    return reading.series.name != "extreme" or _piles_up(case, reading)
 
 
 def _piles_up(case: MonitorContext, extreme: Reading) -> bool:
@@ -95,7 +102,8 @@ def _severity(case: MonitorContext, reading: Reading) -> Severity:
     doubtful = (
         of_the_mix and unlike_times and reading.significance < (2 if series.view.natural else 1) * STARK
     ) or _gained_a_digit(case, reading)
-    seen_before = series.view.natural and reading.least < reading.value <= reading.most
+    seen_before = series.view.natural and reading.least <= reading.value <= reading.most
+    seen_before &= series.name != "share" or reading.value > 0
     return "low" if a_label or a_newcomer or seen_before or only_order or doubtful else "high"
 
 
@@ -125,7 +133,7 @@ def _report(
 ) -> None:
     lead = next((one for one in readings if set(one.series.columns) & set(columns)), readings[0])
     series, what = lead.series, case.words(lead.series)
-    rows = rows_in(case.table, series) if lead.shift > 0 or series.segment else None
+    rows = rows_in(case.table, series) if lead.shift > 0 or series.name == "segment_level" else None
     hidden = series.column in case.table.sensitive
     if rows is not None and rows.any() and series.name in ("opening", "closing") and not hidden:
         what = _shared_end(case, lead, rows) or what

@@ -8,7 +8,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from ...contract.monitors import MetricName
-from ...profiling.robust import median
 from .measures import Measures
 from .past import FEWEST_POINTS
 from .series import BIN_BITS, BIN_MASK, VIEWS, Series, view_id
@@ -18,7 +17,7 @@ TAILS: dict[MetricName, tuple[float, ...]] = {"below": (0.02, 0.1, 0.25, 0.5), "
 RELATED = 0.65  # see `measuring._add_relations`
 _LAST_ID = 2**63 - 1
 SMOOTH = 0.7  # steps between batches, over distances from their middle: about 1.4 where batches are independent
-WANDERS = 0.15  # of the spread within a batch
+WANDERS, LEAPS = 0.15, 1  # of the spread within a batch: how far the middle must move, smoothly or at all
 
 
 @dataclass(frozen=True)
@@ -110,7 +109,8 @@ def _tails(batches: Sequence[Measures], column: str, sizes: np.ndarray) -> list[
 
 
 def _wanders(sketches: np.ndarray) -> bool:
-    """Serial numbers, running totals and share prices have no usual range."""
+    """Serial numbers, running totals and the weather have no usual range."""
     lower, middles, upper = (sketches[:, sketches.shape[1] * part // 4] for part in (1, 2, 3))
     distance = np.abs(middles - middles.mean()).mean()
-    return bool(np.abs(np.diff(middles)).mean() < SMOOTH * distance and distance > WANDERS * median(upper - lower))
+    smooth = np.abs(np.diff(middles)).mean() < SMOOTH * distance
+    return bool(distance > (WANDERS if smooth else LEAPS) * (upper - lower).mean())

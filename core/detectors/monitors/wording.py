@@ -14,7 +14,7 @@ UNRELATED = 0.56  # see `measuring._add_relations`
 # What the rows in a bin do, where the view's name says it all.
 _ROWS_THAT = {
     "repeated": "repeat another row",
-    "overlap": "were in an earlier batch too",
+    "overlap": "are in an earlier batch too",
     "gold": "reach gold",
     "missing": "have no {column}",
     "missing_alone": "lack {column} and nothing else",
@@ -44,7 +44,7 @@ def value_words(series: Series, timed: bool = False) -> str:
     edge = float(series.value or 0)
     if timed:
         return f"{'before' if series.name == 'below' else 'after'} {clock(edge)}"
-    return f"{series.name} {edge:,.0f}" if edge.is_integer() and abs(edge) < 1e15 else f"{series.name} {edge:,.7g}"
+    return f"{series.name} {edge:,.0f}" if 1e5 <= abs(edge) < 1e15 else f"{series.name} {edge:,.6g}"
 
 
 def label(series: Series, timed: bool = False) -> str:
@@ -60,7 +60,12 @@ def doing(series: Series, what: str) -> tuple[str, str]:
     if series.name in _ROWS_THAT:
         return "rows", _ROWS_THAT[series.name].format(column=series.column, value=what)
     values = f"{'different ' * series.view.distinct}values of {series.column}"
-    return values, "were in earlier batches too" if series.name == "familiar" else what
+    return values, what
+
+
+def _usually(share: float, verb: str = "do") -> str:
+    how_many = "almost none" if share < 0.005 else "nearly all" if share > 0.995 else f"about {percent(share)}"
+    return f"usually {how_many} {verb}"
 
 
 def sentence(reading: Reading, what: str) -> str:
@@ -73,14 +78,16 @@ def sentence(reading: Reading, what: str) -> str:
         how = "no more alike than any other rows" if value < UNRELATED else "far less so"
         return f"Rows that are alike in {column} are usually alike in {by} too. In this batch they are {how}."
     if series.name == "lookup":
-        return (
-            f"{percent(value)} of the commonest {by} have the {column} they had before; {percent(expected)} is usual."
-        )
+        return f"{percent(1 - value)} of the commonest {by} values now have another {column}; {_usually(1 - expected)}."
+    if series.name == "familiar":
+        return f"{percent(1 - value)} of the different values of {column} are new; {_usually(1 - expected, 'are')}."
     if series.view.scale == "share":
         who, does = doing(series, what)
-        before = "none did before" if not reading.most else "all did before" if reading.least >= 1 else None
-        now = f"{percent(value)} of the {who} now {does}" if value else f"None of the {who} {does} now"
-        return f"{now}; {before or f'about {percent(expected)} usually do'}."
+        verb = "are" if does.startswith("are ") else "do"
+        now = f"{percent(value)} of the {who} {does}" if value else f"None of the {who} {does}"
+        past = "were" if verb == "are" else "did"
+        before = f"none {past} before" if not reading.most else f"all {past} before" if reading.least >= 1 else None
+        return f"{now}; {before or _usually(expected, verb)}."
     if series.view.scale == "hours":
         verb = {"earliest": "starts at", "latest": "ends at"}.get(series.name, "is nearly over by")
         return f"{column} {verb} {clock(value)}; about {clock(expected)} is usual."
