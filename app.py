@@ -1,7 +1,7 @@
 """The dashboard: `streamlit run app.py`, or `winnow ui`."""
 
-import altair  # noqa: F401 (loaded as the server starts, so that no first click waits for it)
-import pandas  # noqa: F401
+from importlib import import_module
+
 import streamlit as st
 
 from core import WinnowError
@@ -18,6 +18,10 @@ PAGES = (
     ("upload", "Add data", "upload_file"),
     ("sources", "Sources", "cable"),
 )
+
+# Loaded as the server starts, so that no first click waits for them.
+for module in ("altair", "core.pipeline.status", "core.detectors.monitors.charting", "pages.parts.distributions"):
+    import_module(module)
 
 
 def main() -> None:

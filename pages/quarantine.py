@@ -5,6 +5,7 @@ from functools import partial
 import streamlit as st
 
 from core.formatting import counted
+from core.queries.queue import CardFilter
 from pages.parts.data.batches import newest_first
 from pages.parts.data.grid import show_rows
 from pages.parts.downloads import download_menu
@@ -24,7 +25,8 @@ EMPTY = {
 
 workspace = start_page("Quarantine")
 with workspace.reading():
-    datasets, urgent = datasets_or_welcome(workspace), workspace.queue().cards
+    me = workspace.user.name if workspace.user.role == "owner" else None
+    datasets, urgent = datasets_or_welcome(workspace), workspace.queue(CardFilter(owner=me)).cards
 title = st.container(horizontal=True, vertical_alignment="center")
 title.title("Quarantine", anchor=False)
 with st.container(horizontal=True, vertical_alignment="bottom"):

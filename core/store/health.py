@@ -41,7 +41,8 @@ def read_slots(db: Connection, datasets: Collection[str], last: int) -> list[Slo
             (SELECT dataset, time, rows - set_aside AS rows, id FROM batches
                 WHERE {ours} AND role <> 'deletions' AND {NOT_REMOVED}
                 QUALIFY id >= coalesce(max(id) FILTER (role = 'replacement') OVER (PARTITION BY dataset, time), 0))
-            UNION ALL SELECT dataset, time, NULL, NULL FROM findings WHERE {ours} AND batch IS NULL AND {_COUNTS}
+            UNION ALL SELECT dataset, time, NULL, NULL FROM findings
+                WHERE {ours} AND batch IS NULL AND rule = 'missing_batch' AND {_COUNTS}
         ) GROUP BY dataset, time
         QUALIFY row_number() OVER (PARTITION BY dataset ORDER BY time DESC) <= {int(last)} ORDER BY time""").fetchall()
     chosen = among("batch", [batch for *_, batches in slots for batch in batches])

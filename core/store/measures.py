@@ -57,7 +57,8 @@ def card_times(db: Connection, dataset: str, quality: str) -> list[tuple[Any, ..
     concerned = f"""list_concat(metrics, [evidence->>'metric', {literal(quality)} || {DIMENSION_SQL},
         'failures:' || rule || ':' || array_to_string(columns, ',')])"""
     return db.execute(f"""WITH ours AS (
-            SELECT card, time, bool_and(batch IS NULL) AS absent, list_distinct(flatten(list({concerned}))) AS metrics
+            SELECT card, time, bool_and(batch IS NULL AND rule = 'missing_batch') AS absent,
+                list_distinct(flatten(list({concerned}))) AS metrics
             FROM findings WHERE dataset = {literal(dataset)} AND status NOT IN ('undone', 'closed') GROUP BY card, time
         ), decided AS (SELECT card, arg_max(who, id) AS who FROM decisions GROUP BY card)
         SELECT card, time, severity, status, title, CASE WHEN status <> 'open' THEN who END,

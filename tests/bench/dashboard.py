@@ -27,6 +27,7 @@ from tests.support.browser import chromium, visit, visitor
 from tests.support.programs import free_port
 
 SCANNED, ROWS, CARDS, ANOMALIES = 21, 500, 10_000, 1_000_000
+ROUNDS = 4
 CONTRACT = {
     "owner": "owner@example.com",
     "key": ["id"],
@@ -38,7 +39,7 @@ CONTRACT = {
 PAGES = {
     "Overview": ".scorecard",
     "Review": ".st-key-answers button",
-    "Trends": ".st-key-panel_batch .js-plotly-plot .scatterlayer",
+    "Trends": ".st-key-panel_calendar .vega-embed .marks",
     "Datasets": ".listing",
     "Quarantine": '[data-testid="stDataFrame"] canvas',
     "History": ".listing .badge",
@@ -142,15 +143,18 @@ def run(folder):
             visit(page, f"{server.url}/history")
             tools = page.context.new_cdp_session(page)
             tools.send("Performance.enable", {"timeDomain": "threadTicks"})
-            for _ in range(4):
+            for _ in range(ROUNDS):
                 for name, drawn in PAGES.items():
                     with measured(server, tools, results, name) as report:
                         report(
                             page.get_by_test_id("stTopNavLink").filter(has_text=name).first.evaluate(TIMED_CLICK, drawn)
                         )
                     time.sleep(1)
+                    if name == "Trends":
+                        with measured(server, tools, results, "Trends, one batch") as report:
+                            report(page.get_by_text("One batch").evaluate(TIMED_CLICK, ".js-plotly-plot .scatterlayer"))
             for name, severity in (("Next card, with a chart", "high"), ("Next card", "low")):
-                visit(page, f"{server.url}/review?dataset=feed+01&severity={severity}")
+                visit(page, f"{server.url}/review?severity={severity}")
                 for _ in range(6):
                     time.sleep(1)
                     accept = page.get_by_role("button", name="Accept: fix")

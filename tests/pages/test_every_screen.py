@@ -1,5 +1,6 @@
 """Every page and every kind of card draws, with no browser."""
 
+import re
 import shutil
 
 import pandas as pd
@@ -75,6 +76,7 @@ def test_every_dataset_and_card_draws(draw, varied, role):
             *(("datasets", tab) for tab in ("", "profile", "rules", "versions", "manage")),
         ]:
             draw(varied, page, role, dataset=dataset, tab=tab)
+        draw(varied, "trends", role, dataset=dataset, view="batch", column="day" if dataset == "sales" else "")
     for card in varied.cards(None if role == "admin" else "orders", "all"):
         draw(varied, "review", role, card=card.id)
         draw(varied, "review", role, card=card.id, view="rows")
@@ -120,3 +122,8 @@ def test_the_contract_form_keeps_odd_values_and_leaves_no_empty_column():
     columns = parse_contract(text).columns
     assert (list(columns), list(columns["c"].allowed), columns["kept"].min) == (["kept", "c"], values, None)
     assert list(parse_contract(changed_text(text, saved, dict.fromkeys(typed, ""))).columns) == ["kept"]
+
+
+def test_pages_reach_the_store_and_the_detectors_only_through_the_workspace():
+    inner = re.compile(r"^\s*(?:from|import) core\.(?:store|engine|pipeline|detectors|triage|profiling)\b", re.M)
+    assert [file.name for file in (ROOT / "pages").rglob("*.py") if inner.search(file.read_text("utf-8"))] == []

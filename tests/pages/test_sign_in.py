@@ -80,7 +80,7 @@ def test_a_viewer_looks_but_sees_no_sensitive_value(browser, team):
         sees(page, "details hidden")
         assert SECRET not in page.content()
         expect(page.get_by_role("button", name="Accept")).to_have_count(0)
-        page.get_by_role("link", name="Quarantine").click()
+        visit(page, f"{team.url}/quarantine?dataset=orders")
         held = download(page, "Download 6 held rows").read_text(encoding="utf-8")
         assert "usd" in held and SECRET not in held and "buyer@" not in held
         visit(page, f"{team.url}/quarantine?dataset=orders&layer=gold")

@@ -2,7 +2,7 @@ import shutil
 
 from playwright.sync_api import expect
 
-from tests.support.browser import choose, press, reload, sees, settled, visit
+from tests.support.browser import choose, press, reload, sees, settled, tab, visit
 
 
 def test_a_click_on_a_chart_opens_its_card(served, page, sales_folder):
@@ -15,7 +15,10 @@ def test_a_click_on_a_chart_opens_its_card(served, page, sales_folder):
     expect(page.get_by_role("img", name="Rows")).to_be_visible()
     settled(page).go_back()
     sees(page, "Health by day")
-    assert settled(page).url.endswith("/trends?metric=rows&dataset=sales&batch=18")
+    assert settled(page).url.endswith("/trends?metric=rows&dataset=sales")
+    tab(page, "One batch")
+    sees(page, "98% of earlier rows")
+    assert settled(page).url.endswith("dataset=sales&view=batch&batch=18&column=price")
 
 
 def test_an_owner_adds_a_metric_and_reports_a_batch(served, page, sales_folder):
@@ -29,7 +32,7 @@ def test_an_owner_adds_a_metric_and_reports_a_batch(served, page, sales_folder):
     assert [one.name for one in served.contract("sales").metrics] == ["takings"]
     choose(reload(page), "Segment", "shop=north")
     expect(page.get_by_role("heading", name="takings")).to_contain_text("north")
-    assert all(point.value for point in served.series("sales", "metric:takings:shop:north").points)
+    assert all(point.value for point in served.series("sales", "metric:takings:north").points)
 
     settled(page).get_by_text("Report a bad batch").click()
     choose(page, "The bad batch", "Thu 17 Jul 2025")
