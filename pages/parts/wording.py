@@ -98,6 +98,8 @@ def found_by(card: Card) -> str:
     """The rule or model that fired."""
     if card.rule in (CORRECTION, REPORTED_MISS):
         return "Reported by an owner"
+    if card.rule in ("source_failed", "publish_failed"):
+        return "Found by a scheduled run"
     kinds = {1: "a check that Winnow learned", 2: "comparing rows with their like", 3: "comparing batches"}
     source = "a rule of the contract" if card.written and card.tier < 3 else kinds[card.tier]
     return f"Found by {source} ({card.rule.replace('_', ' ')})"

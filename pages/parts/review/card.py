@@ -109,7 +109,7 @@ def _fix(detail: CardDetail) -> list[Html]:
     ]
     if card.fixes and sure and len(sure) == len(flaws):
         notes.append(f"Confidence {percent(min(0.99, *sure))}")
-    if unfixed := detail.prospects.unfixed:
+    if card.fixes and (unfixed := detail.prospects.unfixed):
         notes.append(f"{counted(unfixed, 'row')} {'has' if unfixed == 1 else 'have'} no fix")
     remarks = [tag("p.muted.small", " ".join(map(_sentence, notes)))] if notes else []
     return [tag("p", _sentence(card.fix)), *(_replacements(detail) if card.status == "open" else ()), *remarks]
