@@ -13,7 +13,7 @@ import click
 
 from . import commands
 from .common import winnow
-from .output import message_for, say
+from .output import message_for, say, show_warnings
 
 for _module in pkgutil.iter_modules(commands.__path__):
     import_module(f"{commands.__name__}.{_module.name}")
@@ -25,6 +25,7 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+    show_warnings()
     gc.set_threshold(200_000)  # by default, a twentieth of a backfill goes to collecting garbage that is not there
     atexit.register(gc.freeze)  # nor need a process that is ending look for any
     os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "12")  # NumPy's idle threads would spin on DuckDB's cores

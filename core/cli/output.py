@@ -1,6 +1,9 @@
 """Tables for people, JSON for programs, and progress bars. A user's text is never read as markup or escapes."""
 
+import errno
 import json
+import logging
+import os
 import re
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -10,9 +13,11 @@ from typing import Any
 
 import click
 
-from ..errors import WinnowError
+from ..errors import WinnowError, log
 
-_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
+# Control characters, line separators, and the marks that reorder the text around them.
+_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069]")
+_NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 _COLOURS = {"critical": "bold red", "high": "yellow", "blocked": "bold red", "ok": "green"}
 
 
@@ -41,14 +46,27 @@ def say(text: str, aside: bool = False) -> None:
     click.echo(shown(text), err=aside)
 
 
+class _Warnings(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        for line in self.format(record).split("\n") if record.exc_info else [record.getMessage()]:
+            say(line, aside=True)
+
+
+def show_warnings() -> None:
+    """A warning may quote a column's name, so it is escaped like any other text."""
+    log.addHandler(_Warnings(logging.WARNING))
+
+
 def message_for(error: BaseException) -> str:
     """One line on why a command could not do its job."""
     if isinstance(error, WinnowError):
         return str(error)
     if isinstance(error, KeyboardInterrupt | click.Abort) or str(error) == "Query interrupted":  # DuckDB's Ctrl-C
         return "Stopped."
-    cause = f"{type(error).__name__}: {next(iter(str(error).splitlines()), '')}"
-    return f"Unexpected {cause}. Run it again with WINNOW_DEBUG=1, and report what it prints."
+    cause = next(iter(str(error).splitlines()), "")
+    if full := next((words for code in _NO_ROOM if (words := os.strerror(code)) in str(error)), None):
+        return f"Cannot write: {full}. Make room for the workspace, the output and temporary files, and try again."
+    return f"Unexpected {type(error).__name__}: {cause}. Run it again with WINNOW_DEBUG=1, and report what it prints."
 
 
 def print_table(headings: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:

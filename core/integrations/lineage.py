@@ -1,40 +1,43 @@
 """An OpenLineage run for each batch, with the data quality facets. It holds counts and names, and no row value."""
 
-import json
 import os
+import re
 import uuid
 from datetime import UTC, datetime
 from typing import Any
 
-from ..contract import Contract, name_key
-from ..engine.sql import Connection, scalar
+from ..engine.sql import Connection
 from ..errors import OutageError, log
 from ..model.results import ScanResult
 from ..store.contracts import current_contract
-from ..store.database import Store, insert
+from ..store.database import Store
+from ..store.lineage_events import Json, column_profiles, fired_rules, note_attempt, queue_events, waiting_events
+from .assertions import assertions
 from .web import Service
 
-Json = dict[str, Any]
 Origin = tuple[str, str]  # a source's namespace and name
 PRODUCER = "urn:winnow-dq"
 _SPEC = "https://openlineage.io/spec"
-_NOT_RULES = {"blocking", "sensitive", "why"}
 
 
 def queue_run(db: Connection, result: ScanResult, origin: Origin | None, started: datetime) -> None:
     """Call it in the batch's transaction."""
+    if _is_disabled():
+        return
     namespace = os.environ.get("OPENLINEAGE_NAMESPACE") or "winnow"
-    profile = json.loads(scalar(db, f"SELECT profile FROM profiles WHERE batch = {result.batch}") or "{}")
     columns = {
         name: {"nullCount": column["missing"], "distinctCount": column["distinct"]}
-        for name, column in profile.get("columns", {}).items()
+        for name, column in column_profiles(db, result.batch).items()
     }
+    contract = current_contract(db, result.dataset)
+    outcomes = assertions(contract, fired_rules(db, result.batch), late=result.outcome == "extended")
     quality = {
         "dataQualityMetrics": _facet("1-0-3", "DataQualityMetricsInput", rowCount=result.rows, columnMetrics=columns),
-        "dataQualityAssertions": _facet("1-2-0", "DataQualityAssertions", assertions=_assertions(db, result)),
+        "dataQualityAssertions": _facet("1-2-0", "DataQualityAssertions", assertions=outcomes),
     }
     written = {"outputStatistics": _facet("1-0-2", "OutputStatisticsOutput", rowCount=result.gold)}
-    source = dict(zip(("namespace", "name"), origin or (namespace, f"{result.dataset}.bronze"), strict=True))
+    place, name = origin or (namespace, f"{result.dataset}.bronze")
+    source = {"namespace": re.sub("^s3[an]://", "s3://", place), "name": name}  # one bucket, whichever driver reads it
     gold = {"namespace": namespace, "name": f"{result.dataset}.gold"}
     run = {
         "producer": PRODUCER,
@@ -49,58 +52,34 @@ def queue_run(db: Connection, result: ScanResult, origin: Origin | None, started
         "inputs": [source | {"inputFacets": quality}],
         "outputs": [gold | {"outputFacets": written}],
     }
-    insert(db, "lineage_events", [{"batch": result.batch, "events": json.dumps([start, end])}])
+    queue_events(db, result.batch, [start, end])
 
 
 def send_runs(store: Store) -> None:
+    if _is_disabled():
+        return
     key = os.environ.get("OPENLINEAGE_API_KEY")
     service = Service("The OpenLineage server", "OPENLINEAGE_URL", key and f"Bearer {key}")
     with store.dataset_lock("\nlineage"):
         with store.session() as db:
-            waiting = db.execute("SELECT batch, events FROM lineage_events ORDER BY attempts, batch").fetchall()
-        for batch, events in waiting:
+            waiting = waiting_events(db)
+        for batch, events in waiting.items():
             try:
-                for event in json.loads(events):
+                for event in events:
                     service.post(os.environ.get("OPENLINEAGE_ENDPOINT") or "api/v1/lineage", event)
             except OutageError as error:
                 with store.transaction() as db:
-                    db.execute(f"UPDATE lineage_events SET attempts = attempts + 1 WHERE batch = {batch}")
+                    note_attempt(db, batch, sent=False)
                 log.warning(f"{error} The next scan or monitor sends its events.")
                 return
             with store.transaction() as db:
-                db.execute(f"DELETE FROM lineage_events WHERE batch = {batch}")
+                note_attempt(db, batch, sent=True)
+
+
+def _is_disabled() -> bool:
+    return os.environ.get("OPENLINEAGE_DISABLED", "").strip().lower() == "true"  # as the official client reads it
 
 
 def _facet(version: str, kind: str, **content: Any) -> Json:
     name = f"{kind}DatasetFacet"
     return {"_producer": PRODUCER, "_schemaURL": f"{_SPEC}/facets/{version}/{name}.json#/$defs/{name}"} | content
-
-
-def _assertions(db: Connection, result: ScanResult) -> list[Json]:
-    """A failure for everything that fired, and a success for each other written rule that could run."""
-    query = f"SELECT DISTINCT rule, columns, variant FROM findings WHERE batch = {result.batch} ORDER BY ALL"
-    failed = dict.fromkeys(
-        (variant, None) if rule == "sql" else (rule, ", ".join(columns) or None)
-        for rule, columns, variant in db.execute(query).fetchall()
-    )
-    fired = {(rule, name_key(column or "")) for rule, column in failed}
-    passed = [
-        (rule, column)
-        for rule, column in _written(current_contract(db, result.dataset))
-        if not {(rule, name_key(column or "")), ("missing_column", name_key(column or ""))} & fired
-    ]
-    return [
-        {"assertion": rule, "success": success} | ({"column": column} if column else {})
-        for rules, success in ((failed, False), (passed, True))
-        for rule, column in rules
-    ]
-
-
-def _written(contract: Contract) -> list[tuple[str, str | None]]:
-    rules: list[tuple[str, str | None]] = [("min_rows", None)]
-    for name, stated in contract.columns.items():
-        rules += [(rule, name) for rule in stated.model_dump(exclude_defaults=True, exclude=_NOT_RULES)]
-    rules += [(one.name or one.sql, None) if one.sql else ("unique", ", ".join(one.unique)) for one in contract.rules]
-    rules += [("unique", ", ".join(contract.key))] if contract.key else []
-    rules += [("freshness", contract.freshness.column)] if contract.freshness else []
-    return list(dict.fromkeys(rules))

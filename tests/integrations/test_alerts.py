@@ -1,6 +1,9 @@
 import os
+import re
+import sqlite3
 import subprocess
 import sys
+from contextlib import closing
 from datetime import UTC, datetime, timedelta
 
 import pytest
@@ -111,6 +114,81 @@ def test_each_owner_has_a_route(hook, scan, monkeypatch):
     monkeypatch.setenv("WINNOW_ALERT_URL_RISK_TEAM", f"json://127.0.0.1:{hook.port}/risk")
     scan("code", owner=["risk team", "ana", "bob"])
     assert sorted(request.path for request in hook.accepted) == ["/risk", f"/{TOKEN}"]
+
+
+def test_an_owner_who_cannot_be_reached_is_named(scan, monkeypatch, caplog):
+    with mail_server() as (port, mails):
+        address = f"mailto://127.0.0.1:{port}?smtp=127.0.0.1&mode=insecure&from=winnow@example.com&to={{owner}}"
+        monkeypatch.setenv("WINNOW_ALERT_URL", address)
+        scan("code", owner=["risk team", "ana@example.com"])
+        monkeypatch.setenv("WINNOW_ALERT_URL", f"{address}@example.com")
+        scan("code", dataset="second", owner="bob")
+        monkeypatch.delenv("WINNOW_ALERT_URL")
+        monkeypatch.setenv("WINNOW_ALERT_URL_ANA_EXAMPLE_COM", address)
+        scan("code", dataset="third", owner=["ana@example.com", "eve@example.com"])
+    assert [recipients for recipients, _ in mails] == [["ana@example.com"], ["bob@example.com"], ["ana@example.com"]]
+    no_mail, no_route = caplog.messages
+    assert "owner risk team: that is no mail address" in no_mail
+    assert "set WINNOW_ALERT_URL_EVE_EXAMPLE_COM" in no_route
+
+
+def test_flagged_rows_are_not_called_held(hook, scan, monkeypatch):
+    scan("code")
+    scan("code", dataset="watched", hold="none")
+    held, flagged = (request.body["message"] for request in hook.accepted)
+    assert "Rows: 1 (1 held by this card)" in held
+    assert "Rows: 1 (none held by this card)" in flagged
+    monkeypatch.setenv("WINNOW_ALERT_BUDGET", "0")
+    scan("other", dataset="also watched", hold="none")
+    assert re.findall("(.*): .* held, since", hook.accepted[-1].body["message"]) == ["orders"]
+
+
+def test_a_snoozed_card_waits_and_an_assigned_one_goes_to_its_assignee(hook, scan, workspace, monkeypatch):
+    monkeypatch.delenv("WINNOW_ALERT_URL")
+    (card,) = scan("code", owner=["ana", "bob"]).cards
+    workspace.assign(card, "Bob")
+    workspace.snooze(card, datetime.now(UTC) + timedelta(days=2))
+    monkeypatch.setenv("WINNOW_ALERT_URL", f"json://127.0.0.1:{hook.port}/{{owner}}")
+    workspace.monitor()
+    assert not hook.accepted
+    workspace.snooze(card, None)
+    workspace.monitor()
+    (sent,) = hook.accepted
+    assert sent.path == "/bob"
+    assert "Assigned to: Bob" in sent.body["message"]
+
+
+def test_waiting_alerts_follow_what_becomes_of_their_datasets(hook, scan, workspace):
+    hook.answer = lambda request: (503, b"")
+    *_, wrong = (scan("code", dataset=name) for name in ("old", "deleted", "wrong"))
+    workspace.rename("old", "new")
+    workspace.delete("deleted", lambda plan: True)
+    workspace.remove_batch("wrong", wrong.batch)
+    hook.answer = accept
+    workspace.monitor()
+    assert titles(hook) == ["[high] new: invalid value in code"]
+
+
+def test_metrics_and_reconciliations_are_named_without_their_figures(hook, workspace, write):
+    write("ledger.csv", f"shop,total\n{VALUE},1\n")
+    metrics = """metrics:
+      - {name: revenue, sql: sum(total), by: shop, max: 5}
+      - {name: ledger total, sql: sum(total), by: shop, equals: {source: ledger.csv}}"""
+    workspace.scan(write("orders.csv", f"shop,total\n{VALUE},7654\n"), contract=write("orders.yaml", metrics))
+    sent = dict(zip(titles(hook), (request.body["message"] for request in hook.accepted), strict=True))
+    assert sorted(sent) == ["[high] orders: ledger total does not match", "[high] orders: revenue is past its limit"]
+    assert "Groups that differ: 1" in sent["[high] orders: ledger total does not match"]
+    assert not re.search(f"{VALUE}|7,?654", repr(sent))
+
+
+def test_an_outage_of_the_source_is_called_one(hook, workspace, tmp_path):
+    with closing(sqlite3.connect(tmp_path / "shop.db")) as db:
+        db.executescript("CREATE TABLE orders (id INTEGER); INSERT INTO orders VALUES (1)")
+    workspace.add(tmp_path / "shop.db")
+    (tmp_path / "shop.db").unlink()
+    workspace.run()
+    assert titles(hook) == ["[high] orders: the source cannot be read"]
+    assert "Rows" not in hook.accepted[0].body["message"]
 
 
 def test_a_backfill_alerts_nobody_but_its_next_day_does(hook, workspace, write):

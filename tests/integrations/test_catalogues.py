@@ -1,5 +1,6 @@
 import base64
 import threading
+from itertools import pairwise
 
 import pytest
 
@@ -92,6 +93,20 @@ def test_downstream_comes_from_contracts_and_lineage(server, workspace, card, wr
     assert impact.downstream_complete
     assert not impact.notes
     assert Workspace(workspace.folder, User("vi", "viewer")).impact(card).access is None
+
+
+@pytest.mark.parametrize(("steps", "shortcut", "complete"), [(9, 0, True), (10, 0, False), (10, 9, False)])
+def test_lineage_that_reaches_the_depth_limit_is_not_complete(server, workspace, card, steps, shortcut, complete):
+    chain = ["orders", *(f"{kind}{step}" for step in range(1, steps + 1) for kind in ("job", "table"))]
+    edges = [*pairwise(chain), *([("job1", f"table{shortcut}")] if shortcut else [])]
+    graph = {
+        "guidEntityMap": {guid: {"typeName": "hive_table", "displayText": guid} for guid in chain},
+        "relations": [{"fromEntityId": start, "toEntityId": end} for start, end in edges],
+    }
+    server.answer = lambda request: (200, graph) if "lineage" in request.path else catalogues(request)
+    impact = workspace.impact(card)
+    assert (len(impact.downstream), impact.downstream_complete) == (steps, complete)
+    assert ["may go further" in note for note in impact.notes] == ([] if complete else [True])
 
 
 def test_a_failure_is_unknown_and_never_nobody(server, workspace, card, monkeypatch):

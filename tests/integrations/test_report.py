@@ -1,5 +1,7 @@
 import csv
 import re
+import sqlite3
+from contextlib import closing
 from datetime import date
 
 import pyarrow.parquet as pq
@@ -49,3 +51,44 @@ def test_the_pages_example(workspace, write, tmp_path):
         text = (tmp_path / "quality-csv" / f"{name}.csv").read_text(encoding="utf-8")
         assert len(list(csv.DictReader(text.splitlines()))) == len(table)
         assert "private" not in text
+
+
+def reported(workspace, folder, table, *columns):
+    workspace.report(folder)
+    return [tuple(row[name] for name in columns) for row in pq.read_table(folder / f"{table}.parquet").to_pylist()]
+
+
+def test_flagged_rows_are_in_gold_and_totals_are_set_aside(workspace, write, tmp_path):
+    contract = {"hold": "none", "columns": {"n": {"max": 5}}}
+    table = write("orders.csv", "item,n,a.b\nnails,1,\nbolts,2,x\nnuts,9,x\npins,3,x\nTotal,15,\n")
+    (card,) = workspace.scan(table, contract=contract)[0].cards
+    workspace.assign(card, "ana")
+    workspace.snooze(card, "2999-01-02")
+    layers = [f"{name}_rows" for name in ("bronze", "gold", "quarantined", "discarded", "flagged", "set_aside")]
+    assert reported(workspace, tmp_path, "fact_rows", *layers) == [(5, 4, 0, 1, 1, 1)]
+    blanks = reported(workspace, tmp_path, "fact_completeness", "column_name", "cells", "missing_cells")
+    assert blanks == [("a.b", 4, 1), ("item", 4, 0), ("n", 4, 0)]
+    cards = reported(workspace, tmp_path, "fact_anomalies", "holds", "assignee", "snoozed_until")
+    assert cards == [("nothing", "ana", date(2999, 1, 2))]
+
+
+def test_removed_batches_and_renamed_and_deleted_datasets(workspace, write, tmp_path):
+    workspace.scan(write("old_2025-03-04.csv", "id\n1\n"))
+    (wrong,) = workspace.scan(write("old_2025-03-05.csv", "id\n2\n3\n"))
+    workspace.scan(write("other.csv", "id\n1\n"))
+    workspace.remove_batch("old", wrong.batch)
+    workspace.rename("old", "new")
+    workspace.delete("other", lambda plan: True)
+    rows = reported(workspace, tmp_path, "fact_rows", "dataset", "gold_rows", "discarded_rows")
+    assert rows == [("new", 1, 0), ("new", 0, 2)]
+    for table in ("fact_completeness", "fact_freshness"):
+        assert reported(workspace, tmp_path, table, "dataset", "day") == [("new", date(2025, 3, 4))]
+
+
+def test_a_source_that_fails_is_no_missed_batch(workspace, tmp_path):
+    with closing(sqlite3.connect(tmp_path / "shop.db")) as db:
+        db.executescript("CREATE TABLE orders (id INTEGER); INSERT INTO orders VALUES (1)")
+    workspace.add(tmp_path / "shop.db")
+    (tmp_path / "shop.db").unlink()
+    workspace.run()
+    assert reported(workspace, tmp_path, "fact_freshness", "missed_batches", "source_failures") == [(0, 1)]

@@ -13,6 +13,8 @@ from .messages import Message
 DEFAULT = "WINNOW_ALERT_URL"
 OWNER = "{owner}"
 TOPIC = "kafka"
+# Apprise's services that send mail. Given a recipient that is no mail address, most send to the sender instead.
+_MAIL = re.compile(r"(?i)(\w*mail\w*|smtp\w*|ses|sendgrid|sendpulse|sparkpost|brevo|postmark|resend|o365|azure)://")
 
 
 @dataclass(frozen=True)
@@ -62,15 +64,41 @@ def has_brokers() -> bool:
 
 
 def routes_to_people(contract: Contract) -> list[Route]:
-    """Each owner's own addresses, else the default ones."""
-    routes = []
-    for owner in contract.owner or ("",):
-        own = f"{DEFAULT}_{re.sub('[^A-Z0-9]+', '_', owner.upper())}"
-        variable = own if _addresses(own) else DEFAULT
-        for place, address in enumerate(_addresses(variable)):
-            if owner or OWNER not in address:
-                routes.append(Route(variable, place, owner if OWNER in address else None))
-    return list(dict.fromkeys(routes))
+    return list(dict.fromkeys(route for owner in contract.owner or ("",) for route in routes_of(owner)))
+
+
+def routes_of(owner: str) -> list[Route]:
+    variable = _variable_for(owner)
+    return [
+        Route(variable, place, owner if OWNER in address else None)
+        for place, address in enumerate(_addresses(variable))
+        if OWNER not in address or (owner and not _lacks_mail(owner, address))
+    ]
+
+
+def why_unreached(owner: str) -> str | None:
+    addresses, step = _addresses(_variable_for(owner)), f"set {_own_variable(owner)}"
+    if not addresses:
+        return f"they have no address, so {step} or {DEFAULT}"
+    if any(_lacks_mail(owner, address) for address in addresses):
+        return f"that is no mail address, so no mail is sent. Write one in the contract, or {step}"
+    return None
+
+
+def _lacks_mail(owner: str, address: str) -> bool:
+    """It is a whole recipient that is wanted, and not the start of one, as in {owner}@example.com."""
+    wanted = _MAIL.match(address) and re.search(re.escape(OWNER) + "(?!@|%40)", address)
+    return bool(wanted) and not re.search(r"[^@\s]+@[^@\s]+", owner)
+
+
+def _own_variable(owner: str) -> str:
+    return f"{DEFAULT}_{re.sub('[^A-Z0-9]+', '_', owner.upper())}"
+
+
+def _variable_for(owner: str) -> str:
+    """An owner's own addresses, else the default ones."""
+    own = _own_variable(owner)
+    return own if _addresses(own) else DEFAULT
 
 
 def routes_to_topic(contract: Contract) -> list[Route]:

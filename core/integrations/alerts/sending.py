@@ -1,20 +1,22 @@
 """Empties the outbox. The store is open before and after each send, and never during one."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
-from datetime import UTC, datetime
+from datetime import datetime
 
-from ...engine.sql import connect, literal, scalar
+from ...contract import Contract
+from ...engine.sql import connect
 from ...errors import WinnowError, log
 from ...formatting import counted
 from ...model.cards import Card
+from ...store import outbox
 from ...store.cards import list_cards
-from ...store.contracts import current_contract, dataset_zones
-from ...store.database import Store, among, insert, next_id, stored_time
+from ...store.contracts import current_contract, current_contracts
+from ...store.database import Store
 from ...store.layers import Layers
 from .messages import Held, Message, alert, digest
-from .routes import DEFAULT, TOPIC, Route, has_addresses, routes_to_people, routes_to_topic
+from .routes import DEFAULT, TOPIC, Route, has_addresses, routes_of, routes_to_people, routes_to_topic, why_unreached
 
 DAILY_BUDGET = 10
 
@@ -23,27 +25,40 @@ def send_alerts(store: Store, now: datetime) -> None:
     with store.dataset_lock("\nalerts"):  # one sender at a time; no dataset's name has a line break
         _address(store)
         with store.session() as db:
-            waiting = db.execute("SELECT DISTINCT route FROM outbox WHERE outcome IS NULL ORDER BY 1").fetchall()
-        for route in (Route.named(name) for (name,) in waiting):
+            waiting = outbox.waiting_routes(db)
+        for route in map(Route.named, waiting):
             if route.known:
                 _Round(store, route, now).run()
 
 
 def _address(store: Store) -> None:
     """Gives queued cards their lines in the outbox."""
+    audiences: tuple[outbox.Audience, ...] = ("to_people", "to_topic")
     with store.session() as db:
-        for audience, routes_of in (("to_people", routes_to_people), ("to_topic", routes_to_topic)):
-            queued = db.execute(f"""SELECT dataset, list(card ORDER BY card) FROM alerts JOIN cards ON id = card
-                WHERE status = 'open' AND NOT {audience} GROUP BY dataset ORDER BY dataset""").fetchall()
-            for dataset, cards in queued:
-                if routes := routes_of(current_contract(db, dataset)):
+        for audience in audiences:
+            for dataset, assignee, cards in outbox.unaddressed(db, audience):
+                contract = current_contract(db, dataset)
+                routes = (
+                    _to_people(dataset, contract, assignee) if audience == "to_people" else routes_to_topic(contract)
+                )
+                if routes:
                     with store.transaction():
-                        lines = [{"route": route.name, "card": card} for card in cards for route in routes]
-                        first = next_id(db, "outbox")
-                        insert(db, "outbox", [line | {"id": id} for id, line in enumerate(lines, first)])
-                        db.execute(f"UPDATE alerts SET {audience} = true WHERE {among('card', cards)}")
-                elif audience == "to_people" and has_addresses():
-                    log.warning(f"No alert can go out for {dataset}. Name its owner in its contract, or set {DEFAULT}.")
+                        outbox.address(db, audience, cards, [route.name for route in routes])
+
+
+def _to_people(dataset: str, contract: Contract, assignee: str | None) -> list[Route]:
+    """A card's assignee alone, if they can be reached. Else its owners, with a warning for each who cannot."""
+    owner = next((one for one in contract.owner if one.lower() == (assignee or "").lower()), assignee)
+    if owner and (routes := routes_of(owner)):
+        return routes
+    routes = routes_to_people(contract)
+    if has_addresses():
+        for name in contract.owner:
+            if reason := why_unreached(name):
+                log.warning(f"Alerts for {dataset} cannot go to its owner {name}: {reason}.")
+        if not (routes or contract.owner):
+            log.warning(f"No alert can go out for {dataset}. Name its owner in its contract, or set {DEFAULT}.")
+    return routes
 
 
 @dataclass(frozen=True)
@@ -55,63 +70,52 @@ class _Round:
     now: datetime
 
     def run(self) -> None:
-        ours = f"FROM outbox WHERE route = {literal(self.route.name)}"
-        today = f"{ours} AND settled_at::DATE = {literal(stored_time(self.now).date())}"
+        route, for_people = self.route.name, self.route.variable != TOPIC
         with self.store.session() as db:
-            attempts = dict(db.execute(f"SELECT card, attempts {ours} AND outcome IS NULL").fetchall())
-            cards = list_cards(db, status="open", ids=list(attempts))
-            owners = {name: current_contract(db, name).owner for name in {card.dataset for card in cards}}
-            high = "card IN (SELECT id FROM cards WHERE severity = 'high')"
-            left = _budget() - scalar(db, f"SELECT count(*) {today} AND outcome = 'alert' AND {high}")
-            digested = scalar(db, f"SELECT count(*) {today} AND outcome = 'digest'")
-            # What a day's budget left over belongs in a digest, rather than in the next day's budget.
-            over = [
-                card for (card,) in db.execute(f"SELECT card {ours} AND outcome IS NULL AND over_budget").fetchall()
-            ]
-        self._update("outcome = 'dropped'", attempts.keys() - {card.id for card in cards})
-        cards.sort(key=lambda card: attempts[card.id])  # one that a server always refuses must not hold up the rest
-        rationed = [card for card in cards if card.severity == "high" and self.route.variable != TOPIC]
-        beyond = [card.id for card in rationed if card.id not in over][max(0, left) :]
-        self._update("over_budget = true", set(beyond))
-        rolled = [card for card in cards if card.id in (*over, *beyond)]
+            waiting, contracts = outbox.backlog(db, route, self.now), current_contracts(db)
+            cards = list_cards(db, status="open", ids=list(waiting.attempts))
+        self._note(outbox.settle, waiting.attempts.keys() - {card.id for card in cards}, "dropped", self.now)
+        cards = [card for card in cards if not (for_people and card.snoozed_until)]  # they wait until it ends
+        cards.sort(key=lambda card: waiting.attempts[card.id])  # one that is always refused must not hold up the rest
+        # What a day's budget left over belongs in a digest, rather than in the next day's budget.
+        rationed = [card.id for card in cards if card.severity == "high" and card.id not in waiting.over_budget]
+        beyond = rationed[max(0, _budget() - waiting.high_sent) :] if for_people else []
+        self._note(outbox.keep_for_digest, beyond)
+        rolled = [card for card in cards if card.id in (*waiting.over_budget, *beyond)]
         singles = (card for card in cards if card not in rolled)
-        working = all(self._sent(alert(card, owners[card.dataset]), [card], "alert") for card in singles)
-        if working and rolled and not digested:
-            self._sent(digest(rolled, self._held()), rolled, "digest")
+        working = all(self._sent(alert(card, contracts[card.dataset]), [card], "alert") for card in singles)
+        if working and rolled and not waiting.digested:
+            self._sent(digest(rolled, contracts, self._held(contracts)), rolled, "digest")
 
-    def _sent(self, message: Message, cards: Sequence[Card], outcome: str) -> bool:
-        ids = {card.id for card in cards}
+    def _sent(self, message: Message, cards: Sequence[Card], outcome: outbox.Outcome) -> bool:
+        ids = [card.id for card in cards]
         try:
             self.route.send(message)
         except WinnowError as error:
-            self._update("attempts = attempts + 1", ids)
+            self._note(outbox.note_failure, ids)
             with self.store.session() as db:
-                ours = f"route = {literal(self.route.name)} AND outcome IS NULL"
-                waiting = counted(scalar(db, f"SELECT count(*) FROM outbox WHERE {ours}"), "alert")
+                waiting = counted(len(outbox.backlog(db, self.route.name, self.now).attempts), "alert")
             log.warning(f"Could not send {waiting} to {self.route}. {error} The next scan or monitor tries again.")
             return False
-        self._update(f"outcome = '{outcome}', settled_at = {literal(stored_time(self.now))}", ids)
+        self._note(outbox.settle, ids, outcome, self.now)
         return True
 
-    def _update(self, assignments: str, cards: set[int]) -> None:
+    def _note(self, change: Callable[..., None], cards: Collection[int], *details: object) -> None:
         if cards:
             with self.store.transaction() as db:
-                ours = f"route = {literal(self.route.name)} AND {among('card', cards)}"
-                db.execute(f"UPDATE outbox SET {assignments} WHERE {ours}")
+                change(db, self.route.name, cards, *details)
 
-    def _held(self) -> list[Held]:
+    def _held(self, contracts: Mapping[str, Contract]) -> list[Held]:
         """For every dataset that reports to this route."""
-        with self.store.session() as db:
-            zones = dataset_zones(db)
-            datasets = [name for name in zones if self.route in routes_to_people(current_contract(db, name))]
         held = []
-        for name in datasets:
-            with connect(zones[name].key) as con, self.store.session() as db:
-                counts = Layers(self.store, con, name).held()
-                scanned = dict(db.execute(f"SELECT id, scanned_at FROM batches WHERE {among('id', counts)}").fetchall())
-            if rows := {batch: count for batch, count in counts.items() if count}:
-                since = min(scanned[batch] for batch in rows).replace(tzinfo=UTC)
-                held.append(Held(name, sum(rows.values()), since.astimezone(zones[name])))
+        for name, contract in contracts.items():
+            if self.route not in routes_to_people(contract):
+                continue
+            with connect(contract.timezone) as con, self.store.session() as db:
+                if rows := {batch: count for batch, count in Layers(self.store, con, name).held().items() if count}:
+                    held.append(
+                        Held(name, sum(rows.values()), outbox.first_scanned(db, rows).astimezone(contract.zone))
+                    )
         return held
 
 

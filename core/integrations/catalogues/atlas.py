@@ -1,6 +1,7 @@
 """Downstream datasets from Apache Atlas."""
 
 from collections import defaultdict
+from collections.abc import Mapping
 from urllib.parse import quote
 
 from ...contract.model import AtlasEntity
@@ -11,7 +12,8 @@ from .model import Downstream, distances
 DEPTH = 10
 
 
-def lineage(entity: AtlasEntity) -> list[Downstream]:
+def lineage(entity: AtlasEntity) -> tuple[list[Downstream], bool]:
+    """Also says whether Atlas may have stopped before the end."""
     atlas = Service.with_login("Atlas")
     try:
         path = f"api/atlas/v2/entity/uniqueAttribute/type/{quote(entity.type, safe='')}"
@@ -29,8 +31,17 @@ def lineage(entity: AtlasEntity) -> list[Downstream]:
         return (entities[node].get("attributes") or {}).get("qualifiedName") or entities[node].get("displayText", node)
 
     # Edges run dataset, process, dataset, so every second node is a dataset.
-    return [
+    found = [
         Downstream(name(node), entities[node]["typeName"], edges // 2, "atlas")
         for node, edges in distances(guid, following).items()
         if edges % 2 == 0
     ]
+    return found, len(found) >= DEPTH and _has_end_at_limit(guid, following)
+
+
+def _has_end_at_limit(start: str, following: Mapping[str, list[str]]) -> bool:
+    """Atlas walks depth first and visits nothing twice, so a short way to a dataset does not show that it went on."""
+    reached = {start}
+    for _ in range(2 * DEPTH):
+        reached = {successor for node in reached for successor in following.get(node, ())}
+    return any(not following.get(node) for node in reached)

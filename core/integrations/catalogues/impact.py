@@ -5,7 +5,7 @@ from typing import TypeVar
 
 from ...contract import Contract
 from ...errors import OutageError
-from .atlas import lineage
+from .atlas import DEPTH, lineage
 from .model import Downstream, Impact, distances
 from .ranger import access_to
 
@@ -19,7 +19,10 @@ def impact_of(dataset: str, contracts: Mapping[str, Contract], with_access: bool
         Downstream(name, "dataset", steps, "contract") for name, steps in distances(dataset, children).items()
     ]
     entity, resource = contract.atlas, contract.ranger
-    further = _asked("Lineage beyond the contracts", lambda: lineage(entity), notes) if entity else []
+    answer = _asked("Lineage beyond the contracts", lambda: lineage(entity), notes) if entity else ([], False)
+    further, is_cut = answer or ([], False)
+    if is_cut:
+        notes.append(f"Lineage was followed for {DEPTH} steps, and may go further. Look in Atlas for the rest.")
     access = None
     if not with_access:
         notes.append("Only the dataset's owners and admins are shown who has access.")
@@ -27,8 +30,8 @@ def impact_of(dataset: str, contracts: Mapping[str, Contract], with_access: bool
         access = _asked("Who has access", lambda: access_to(resource), notes)
     else:
         notes.append("Who has access is unknown: the contract names no Ranger resource.")
-    downstream = sorted(downstream + (further or []), key=lambda one: (one.steps, one.name))
-    return Impact(dataset, downstream, further is not None, access, notes)
+    downstream = sorted(downstream + further, key=lambda one: (one.steps, one.name))
+    return Impact(dataset, downstream, answer is not None and not is_cut, access, notes)
 
 
 def _asked(question: str, ask: Callable[[], Answer], notes: list[str]) -> Answer | None:

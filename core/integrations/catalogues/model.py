@@ -27,7 +27,7 @@ class Access:
 class Impact:
     dataset: str
     downstream: list[Downstream]
-    downstream_complete: bool  # False when the contract names an Atlas entity whose lineage could not be had
+    downstream_complete: bool  # False when the contract names an Atlas entity whose lineage was not all had
     access: list[Access] | None  # None is unknown. An empty list is nobody
     notes: list[str]  # why something is unknown
 
