@@ -8,7 +8,6 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from core import demo
 from core.integrations import announcing
 from tests.support.examples import blocks, everything_stored, run_shell
 from tests.support.programs import ROOT, WINNOW
@@ -202,9 +201,8 @@ def test_a_backfill_alerts_nobody_but_its_next_day_does(hook, workspace, write):
     assert "[high] orders: invalid value in code" in titles(hook)
 
 
-def test_building_the_demo_sends_nothing(hook, scan, workspace):
-    demo._claim(workspace)
-    with demo._lock(workspace.folder):
+def test_a_muted_workspace_such_as_the_demos_sends_nothing(hook, scan, workspace):
+    with workspace._store.muted():
         assert scan("code").cards
     assert not hook.accepted
 

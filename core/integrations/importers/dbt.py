@@ -82,9 +82,10 @@ def _tables(project: Project, nodes: Sequence[_Node]) -> list[Table]:
 
 def _nodes(project: Project, document: Given, path: Path) -> Iterator[_Node]:
     for kind, node in ((key, one) for key in _NODES for one in document.get(key) or ()):
-        name, versions = node["name"], {one["v"]: one for one in node.get("versions") or ()}
+        name = node["name"]
+        versions: dict[str, Given] = {one["v"]: one for one in node.get("versions") or ()}
         latest = node.get("latest_version") or _latest(list(versions))
-        for v, version in versions.items() or [("", {})]:
+        for v, version in (versions or {"": {}}).items():
             full = f"{name}_v{v}" if v else name
             file = version.get("defined_in") or full
             stated = _inheriting(project.of_node(kind, [name, f"v{v}"], file, path), _of_version(node, version))
@@ -126,13 +127,15 @@ def _of_version(model: Given, version: Given) -> Given:
         if (include in ("all", "*") or column["name"] in include)
         and column["name"] not in (choice.get("exclude") or ())
     ]
-    tests = next((one for part in (version, model) for key in dbt_tests.KEYS if (one := part.get(key)) is not None), [])
+    stated = [part[key] for part in (version, model) for key in dbt_tests.KEYS if part.get(key) is not None]
     return {
         **model,
         "config": (model.get("config") or {}) | (version.get("config") or {}),
         "constraints": version.get("constraints") or model.get("constraints"),
         "columns": kept + own,
-    } | dict(zip(dbt_tests.KEYS, (tests, None), strict=True))
+        "data_tests": stated[0] if stated else None,  # a version's own take the place of the model's
+        "tests": None,
+    }
 
 
 def _translate(project: Project, node: _Node, datasets: Mapping[tuple[str, ...], str | None], draft: Draft) -> None:

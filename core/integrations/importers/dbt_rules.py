@@ -63,8 +63,14 @@ def _filled_share(draft: Draft, given: Given) -> None:
     aggregates.figure(draft, given, "proportion_of_non_null_values", limits)
 
 
-def _distinct(least: str) -> Callable[[Draft, Given], None]:
-    return lambda draft, given: aggregates.figure(draft, given, "unique_value_count", {"min": least})
+def _at_least_one(draft: Draft, given: Given) -> None:
+    column = given["column"]
+    draft.metric(f"values of {column}", f"count({sql_of(column)})", aggregates.groups(given), min=1)
+
+
+def _not_constant(draft: Draft, given: Given) -> None:
+    varies = f"(count(DISTINCT {sql_of(given['column'])}) <> 1)::INTEGER"
+    draft.metric(f"{given['column']} varies", varies, aggregates.groups(given), min=1)
 
 
 def freshness(draft: Draft, column: str, count: str, period: str) -> None:
@@ -86,11 +92,11 @@ _TRANSLATORS: dict[str, Callable[[Draft, Given], None]] = {
     "foreign_key": _relationship,
     "check": _expression,
     "dbt_utils.accepted_range": _range,
-    "dbt_utils.at_least_one": _distinct("1"),
+    "dbt_utils.at_least_one": _at_least_one,
     "dbt_utils.equal_rowcount": _same_rows,
     "dbt_utils.expression_is_true": _expression,
     "dbt_utils.not_accepted_values": lambda draft, given: checks.none_of(draft, given["column"], given["values"]),
-    "dbt_utils.not_constant": _distinct("2"),
+    "dbt_utils.not_constant": _not_constant,
     "dbt_utils.not_null_proportion": _filled_share,
     "dbt_utils.recency": _recency,
     "dbt_utils.relationships_where": _relationship,

@@ -180,6 +180,8 @@ def test_the_rows_that_fail(write, workspace, test, failing):
         ("E.column_distinct_count_to_be_less_than: {column_name: code, value: %s}", 5, 4),
         ("E.table_row_count_to_be_between: {row_condition: a = 1, min_value: %s}", 3, 4),
         ("E.column_distinct_values_to_equal_set: {column_name: a, value_set: %s}", [1, 2], [1, 2, 3]),
+        ("dbt_utils.not_constant: {column_name: b, where: %s}", "a is null", "a = 1"),
+        ("dbt_utils.at_least_one: {column_name: b, where: %s}", "a = 1", "a is null"),
         ("dbt_utils.not_null_proportion: {column_name: a, at_least: %s}", 0.6, 0.7),
         ("not_null: {column_name: b, config: {error_if: '%s'}}", ">4", ">= 4"),
     ],
@@ -209,3 +211,10 @@ def test_what_is_left_out_is_listed(write, test, words):
     result = imported(write, test)
     assert read_yaml(result.text) == {"dataset": "t"}
     assert words in result.left_out[0]
+
+
+def test_a_row_count_that_must_equal_another_tables(write, workspace):
+    result = imported(write, "dbt_utils.equal_rowcount: {compare_model: ref('other')}")
+    workspace.scan(write("other.csv", "a\n1\n"))
+    workspace.scan(write("t.csv", ROWS), contract=parse_contract(result.text))
+    assert "groups" in next(card for card in workspace.cards() if card.rule == "reconciliation").evidence

@@ -199,3 +199,26 @@ def test_a_time_may_lack_its_leading_zeros(write, workspace):
     table = write("t.csv", "at\n3/4/2025 9:05 PM\n03/04/2025 09:05 AM\n2025-03-04 21:05\n")
     assert [failure.rows for failure in workspace.check(table, parse_contract(result.text)).failures] == [[3]]
     assert "two digits for minutes" in result.differences[0]
+
+
+@pytest.mark.parametrize(
+    ("kind", "arguments", "failing"),
+    [
+        ("column_values_to_match_like_pattern_list", {"like_pattern_list": ["A%", "%7"]}, [4]),
+        ("column_values_to_match_like_pattern_list", {"like_pattern_list": ["A%", "%7"], "match_on": "all"}, [1, 3, 4]),
+        ("column_values_to_not_match_like_pattern_list", {"like_pattern_list": ["A%", "%7"]}, [1, 2, 3]),
+    ],
+)
+def test_lists_of_like_patterns(write, workspace, kind, arguments, failing):
+    result = imported(write, (kind, {"column": "code"} | arguments))
+    (failure,) = workspace.check(write("t.csv", "code\nAB\nA7\nB7\nx\n"), parse_contract(result.text)).failures
+    assert failure.rows == failing
+
+
+def test_a_query_for_unexpected_rows_and_quantiles(write, workspace):
+    query = {"unexpected_rows_query": "SELECT *\nFROM {batch}\nWHERE n > 8;"}
+    ranges = {"column": "n", "quantile_ranges": {"quantiles": [0.5, 1], "value_ranges": [[2, 2], [None, 8]]}}
+    suite = [("unexpected_rows_expectation", query), ("expect_column_quantile_values_to_be_between", ranges)]
+    path = write("suite.json", json.dumps({"expectations": [{"type": kind, "kwargs": kw} for kind, kw in suite]}))
+    report = workspace.check(write("t.csv", "id,n\n1,1\n2,2\n3,9\n4,\n"), parse_contract(import_contract(path).text))
+    assert sorted((failure.rule, failure.rows) for failure in report.failures) == [("metric", []), ("sql", [3])]
