@@ -118,3 +118,16 @@ write_table(connect(), "SELECT md5(range::VARCHAR) AS a FROM range(9000)", sys.a
 def test_parquet_changes_no_interval(con, tmp_path, text):
     write_table(con, f"SELECT '{text}'::INTERVAL AS took", path := tmp_path / "out.parquet")
     assert con.execute(f"SELECT took::VARCHAR FROM '{path}'").fetchall() == [(text,)]
+
+
+@pytest.mark.parametrize("suffix", ["parquet", "csv"])
+def test_a_full_disk_is_said_without_json(tmp_path, suffix):
+    import resource
+
+    before = resource.getrlimit(resource.RLIMIT_FSIZE)
+    with connect() as con, pytest.raises(WinnowError, match=r": File too large\. Make room"):
+        resource.setrlimit(resource.RLIMIT_FSIZE, (10_000, before[1]))
+        try:
+            write_table(con, "SELECT random() AS n FROM range(30000)", tmp_path / f"gold.{suffix}")
+        finally:
+            resource.setrlimit(resource.RLIMIT_FSIZE, before)

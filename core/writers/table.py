@@ -53,7 +53,7 @@ def write_table(con: Connection, query: str, path: Path | str, raw: bool = False
     except (OSError, duckdb.IOException) as error:
         if isinstance(error, duckdb.IOException) and ".winnow-" not in str(error):
             raise  # the query failed, not the file
-        cause = getattr(error, "strerror", None) or str(error).splitlines()[0].rpartition(": ")[2]
+        cause = getattr(error, "strerror", None) or str(error).splitlines()[0].rpartition(": ")[2].partition('"')[0]
         raise WinnowError(f"Cannot write {path}: {cause}. Make room or choose another place.") from None
     return count
 
