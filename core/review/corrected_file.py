@@ -82,8 +82,12 @@ def _compare(now: DecisionTransaction, source: Any) -> _Comparison:
     for _, rows in scope.groups(scope.batches, without="dropped", here=True):
         found.rows += con.execute(f"SELECT {BATCH}, {ROW} FROM {rows.well_formed}").fetchall()
         for name in names:
-            for column in rows.named([name]):
-                found.changes += _changes(rows, column, given, name)
+            if columns := rows.named([name]):
+                found.changes += _changes(rows, columns[0], given, name)
+                continue
+            filled = f"{given} SEMI JOIN {rows.relation} USING ({BATCH}, {ROW}) WHERE {ident(name)} NOTNULL"
+            for row in con.execute(f"SELECT {BATCH}, {ROW} FROM {filled}").fetchall():
+                found.refuse(row, f"its batch has no column {name}")
     for row in set(listed_ids) - set(found.rows):
         found.refuse(row, f"{now.dataset} has no such row, or it is discarded or malformed")
     _refuse_reversals(now, found)

@@ -72,7 +72,8 @@ class Queueing(WorkspaceBase):
         with self._store.session() as db:
             stored = get_card(db, card)
             contract, mask = current_contract(db, stored.dataset), self._mask(stored.dataset)
-            if seen and seen.may_decide and (seen.card.revision, stored.status) == (stored.revision, "open"):
+            unchanged = seen and (seen.card.id, seen.card.revision) == (card, stored.revision)
+            if seen and unchanged and seen.may_decide and stored.status == "open":
                 detail = refreshed(db, seen, stored, contract)
             else:
                 detail = read_detail(db, self.folder, stored, contract, int(records), int(offset))

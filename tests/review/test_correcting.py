@@ -71,6 +71,14 @@ def test_a_cell_that_would_break_a_rule_is_refused_and_the_others_are_taken(work
     assert (data.layer("gold", "name"), data.open_rules()) == (["Ada", "Bob", "Cy"], [])
 
 
+def test_a_value_for_a_column_that_its_batch_lacks_is_refused(workspace, write):
+    data = Dataset(workspace)
+    data.scan("id\n1\n")
+    data.scan("id,name\n2,Bob\n")
+    result = workspace.correct("d", write("fixed.csv", "winnow_batch,winnow_row,name\n1,1,Ada\n2,1,Rob\n"))
+    assert (result.changed_cells, result.refused) == (1, ["Row 1:1: its batch has no column name."])
+
+
 def test_an_old_download_does_not_put_a_fixed_value_back(workspace, data, tmp_path):
     workspace.export("d", "gold", file := tmp_path / "old.csv", with_ids=True)
     workspace.correct_cells("d", [Edit("Bob", "Name", (1, 2))])
