@@ -12,6 +12,7 @@ from .context import MonitorContext
 from .judging import FEWEST_CHANGED
 from .measuring import MOST_RELATED, placeholder_codes
 from .profile import LONGEST_TEXT
+from .readings import Reading
 from .series import Series
 from .wording import LONGEST_QUOTE
 
@@ -19,7 +20,7 @@ MANY_VALUES = 15  # that a column usually has, for one of them to be a single cu
 LEAST_SHARE, MOST_SHARE = 0.04, 0.8  # of the batch: of one burst, and of all together
 SURGE = 3  # times its usual share
 ALIKE = 0.8  # of a burst's rows agree in some other column, where the batch's other rows seldom have that value
-FADED = 0.6  # of its score: a change that falls below it without the bursts was their doing
+FADED = 0.5  # of its size: a change that falls below it without the bursts was their doing
 
 
 def bursts(case: MonitorContext) -> None:
@@ -30,14 +31,7 @@ def bursts(case: MonitorContext) -> None:
         return
     rest = {name: _without(column, rows) for name, column in case.table.columns.items()}
     trial = case.trial(replace(case.table, columns=rest))
-    left = {
-        (one.series.name, one.series.columns): one.score for one in sorted(trial.strayed, key=lambda one: one.score)
-    }
-    faded = [
-        one
-        for one in case.strayed()
-        if one.series.column and left.get((one.series.name, one.series.columns), 0) < min(1, FADED * one.score)
-    ]
+    faded = [one for one in case.strayed() if one.series.column and _has_faded(one, trial.read(one.series))]
     if not (lowered := [one for one in alerts if one in faded]):
         return
     name, value, largest = found[0]
@@ -50,6 +44,10 @@ def bursts(case: MonitorContext) -> None:
         evidence={"mentions": [name]},
     )  # fmt: skip
     case.explained = explained | {one.series for one in faded}
+
+
+def _has_faded(reading: Reading, left: Reading | None) -> bool:
+    return left is None or abs(left.shift) < FADED * abs(reading.shift)
 
 
 def _bursts(case: MonitorContext) -> list[tuple[str, str, np.ndarray]]:
@@ -66,17 +64,18 @@ def _bursts(case: MonitorContext) -> list[tuple[str, str, np.ndarray]]:
             rows, text = column.codes == code, column.text(code)[:LONGEST_TEXT]
             share = case.read(Series("share", column.name, value=text)) or case.read(Series("commonest", column.name))
             surged = share is not None and rows.mean() >= max(LEAST_SHARE, SURGE * share.expected)
-            if (
-                surged
-                and rows.sum() >= FEWEST_CHANGED
-                and any(_agree(other, rows) for other in columns if other is not column)
-            ):
+            if surged and rows.sum() >= FEWEST_CHANGED and is_one_thing(case, column, rows):
                 found.append((column.name, text, rows))
     return found
 
 
+def is_one_thing(case: MonitorContext, column: EncodedColumn, rows: np.ndarray) -> bool:
+    """The rows with one value of a column agree in another too. Not so a default, which lands in rows of every kind."""
+    others = list(case.table.columns.values())[:MOST_RELATED]
+    return any(_agree(other, rows) for other in others if other is not column)
+
+
 def _agree(column: EncodedColumn, rows: np.ndarray) -> bool:
-    """Not so for a default value, which lands in rows of every kind."""
     code = int(np.bincount(column.codes[rows] + 1).argmax()) - 1
     same = column.codes == code
     return bool(not rows.all() and same[rows].mean() >= ALIKE and same[~rows].mean() <= ALIKE / 2)

@@ -12,6 +12,7 @@ from ...engine.sql import ident, literal
 from ...formatting import listed
 from ...model.findings import Repair
 from ...profiling.encoding import EncodedColumn
+from ...profiling.roles import MOST_CATEGORIES
 from ...profiling.similarity import abbreviates, fold
 from .context import MonitorContext, edited
 from .lost_rows import vanished
@@ -36,7 +37,8 @@ def recoding(case: MonitorContext) -> None:
         mapping = {} if column.is_numeric else _respelt(case, name, new)
         gone = [one for one in vanished(case, name) if one.series.value not in mapping.values()]
         unmatched = {text: one for text, one in new.items() if text not in mapping}
-        renamed = _took_their_rows(case, gone, unmatched)
+        few = case.past.usual(name)[-1]["distinct"] <= MOST_CATEGORIES or any(one.size >= 2 for one in gone)
+        renamed = few and _took_their_rows(case, gone, unmatched)
         if renamed and not any(one.most for one in unmatched.values()):
             mapping |= _pair(gone, unmatched)
         if mapping or renamed:

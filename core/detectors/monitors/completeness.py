@@ -7,6 +7,7 @@ import numpy as np
 from ...formatting import day, listed
 from ...model.findings import Repair
 from ...profiling.encoding import EncodedColumn
+from .bursts import is_one_thing
 from .context import MonitorContext, edited
 from .forms import lengths
 from .judging import SIZEABLE
@@ -72,7 +73,7 @@ def _default_in(case: MonitorContext, column: EncodedColumn, reading: Reading) -
     stuck = np.mean(np.diff(places) == 1) >= IN_ONE_RUN and len(places) < column.present
     at_an_end = column.is_numeric and code in (0, len(column.counts) - 1) and len(column.counts) > 1
     odd = share.expected <= RARELY * share.value and case.table.roles[column.name] != "category"
-    odd &= reading.change >= SIZEABLE
+    odd &= reading.change >= SIZEABLE and not is_one_thing(case, column, column.codes == code)
     return code if odd and not stuck and not at_an_end and reading.severity == "high" else None
 
 

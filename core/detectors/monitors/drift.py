@@ -39,7 +39,7 @@ def drift(case: MonitorContext) -> None:
     found = []
     for at, series in zip(judged.moving[followed][moved].tolist(), plain.T[moved], strict=True):
         reading = judged.reading_at(at)
-        if reading and reading.series not in case.explained and reading.series.column not in case.explained_columns:
+        if reading and _is_followed(case, reading.series):
             found += filter(None, [_slide(case, reading, series[~np.isnan(series)])])
     if not found:
         return
@@ -58,6 +58,14 @@ def drift(case: MonitorContext) -> None:
         title=f"{subject} is drifting {'up' if lead.shift > 0 else 'down'}",
         reason=_reason(lead), evidence={"points": [_reason(slide) for slide in slides[1:4]]},
     )  # fmt: skip
+
+
+def _is_followed(case: MonitorContext, series: Series) -> bool:
+    """Single customers and amounts come and go, so only a category's shares are."""
+    name = series.column or ""
+    if series.name == "share" and case.table.roles[name] != "category":
+        return False
+    return series not in case.explained and name not in case.explained_columns
 
 
 def _reason(slide: Reading) -> str:

@@ -61,7 +61,6 @@ class Judgement:
         chosen[found.owners[stirred & self.judged]] = True
         self.moving = np.flatnonzero(chosen[found.owners] & self.judged & (found.values != found.values[0]).any(axis=0))
         self.plain = self.errors = np.zeros((len(sound), 0))
-        self.worst = 0.0  # the significance of the worst large change, under the usual limits
         if len(self.moving):
             self._judge(self.moving, rejected[:, found.owners[self.moving]])
 
@@ -103,7 +102,6 @@ class Judgement:
             found[at] = np.maximum(own[-1], core * records(worst)[-1, fresh.cumsum() - 1] / VIEW_RECORD)
         deviation = np.where(errors[-1] < 0, self.below[at], self.above[at])
         significance = np.abs(errors[-1]) / deviation / self.limits.thresholds[at]
-        self.worst = float((significance * (size[-1] >= 1)).max())
         self.significance[at] = significance / self.widening[at]
         empty = at[self.limits.is_share[at] & (values[-1] == 0) & (expected[-1] > 0) & ~self.limits.tuned[at]]
         self.significance[empty] = np.maximum(self.significance[empty], self._emptied(empty))
@@ -164,13 +162,15 @@ class Judgement:
             return None
         limits, values, rows = self.limits, self.stack.values[:, at], float(self.stack.sizes[-1, at])
         earlier = values[self.sound[:, at]]
+        alike = values[self.sound[:, at] & (self.stack.sizes[:, at] >= rows / 2)]
+        precedents = np.count_nonzero((alike - values[-1]) * self.z[at] >= 0)
         figures = [float(one) for one in (values[-1], self.expected[at], earlier.min(), earlier.max())]
         value, expected, least, most = map(math.exp, figures) if limits.is_size[at] else figures
         noise = (0.5 if limits.is_share[at] else limits.noise[at]) / math.sqrt(max(1, min(rows, self.most_rows[at])))
         deviation = float((self.above if self.z[at] > 0 else self.below)[at] * noise)
         return Reading(
             series, value, expected, rows, float(self.z[at]), deviation, float(self.significance[at]),
-            float(self.size[at]), least, most, int(self.points[at]), bool(limits.tuned[at]),
+            float(self.size[at]), least, most, int(self.points[at]), bool(limits.tuned[at]), int(precedents),
         )  # fmt: skip
 
     def ranges(self, places: Sequence[int]) -> np.ndarray:

@@ -17,7 +17,7 @@ from .stacking import Stack
 
 SERIES_ALLOWED_FOR = 500  # by the views' thresholds; a wider table has more chances to stray
 BORDERLINE = 1.6  # times the significance that alerts; below it, an alert may well be false
-SPARE = 1.05
+ALLOWED, OVERSPENT = 1, 0.08  # such alerts among the profiled batches, and what each further one adds to all limits
 
 
 @dataclass(frozen=True)
@@ -70,7 +70,6 @@ def read_limits(stack: Stack, contract: Contract, lessons: Lessons) -> Limits:
 
 
 def budget(past: Past) -> float:
-    """By how much all limits widen, so that at most one of the recent batches would have been a borderline alert."""
-    worst = (one.profile.get("worst", 0) for one in past.profiled if not one.tainted and not one.rejected)
-    borderline = sorted(significance for significance in worst if significance < BORDERLINE)
-    return max(1.0, SPARE * borderline[-2]) if len(borderline) > 1 else 1.0
+    """By how much all limits widen, when the recent batches have had more than their share of borderline alerts."""
+    spent = sum(bool(one.profile.get("borderline")) and not one.tainted for one in past.profiled)
+    return min(BORDERLINE, 1 + OVERSPENT * max(0, spent - ALLOWED))

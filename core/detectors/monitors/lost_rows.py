@@ -16,7 +16,7 @@ from .readings import Reading
 from .volume import ROWS, Volume
 
 SORTED = 0.8  # the rank correlation with the rows' order, from which a file is in the order of a column
-TOGETHER = 6.5  # deviations that a low count and a lost end must add up to
+TOGETHER = 6  # deviations that a low count and a lost end must add up to
 LOST = 0.15  # of the rows, at least, for a lost end to be a partial load
 UNACCOUNTED = 3.5  # deviations by which the count may differ from what the vanished rows account for
 

@@ -9,6 +9,7 @@ from datetime import datetime, timedelta
 from functools import cached_property
 from itertools import pairwise
 from statistics import median
+from typing import cast
 
 import numpy as np
 
@@ -16,7 +17,7 @@ from ...contract.monitors import MetricName
 from ...model.batch import Flag, PastBatch
 from .measures import HISTORY_DEPTH, Measures, measures_of
 from .profile import Profile
-from .series import Series
+from .series import VIEWS, Series
 
 Seasons = tuple[Hashable, ...]  # where a time falls in each cycle that might matter, coarsest first
 
@@ -62,7 +63,7 @@ class Past:
         self._sound: dict[str, list[Earlier]] = {}
         self._usual: dict[tuple[str, int], list[Profile]] = {}
         self._filled: dict[str, bool] = {}
-        habits = self._habits()
+        habits = self._learn_habits()
         self.usable = [_earlier(batch, habits) for batch in self.batches if not batch.blocked]
         self.profiled = [one for one in self.usable[-HISTORY_DEPTH:] if one.profile and not one.batch.late]
 
@@ -77,7 +78,7 @@ class Past:
         now = self.seasons(self.now)[1:2]
         return any(self.seasons(time)[1:2] == now for time in reversed(times))
 
-    def _habits(self) -> set[tuple]:
+    def _learn_habits(self) -> set[tuple]:
         onsets = [
             (batch, flag)
             for before, batch in pairwise(self.on_time[-HABIT_DAYS * max(1, round(24 / max(1, self.hours_apart))) :])
@@ -85,10 +86,8 @@ class Past:
             if flag.cause in _MAY_BE_RHYTHM and flag.verdict is None and flag.severity != "low"
             if not any((earlier.cause, earlier.columns) == (flag.cause, flag.columns) for earlier in before.flags)
         ]
-        weekly = Counter(_habit(batch, flag) for batch, flag in onsets)
-        touched = Counter(key for _, flag in onsets if flag.cause == "other" for key in flag.metrics)
-        habits = {habit for habit, count in weekly.items() if count >= WEEKLY_HABIT}
-        return habits | {(key,) for key, count in touched.items() if count >= HABIT}
+        counts = Counter(habit for batch, flag in onsets for habit in _habits(batch, flag))
+        return {habit for habit, count in counts.items() if count >= (HABIT if habit[-1] is None else WEEKLY_HABIT)}
 
     def running(self, key: str) -> list[Flag]:
         """The alerts, latest first, that have covered a metric in every batch up to this one."""
@@ -152,7 +151,7 @@ def _earlier(batch: PastBatch, habits: set[tuple]) -> Earlier:
         flag
         for flag in flags
         if flag.verdict in ("accept", "keep")
-        or (flag.verdict is None and flag.severity != "low" and not _is_habit(batch, flag, habits))
+        or (flag.verdict is None and flag.severity != "low" and habits.isdisjoint(_habits(batch, flag)))
     ]
     return Earlier(
         batch,
@@ -164,10 +163,7 @@ def _earlier(batch: PastBatch, habits: set[tuple]) -> Earlier:
     )
 
 
-def _is_habit(batch: PastBatch, flag: Flag, habits: set[tuple]) -> bool:
-    leading = [(key,) for key in flag.metrics[:2] if flag.cause == "other"]
-    return not habits.isdisjoint([_habit(batch, flag), *leading])
-
-
-def _habit(batch: PastBatch, flag: Flag) -> tuple:
-    return flag.cause, flag.columns, flag.variant, batch.time.weekday()
+def _habits(batch: PastBatch, flag: Flag) -> list[tuple]:
+    view = VIEWS.get(cast(MetricName, "".join(flag.metrics[:1]).partition(":")[0]))
+    weekly = flag.cause, flag.columns, flag.variant, batch.time.weekday()
+    return [weekly, (flag.columns, None)] if flag.cause == "other" and view and view.natural else [weekly]

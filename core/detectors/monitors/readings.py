@@ -25,6 +25,7 @@ class Reading:
     most: float
     points: int  # in that history
     tuned: bool = False  # the owner's own limits replace the monitors' second thoughts
+    precedents: int = 0  # batches of a like size that went as far
 
     @property
     def score(self) -> float:

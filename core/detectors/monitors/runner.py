@@ -81,12 +81,12 @@ class Monitors(Detector):
         judgement = Judgement(measures, table, past, batch.contract, lessons, {*_CHARTED, *_OF_BATCH, "like_for_like"})
         case = MonitorContext(batch, table, sample.rows, profile, past, lessons, judgement, volume)
         figures = read_metrics(batch.metrics, past, batch.contract, lessons)
-        if not still_learning(past.batches):
+        if not still_learning(past.batches) and (table.columns or not batch.unwatched):
             for monitor in (*CAUSES, partial(business, figures=figures), *UNNAMED):
                 monitor(case)
                 if any(finding.withdraws for finding in case.findings):
                     break
-            profile["scores"], profile["worst"] = _scores(case), round(judgement.worst, 2)
+            profile["scores"] = _scores(case)
         context.measured.metrics += [*_metrics(case), *(one.metric for some in figures.values() for one in some)]
         return case.findings
 
@@ -95,7 +95,7 @@ def _table(context: Context, past: Past, profile: Profile) -> Table:
     batch, shape = context.batch, context.profile.shape
     start = batch.time if past.intraday else datetime.combine(batch.time.date(), datetime.min.time())
     return Table(
-        context.profile.sample.columns,
+        {name: column for name, column in context.profile.sample.columns.items() if name not in batch.unwatched},
         context.profile.roles,
         batch.contract.sensitive,
         dated={name for name, column in profile["columns"].items() if past.follows_clock(name, column)},
@@ -112,7 +112,7 @@ def _add_totals(found: Recorder, table: Table, profile: Profile) -> None:
         if name in profile:
             found.add(name, None, profile[name], min(rows, most))
     for name, column in profile["columns"].items():
-        if column.get("total", 0) > 0 and table.is_measure(name):
+        if column.get("total", 0) > 0 and name in table.columns and table.is_measure(name):
             found.add("total", name, column["total"], rows)
 
 

@@ -21,6 +21,7 @@ NEW_MIX = 0.15  # of the rows: a category that gains less is only worth a look, 
 SIDE_EFFECT = 0.6  # of the strongest column's blame: a column with less is taken to have moved with it
 AS_WHOLE = 0.7  # of a segment's shift
 AS_VARIED = 0.85
+PRECEDENTS = 2
 MOST_COLUMNS = 5
 YOUNG = 14  # batches
 
@@ -102,8 +103,7 @@ def _severity(case: MonitorContext, reading: Reading) -> Severity:
     doubtful = (
         of_the_mix and unlike_times and reading.significance < (2 if series.view.natural else 1) * STARK
     ) or _gained_a_digit(case, reading)
-    seen_before = series.view.natural and reading.least <= reading.value <= reading.most
-    seen_before &= series.name != "share" or reading.value > 0
+    seen_before = series.view.natural and reading.precedents >= PRECEDENTS
     return "low" if a_label or a_newcomer or seen_before or only_order or doubtful else "high"
 
 
@@ -132,6 +132,9 @@ def _report(
     case: MonitorContext, severity: Severity, readings: list[Reading], columns: tuple[str, ...], variant: str | None
 ) -> None:
     lead = next((one for one in readings if set(one.series.columns) & set(columns)), readings[0])
+    # Values that are new because all have risen alike are best told as that rise.
+    indexes = [one for name in columns for one in case.strayed("like_for_like", column=name)]
+    lead = indexes[0] if indexes and lead.series.name in ("familiar", "lookup") and indexes[0].severity else lead
     series, what = lead.series, case.words(lead.series)
     rows = rows_in(case.table, series) if lead.shift > 0 or series.name == "segment_level" else None
     hidden = series.column in case.table.sensitive
