@@ -27,6 +27,8 @@ from .request import Progress, ScanRequest
 
 __all__ = ["Progress", "ScanRequest", "scan"]
 
+CHECKPOINT_EVERY = 6  # batches of a backfill. Each one skipped saves a rewrite, but lengthens the log that is replayed
+
 
 @dataclass
 class _Scanner:
@@ -40,7 +42,7 @@ class _Scanner:
     bronze: BronzeWriter
     recorder: Recorder
 
-    def scan_batch(self, arrival: Arrival) -> ScanResult:
+    def scan_batch(self, arrival: Arrival, checkpoint: bool) -> ScanResult:
         """The whole path of one batch."""
         source, recorder = self.source, self.recorder
         size, copy_of = arrival.rows + arrival.set_aside, source.parquet if arrival.entire else None
@@ -65,7 +67,7 @@ class _Scanner:
 
             # 4. One commit: the batch, its profile and its cards. Silver, gold and quarantine follow from those.
             file = bronze.file(con, lambda: rows_of(examined.findings + checks.repeats if arrival.rows else []))
-            with self.store.transaction() as db:
+            with self.store.transaction(checkpoint) as db:
                 result = recorder.commit(db, examined, checks, file, source)
                 if self.request.on_commit:
                     self.request.on_commit(db, result)
@@ -104,8 +106,10 @@ def scan(store: Store, request: ScanRequest, who: str, progress: Progress) -> li
             scanner = _Scanner(store, request, contract, source, con, work, parents, bronze, recorder)
             plan = scanner.plan(time)
             progress(results, len(plan))
-            for step in plan:
-                results.append(scanner.scan_batch(step) if isinstance(step, Arrival) else step)
+            last = next((step for step in reversed(plan) if isinstance(step, Arrival)), None)
+            for done, step in enumerate(plan, 1):
+                checkpoint = step is last or not done % CHECKPOINT_EVERY
+                results.append(scanner.scan_batch(step, checkpoint) if isinstance(step, Arrival) else step)
                 progress(results, len(plan))
             recorder.finish()
     return results

@@ -43,9 +43,12 @@ class Store:
                 raise StoreError(f"There is no workspace at {self.folder}. Check the path, or scan a file to make one.")
 
     @contextmanager
-    def transaction(self) -> Iterator[Connection]:
-        """All or nothing. Each transaction is one revision of the workspace."""
-        with self._locked() as db:
+    def transaction(self, checkpoint: bool = True) -> Iterator[Connection]:
+        """All or nothing. Each transaction is one revision of the workspace.
+
+        Where another follows at once, going without a `checkpoint` saves time, and is just as durable.
+        """
+        with self._locked(checkpoint) as db:
             db.execute("BEGIN; UPDATE meta SET revision = revision + 1")
             # Merging a table's newest rows with the rest rewrites them all, so an older store does it less often.
             waits = (now := revision(db)) % (1 + now // 100)
@@ -98,11 +101,11 @@ class Store:
             ) from error
 
     @contextmanager
-    def _locked(self) -> Iterator[Connection]:
+    def _locked(self, checkpoint: bool = True) -> Iterator[Connection]:
         if (db := getattr(self._thread, "db", None)) is not None:
             yield db
             return
-        with self.explained(), self._lock("store"), self._open() as db:
+        with self.explained(), self._lock("store"), self._open(checkpoint) as db:
             self._thread.db = db
             try:
                 yield db
@@ -117,13 +120,13 @@ class Store:
             yield
 
     @contextmanager
-    def _open(self) -> Iterator[Connection]:
+    def _open(self, checkpoint: bool) -> Iterator[Connection]:
         if not self.file.exists():
             if any(self.folder.glob("bronze/*/*.parquet")):
                 raise StoreError(f"{self.file} is missing, but its workspace has batches. Restore it from a backup.")
             with new_file(self.file) as db:
                 create_tables(db)
-        with attached(self.file) as db:
+        with attached(self.file, checkpoint) as db:
             ensure_current(db, self.file)
             yield db
 

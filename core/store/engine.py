@@ -25,8 +25,11 @@ def _engine(process: int) -> Connection:
 
 
 @contextmanager
-def attached(file: Path | None) -> Iterator[Connection]:
-    """A connection whose default database is the file, or an empty one in memory."""
+def attached(file: Path | None, checkpoint: bool = True) -> Iterator[Connection]:
+    """A connection whose default database is the file, or an empty one in memory.
+
+    Without `checkpoint`, what was committed is left in the write-ahead log, which the next attach replays.
+    """
     engine, name = _engine(os.getpid()), f"store_{uuid.uuid4().hex}"
     options = f"(STORAGE_VERSION '{STORAGE_VERSION}')" if file else ""
     db = engine.cursor()
@@ -37,7 +40,8 @@ def attached(file: Path | None) -> Iterator[Connection]:
     finally:
         db.close()
         try:
-            engine.cursor().execute(f"DETACH DATABASE IF EXISTS {name}")
+            pragma = f"PRAGMA {'enable' if checkpoint else 'disable'}_checkpoint_on_shutdown"
+            engine.cursor().execute(f"{pragma}; DETACH DATABASE IF EXISTS {name}")
         except duckdb.Error:
             # What was committed is safe in the write-ahead log, which the next attach replays.
             _engine.cache_clear()
