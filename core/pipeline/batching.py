@@ -39,6 +39,7 @@ class Arrival:
     resent: bool = False  # it is the previous batch over again, when a new one was due
     dated: bool = True  # its time was stated, and is not just when it was scanned
     known_new: bool = False  # by the way that it was cut from its source, it repeats no other batch
+    unwatched: tuple[str, ...] = ()  # see Batch
 
 
 class Part(NamedTuple):
@@ -47,6 +48,7 @@ class Part(NamedTuple):
     time: datetime
     rows: int
     role: Role = "first"
+    unwatched: tuple[str, ...] = ()  # see Batch
 
 
 def dataset_name(source: Any, named: str | None, contract: Contract | None) -> str:
@@ -93,11 +95,12 @@ def whole_source(con: Connection, source: Source, time: datetime) -> Arrival:
 def split_in_parts(con: Connection, source: Source, parts: Sequence[Part], zone: ZoneInfo) -> list[Arrival]:
     entire, before, arrivals = len(parts) == 1, 0, []
     table = source.relation if entire or source.parquet else materialize(con, f"FROM {source.relation}")
-    for time, rows, role in parts:
+    for time, rows, role, unwatched in parts:
         relation = table if entire else f"(FROM {table} WHERE {ROW} BETWEEN {before + 1} AND {before + rows})"
         before, aside = before + rows, _set_aside(con, source, relation)
         role = "deletions" if aside and aside == rows else role
-        arrivals.append(Arrival(time.astimezone(zone), relation, rows - aside, role, aside, entire, known_new=True))
+        arrival = Arrival(time.astimezone(zone), relation, rows - aside, role, aside, entire, known_new=True)
+        arrivals.append(replace(arrival, unwatched=unwatched))
     return arrivals
 
 

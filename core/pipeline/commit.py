@@ -42,6 +42,7 @@ class Recorder:
         self.past = HistoryReader(store, dataset, self.contract, HISTORY_DEPTH)
         self.keys = KeyIndex(store, dataset)
         self.assess = Assessor(store, dataset)
+        self.past.taught = self.assess.taught
         self._version = 0
 
     def commit(

@@ -15,8 +15,8 @@ from .database import digest, equal, insert, revision, stored_time
 from .state import state_sql
 
 # first: the first for its time. late: more rows for that time. undated: a split source's rows with no usable day.
-# deletions: nothing but tombstones.
-Role = Literal["first", "late", "replacement", "undated", "deletions"]
+# deletions: nothing but tombstones. updates: new versions of old rows, kept apart from the new rows of their time.
+Role = Literal["first", "late", "replacement", "undated", "deletions", "updates"]
 BatchStatus = Literal["live", "blocked", "withdrawn", "replaced", "superseded", "removed"]
 REMOVAL = "removed_batch"  # the rule of the card that records a batch's removal
 
@@ -95,7 +95,7 @@ class StoredBatch:
     @property
     def in_history(self) -> bool:
         """It has a profile, and says what the dataset was like at its time."""
-        return not self.void and self.role not in ("undated", "deletions")
+        return not self.void and self.role not in ("undated", "deletions", "updates")
 
     @property
     def excerpt(self) -> "StoredBatch":

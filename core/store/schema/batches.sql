@@ -22,7 +22,7 @@ CREATE TABLE batches (
     checksum VARCHAR NOT NULL,   -- the file's SHA-256
     kept VARCHAR[],              -- once the batch is pruned: the key columns, which are all that the file still has
     numbered BOOLEAN NOT NULL,   -- the file has a column of row numbers; otherwise a row's position is its number
-    role VARCHAR NOT NULL,       -- first, late, replacement, undated or deletions
+    role VARCHAR NOT NULL,       -- first, late, replacement, undated, deletions or updates
     source VARCHAR NOT NULL,
     notes VARCHAR[] NOT NULL,
     scanned_at TIMESTAMP NOT NULL,
