@@ -34,7 +34,7 @@ def as_batch(rows: Rows, contract: Contract, arrival: Arrival, clock: str | None
     texts = ", ".join([ROW, *(f"{text_of(column)} AS {ident(column.name)}" for column in rows.columns)])
     con.execute(f"""CREATE TEMP VIEW {arrived} AS {typed};
         CREATE TEMP VIEW {text} AS SELECT {texts} FROM {rows.well_formed}""")
-    late = arrival.role == "late"
+    late = arrival.role in ("late", "updates")
     return Batch(con, contract, arrival.time, arrival.rows, rows.columns, arrived, text, arrived, clock, late)
 
 
@@ -63,7 +63,7 @@ class Examination:
     def run(self, parents: Parents) -> None:
         clock = self.clock.name if self.clock else None
         batch = as_batch(self.rows, self.contract, self.arrival, clock)
-        batch = replace(batch, metrics=watched_values(self.contract, self.rows))
+        batch = replace(batch, metrics=watched_values(self.contract, self.rows), unwatched=self.arrival.unwatched)
         runner, hold = Runner(batch, self.history), self.contract.hold
         self.profile, self.measured, self.failures = runner.context.profile, runner.context.measured, runner.failures
         self.roles, self.shape = self.profile.roles, self.profile.shape
@@ -101,7 +101,7 @@ class Examination:
             return [*found, self.checks.no_day(self.clock)]
         usual = self._usual_columns()
         found += column_findings(self.contract, self.rows.names, arrival.rows, rulebook.missing, known, usual)
-        if arrival.role != "late":
+        if arrival.role not in ("late", "updates"):
             found += batch_findings(self.contract, self.rows, arrival.rows, arrival.time) + self.checks.findings
         return found
 
