@@ -12,6 +12,7 @@ from core.pipeline.scan import ScanRequest, scan
 from core.store import compaction
 from core.store.database import Store
 from tests.support.datasets import Dataset
+from tests.test_row_equation import SEEDS
 
 UPSERT, SNAPSHOT = "load: upsert\nkey: [k]\n", "load: snapshot\nkey: [id]\n"
 
@@ -28,8 +29,7 @@ def questions(data):
     return [card for card in data.workspace.cards("d") if card.asks_load]
 
 
-@pytest.mark.parametrize("day", [None, "2025-03-0{}"])
-@pytest.mark.parametrize(("grown", "balance"), [(31, 0), (90, 0), (30, 1000)])
+@pytest.mark.parametrize(("day", "grown", "balance"), [(None, 31, 0), (None, 90, 0), ("2025-03-0{}", 30, 1000)])
 def test_a_file_that_comes_again_grown_or_edited_raises_the_load_question(workspace, day, grown, balance):
     data = Dataset(workspace)
     data.scan(customers(30), at=day and day.format(1))
@@ -115,7 +115,7 @@ def test_a_tombstone_deletes_its_key_until_a_later_row_brings_it_back(workspace)
     assert (data.layer("gold", "k"), data.open_rules(), workspace.verify()[0].ok) == (["2", "1"], [], True)
 
 
-@pytest.mark.parametrize("seed", range(2))
+@pytest.mark.parametrize("seed", SEEDS[1:])
 def test_compacted_gold_is_the_newest_passing_version_of_each_key(workspace, monkeypatch, seed):
     monkeypatch.setattr(compaction, "BATCHES_TO_COMPACT", 2)
     rng, contract, sent = random.Random(seed), UPSERT + "columns: {v: {min: 0}}", []

@@ -17,8 +17,9 @@ from ..review.reconciliation import reconcile
 from ..store.batches import load_batches
 from ..store.contracts import current_contract
 from ..store.database import Store
+from ..store.outbox import queue_alerts
 from ..store.reference_copies import server_references
-from .alerts.queueing import queue_alerts, queue_unscanned
+from .alerts.queueing import queue_unscanned
 
 NEWS_DAYS = 4  # a long weekend, caught up on in one scan, is news. More days than this are a backfill
 

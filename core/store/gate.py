@@ -33,11 +33,12 @@ def read_gate_facts(db: Connection, dataset: str | None, counting: Collection[in
     for name, card in awaited_cards(db, short) if (short := confirmed.keys() & counting) else ():
         awaited.setdefault(name, []).append(card)
     excused = f"SELECT dataset, time FROM findings WHERE {ours} AND batch IS NULL AND status IN ('rejected', 'kept')"
+    failing = "dataset IN (SELECT dataset FROM source_runs WHERE error IS NOT NULL)"
     return GateFacts(
         cards_by("batch", "status = 'open' AND card IN (SELECT id FROM cards WHERE severity <> 'low')"),
         cards_by("batch", "status IN ('open', 'accepted') AND (holds = 'batch' OR withdraws)"),
         awaited,
-        cards_by("dataset", "status = 'open' AND rule = 'source_failed'"),
+        cards_by("dataset", f"rule = 'source_failed' AND (status = 'open' OR (status = 'accepted' AND {failing}))"),
         cards_by("dataset", "status = 'open' AND rule = 'missing_batch'"),
         dict(db.execute(f"SELECT dataset, count(*) FROM cards WHERE {ours} AND status = 'open' GROUP BY 1").fetchall()),
         {(name, time.replace(tzinfo=UTC)) for name, time in db.execute(excused).fetchall()},
