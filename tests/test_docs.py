@@ -7,6 +7,7 @@ import pytest
 from core.cli import winnow
 from core.contract import parse_contract
 from tests.support.programs import ROOT
+from tests.support.transcripts import replayed
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 
@@ -20,6 +21,13 @@ def test_the_python_example_runs(tmp_path, monkeypatch):
     (example,) = blocks("docs/cli.md", "python")
     exec(example.replace("winnow.core", "core"), {})
     assert (tmp_path / "winnow-workspace" / "store.duckdb").exists()
+
+
+def test_getting_started_prints_what_its_page_shows(tmp_path):
+    page = (ROOT / "docs/getting-started.md").read_text(encoding="utf-8")
+    assert replayed(page, tmp_path) == page
+    gold = (tmp_path / "clean.csv").read_text(encoding="utf-8-sig").splitlines()
+    assert (len(gold), gold[6], gold[14]) == (16, "6,Boston,USD,27.20", "14,Boston,USD,5.00")
 
 
 def test_the_example_contracts_are_valid():
