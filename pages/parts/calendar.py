@@ -60,7 +60,7 @@ def health_calendar(history: Sequence[Health], marks: Sequence[Mark], end: date)
     weekdays = ["Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun"]
     colours = alt.Scale(domain=list(_STATES), range=list(_STATES.values()))
     return (
-        alt.Chart(frame, height=200)
+        alt.Chart(frame, height=260)
         .mark_rect(cornerRadius=3, cursor="pointer")
         .encode(
             alt.X("week:O", title=None, axis=labels, scale=alt.Scale(domain=weeks, paddingInner=0.1)),
@@ -70,7 +70,11 @@ def health_calendar(history: Sequence[Health], marks: Sequence[Mark], end: date)
                 scale=alt.Scale(domain=weekdays, paddingInner=0.16),
                 axis=alt.Axis(labelOverlap=False),
             ),
-            alt.Color("Health:N", scale=colours, legend=alt.Legend(orient="right", title=None)),
+            alt.Color(
+                "Health:N",
+                scale=colours,
+                legend=alt.Legend(orient="bottom", title=None, columns={"expr": "width > 600 ? 6 : 2"}),
+            ),
             tooltip=["Day:N", "Health:N", "Score:N", "Problem:N"],
         )
         .add_params(alt.selection_point("day", fields=["card"]))

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -56,7 +57,8 @@ def show_outcome(workspace: Workspace, mine: Reports) -> None:
         with st.container(horizontal=True, vertical_alignment="center"):
             notice(*mine.message)
             if mine.decision:
-                st.button("Undo", icon=":material/undo:", on_click=mine.undo, args=(workspace, mine.decision))
+                undo = partial(mine.undo, workspace, mine.decision)
+                st.button("Undo", icon=":material/undo:", key=f"undo_{mine.decision}", on_click=undo)
 
 
 def offer_cell_correction(workspace: Workspace, dataset: str, row: pd.Series, column: str, mine: Reports) -> None:

@@ -14,6 +14,7 @@ from .wording import spoken, when
 
 _SHAPES = {"Open": "circle", "Accepted": "square", "Rejected": "cross", "Kept": "diamond"}
 WEEK = timedelta(days=7)
+LEAST_WIDTH_FOR_NAMES = 500  # pixels; on a phone the holidays' names would cover the line
 HOURS_MATTER_WITHIN, TICKS = WEEK, 7
 _TIME_OF_DAY = """utcFormat(round(datum.value * 60) * 60000, '%H:%M')
     + (floor(datum.value / 24) ? ' (' + format(floor(datum.value / 24), '+d') + 'd)' : '')"""
@@ -85,15 +86,16 @@ def timeline(
         )
     if holidays:
         days = pd.DataFrame({"time": [f"{day}T00:00:00Z" for day in holidays], "name": holidays.values()})
+        roomy = alt.expr(f"width > {LEAST_WIDTH_FOR_NAMES} ? 1 : 0")
         named = alt.Chart(days).encode(x="time:T", tooltip=alt.Tooltip("name:N", title="Special day"))
         layers.insert(0, named.mark_rule(color=GREY, strokeDash=[2, 3]))
         layers.insert(
             0,
-            named.mark_text(color=GREY, angle=270, align="left", dx=4, dy=-7, y="height", limit=150).encode(
-                text="name:N"
-            ),
+            named.mark_text(
+                color=GREY, angle=270, align="left", dx=4, dy=-7, y="height", limit=150, opacity=roomy
+            ).encode(text="name:N"),
         )
-    return alt.layer(*layers, *_marks(series, marks), height=320)
+    return alt.layer(*layers, *_marks(series, marks), height=350)
 
 
 def _marks(series: Series, marks: Sequence[Mark]) -> list[alt.Chart]:
@@ -113,7 +115,11 @@ def _marks(series: Series, marks: Sequence[Mark]) -> list[alt.Chart]:
     frame["label"] = "Card " + frame["card"].astype(str) + ": " + frame["title"]
     colours = alt.Scale(domain=list(map(spoken, SEVERITY_COLOURS)), range=list(SEVERITY_COLOURS.values()))
     shapes = alt.Scale(domain=list(_SHAPES), range=list(_SHAPES.values()))
-    legend: dict[str, Any] = {"orient": "right"}
+    legend: dict[str, Any] = {
+        "orient": "bottom",
+        "title": None,
+        "columns": {"expr": f"width > {LEAST_WIDTH_FOR_NAMES} ? 4 : 2"},
+    }
     base = alt.Chart(frame).encode(
         x="time:T",
         color=alt.Color("Severity:N", scale=colours, legend=alt.Legend(symbolType="circle", **legend)),

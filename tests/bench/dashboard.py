@@ -48,8 +48,13 @@ PAGES = {
 TIMED_CLICK = """(button, wanted) => new Promise(done => {
     const start = performance.now(), idle = '[data-test-script-state="notRunning"] ';
     const fresh = () => [...document.querySelectorAll(idle + wanted)].some(one => !one.closest('[data-stale="true"]'));
-    const before = location.href, look = () =>
-        location.href !== before && fresh() ? done((performance.now() - start) / 1000) : requestAnimationFrame(look);
+    const before = location.href, seconds = () => (performance.now() - start) / 1000;
+    const look = () => {
+        const ready = location.href !== before && fresh();
+        if (ready || document.querySelector(".ahead .heading")) window.shownAfter ??= seconds();
+        ready ? done(seconds()) : requestAnimationFrame(look);
+    };
+    window.shownAfter = null;
     button.click();
     requestAnimationFrame(look);
 })"""
@@ -153,13 +158,14 @@ def run(folder):
                     if name == "Trends":
                         with measured(server, tools, results, "Trends, one batch") as report:
                             report(page.get_by_text("One batch").evaluate(TIMED_CLICK, ".js-plotly-plot .scatterlayer"))
-            for name, severity in (("Next card, with a chart", "high"), ("Next card", "low")):
+            for name, severity in (("Next alert", "high"), ("Next card", "low")):
                 visit(page, f"{server.url}/review?severity={severity}")
                 for _ in range(6):
                     time.sleep(1)
                     accept = page.get_by_role("button", name="Accept: fix")
-                    with measured(server, tools, results, name) as report:
-                        report(accept.evaluate(TIMED_CLICK, ".heading"))
+                    with measured(server, tools, results, f"{name} ready") as report:
+                        report(accept.evaluate(TIMED_CLICK, ".linked:not(.ahead) .heading"))
+                    results.setdefault(f"{name} shown", []).append((page.evaluate("window.shownAfter"), np.nan, np.nan))
         finally:
             server.terminate()
     print(

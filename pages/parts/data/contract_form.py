@@ -39,7 +39,7 @@ def contract_form(text: str, measured: Mapping[str, Mapping[str, Any]]) -> Html:
     spelling = {name_key(name): name for name in (*measured, *columns)}
     learned = {name_key(name): column for name, column in measured.items()}
     lines = [_column_line(name, columns.get(name, {}), learned.get(key, {})) for key, name in spelling.items()]
-    header = ["Column", "Role", "Type", *_TICKS.values(), *_TEXTS.values(), "Also"]
+    header = ["Column", "Role", "Type", *_TICKS.values(), *_TEXTS.values(), "Other rules"]
     return tag("div.stack", _settings(stated), tag("div.short", table(header, lines)))
 
 
@@ -89,13 +89,11 @@ def _column_line(name: str, rules: Mapping[str, Any], learned: Mapping[str, Any]
         return json.dumps(["columns", name, key]), f"{name}: {label.lower()}"
 
     def chosen(key: str, values: tuple[str, ...], guess: str | None) -> Html:
-        options = {"": f"Learned: {spoken(guess).lower()}" if guess else "Learned"} | {
-            one: spoken(one) for one in values
-        }
+        options = {"": f"{spoken(guess)} (learned)" if guess else "Learned"} | {one: spoken(one) for one in values}
         return select_box(*field(key, key), options, as_typed(rules.get(key)))
 
     ticked = {key for key in _TICKS if str(rules.get(key)).lower() in ("true", "yes", "on", "1")}
-    others = [spoken(key).lower() for key in rules if key not in ("role", "type", *_TICKS, *_TEXTS)]
+    others = [spoken(key).lower() for key in rules if key not in ("role", "type", "why", *_TICKS, *_TEXTS)]
     return [
         tag("td.tight", tag("strong", name)),
         chosen("role", get_args(ColumnRole), None if "role" in rules else learned.get("role")),

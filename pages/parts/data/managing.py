@@ -28,7 +28,7 @@ def show_managing(workspace: Workspace, dataset: str) -> None:
 def _renaming(workspace: Workspace, dataset: str) -> None:
     with st.form(f"rename_{dataset}", border=False):
         st.subheader("Rename", anchor=False)
-        effect = "Its batches, cards and history keep with it, and contracts that refer to it follow."
+        effect = "Its batches, cards and history go with it, and contracts that refer to it follow."
         show(tag("p.muted", effect, " Jobs that scan it must use the new name."))
         name = st.text_input("New name", dataset).strip()
         renamed = st.form_submit_button("Rename", icon=":material/edit:")
