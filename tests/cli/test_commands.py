@@ -54,7 +54,7 @@ def test_the_whole_loop_in_json(run, tmp_path):
         ("anomalies", "currency is usd, which is not USD or EUR"),
         ("review accept 1 --value EUR", "Card 1: Accepted: 1 row fixed."),
         ("recheck orders --preview", "Would release 0 rows; 1 held."),
-        ("status", "alert on card 1"),
+        ("status", "1 open alert. See card 1."),
         ("batches orders", "in.csv"),
         ("profile orders", "allowed on currency: 1 failure"),
         ("decisions", "No decisions."),
@@ -62,6 +62,9 @@ def test_the_whole_loop_in_json(run, tmp_path):
         ("verify", "3 bronze = 2 gold + 1 quarantine + 0 discarded"),
         ("backup", "Backed up to"),
         ("prune orders --older-than 1d --yes", "Spared: 1 batch under review."),
+        ("rename orders sales", "Renamed orders to sales."),
+        ("delete orders --yes", "This deletes orders for good: 1 batch with 3 rows"),
+        ("remove-batch orders 1", "To bring it back, run `winnow review undo 2`."),
     ],
 )
 def test_each_command_speaks_to_people(run, line, words):

@@ -31,7 +31,7 @@ def acknowledged(output, kind):
 
 
 def layers(workspace):
-    found = workspace.verify()
+    found = workspace.verify() if workspace.datasets() else []  # a first scan may be killed before it stores any
     assert all(one.ok for one in found)
     return {one.dataset: one.rows for one in found}
 
