@@ -7,7 +7,7 @@ from collections.abc import Container
 from rapidfuzz.distance import OSA
 
 from .placeholders import is_placeholder
-from .words import is_country, is_word
+from .words import is_word
 
 LONGEST = 300  # longer texts are prose, and are not compared
 LONG_ENOUGH_FOR_TWO_SLIPS = 10
@@ -66,7 +66,7 @@ def is_another_value(text: str, usual: str, known: Container[str] = ()) -> bool:
     """Whether a text that is spelt nearly like `usual` means something else."""
     if is_code(usual) or is_placeholder(text) or _negates(fold(text), fold(usual)):
         return True
-    if len(usual) <= LONGEST_CODE and text.isupper() and sorted(text) != sorted(usual):
+    if len(usual) <= LONGEST_CODE and (text.isupper() or len(text) == len(usual)) and sorted(text) != sorted(usual):
         return True
     words, usual_words = WORD.findall(text.lower()), WORD.findall(usual.lower())
     new = [word for word in words if word not in usual_words]
@@ -77,8 +77,12 @@ def is_another_value(text: str, usual: str, known: Container[str] = ()) -> bool:
         return False  # a space slipped
     if all(_is_label(word) for word in gone) and (len(usual_words) > 1 or not gone or _NUMERAL_OR_SIZE.fullmatch(text)):
         return True  # Plan and Plan B; Grade A and Grade B; XL and XXL
+    if len(new) == len(gone) == 1 and OSA.distance(new[0], gone[0]) > max(1, len(gone[0]) // 3):
+        return True  # RRS Ltd and ATS Ltd
+    if len(new) == len(gone) == 1 and new[0] in (gone[0] + "s", gone[0] + "a"):
+        return True  # Seniors and Senior; Daniela and Daniel
     is_real = all(word in known or (len(word) > 2 and is_word(word)) for word in new)
-    return (is_real and bool(new)) or (len(text) == 2 and is_country(text) and is_country(usual))
+    return is_real and bool(new)
 
 
 def _is_label(word: str) -> bool:

@@ -19,15 +19,3 @@ def known_words() -> frozenset[str]:
 
 def is_word(text: str) -> bool:
     return text.lower() in known_words()
-
-
-@cache
-def _countries() -> frozenset[str]:
-    import pycountry
-
-    names = (getattr(country, key, "") for country in pycountry.countries for key in ("name", "common_name", "alpha_2"))
-    return frozenset(name.casefold() for name in names if name)
-
-
-def is_country(text: str) -> bool:
-    return text.casefold() in _countries()

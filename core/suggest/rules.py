@@ -8,13 +8,17 @@ from dataclasses import replace
 import numpy as np
 
 from ..contract import Contract
-from ..detectors.cells.examine import examine
+from ..detectors.cells.detector import judged
 from ..detectors.cells.memory import Memory
-from ..detectors.cells.table import BLANK, Field, encode, learning_condition, text_rows
+from ..detectors.cells.reading import evidence
+from ..detectors.cells.table import Field
 from ..detectors.cells.verdicts import RIGHT, Fault, Marks
 from ..engine.sql import ident
 from ..formatting import percent
-from ..model.batch import Batch
+from ..model.batch import Batch, NoHistory
+from ..profiling.encoding import MISSING
+from ..profiling.names import named_as_code
+from ..profiling.table import TableProfile
 from ..sources import NUMBERS, Kind
 from .limits import limits
 from .suggestion import Draft, Suggestion
@@ -31,8 +35,8 @@ def suggest_rules(batch: Batch) -> list[Suggestion]:
     if not batch.rows:
         return []
     # Columns that a contract already governs must be examined too, or their dirt would be learned.
-    table = encode(replace(batch, contract=Contract()), text_rows(batch, learning_condition(batch)))
-    sheet = examine(table, Memory()).sheet
+    profile = TableProfile(replace(batch, contract=Contract()), NoHistory())
+    sheet = judged(profile, Memory(), evidence(profile)).sheet
     filled = _totals(batch, batch.text, [f"count({ident(marks.field.name)})" for marks in sheet])
     drafts = [
         (marks.field.name, count, draft)
@@ -79,7 +83,7 @@ def _column_rules(batch: Batch, marks: Marks, filled: int) -> Iterator[Draft]:
 
 
 def _sound_codes(marks: Marks) -> np.ndarray:
-    return marks.field.codes[(marks.cells == RIGHT) & (marks.field.codes != BLANK)]
+    return marks.field.codes[(marks.cells == RIGHT) & (marks.field.codes != MISSING)]
 
 
 def _hidden_numbers(marks: Marks) -> Kind | None:
@@ -88,32 +92,32 @@ def _hidden_numbers(marks: Marks) -> Kind | None:
     faults = {verdict.fault for verdict in marks.verdicts}
     if field.column.kind != "text" or not faults & {Fault.stray_unit, Fault.placeholder, Fault.stray_format}:
         return None
-    values = [field.values[code] for code in np.unique(sound)]
+    values = [field.texts[code] for code in np.unique(sound)]
     if 2 * len(sound) < field.filled or not all(re.fullmatch(_NUMBER, value) for value in values):
         return None
     if any("." in text for text in (*values, *(verdict.fix or "" for verdict in marks.verdicts))):
         return "decimal"
-    return None if field.names_things else "integer"
+    return "integer" if field.role == "measure" else None
 
 
 def _value_rules(marks: Marks, kind: Kind, cell: str, is_secret: bool) -> Iterator[Draft]:
     field, sound = marks.field, _sound_codes(marks)
     numbers = _numbers(field, sound) if kind in NUMBERS else np.empty(0)
     identifies = _is_identifier(field, kind, numbers)
-    if identifies and field.filled >= FEWEST_ROWS and len(field.values) >= (1 - TOLERANCE) * field.filled:
+    if identifies and field.filled >= FEWEST_ROWS and len(field.texts) >= (1 - TOLERANCE) * field.filled:
         yield Draft("unique", True, "An identifier that rows do not share.", f"count({cell}) - count(DISTINCT {cell})")
     if is_secret:
         return  # limits and lists would show its values
     if kind in NUMBERS:
         yield from limits(cell, numbers, identifies)
     elif kind == "text":
-        counts = np.bincount(sound, minlength=len(field.values)).tolist()
-        if draft := text_rule(cell, +Counter(dict(zip(field.values, counts, strict=True)))):
+        counts = np.bincount(sound, minlength=len(field.texts)).tolist()
+        if draft := text_rule(cell, +Counter(dict(zip(field.texts, counts, strict=True)))):
             yield draft
 
 
 def _numbers(field: Field, codes: np.ndarray) -> np.ndarray:
-    by_code, used = np.full(len(field.values), np.nan), np.unique(codes)
+    by_code, used = np.full(len(field.texts), np.nan), np.unique(codes)
     by_code[used] = [float(field.plain[code] or "nan") for code in used]
     return by_code[codes][np.isfinite(by_code[codes])]
 
@@ -121,11 +125,11 @@ def _numbers(field: Field, codes: np.ndarray) -> np.ndarray:
 def _is_identifier(field: Field, kind: Kind, numbers: np.ndarray) -> bool:
     """Whether the column names things, and does not measure or describe them."""
     if kind == "text":
-        return sum(" " not in value and not value.isalpha() for value in field.values) >= 0.95 * len(field.values)
+        return sum(" " not in value and not value.isalpha() for value in field.texts) >= 0.95 * len(field.texts)
     if kind != "integer" or not len(numbers):
         return False
     distinct = np.unique(numbers)
     low, high = np.quantile(distinct, [0.01, 0.99])
     numbered = len(distinct) >= 0.9 * len(numbers) and high - low <= 1.5 * len(distinct)
     long_codes = low >= 1e6 and len(f"{low:.0f}") == len(f"{high:.0f}")
-    return bool(numbered or long_codes or field.is_named_as_code)
+    return bool(numbered or long_codes or named_as_code(field.name))

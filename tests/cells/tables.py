@@ -1,14 +1,16 @@
 """Batches for the tests, read as a file would be, and a clean business export to spoil."""
 
 import random
+from dataclasses import dataclass, field
 from datetime import UTC, date, datetime, timedelta
 
 import pandas as pd
 
 from core.contract import parse_contract
-from core.detectors.cells import find_wrong_cells
-from core.engine.sql import ROW, connect, fresh_name, ident, scalar
-from core.model.batch import Batch, NoHistory
+from core.detectors.cells import WrongCells
+from core.detectors.runner import Runner
+from core.engine.sql import BATCH, HELD, ROW, connect, fresh_name, ident, scalar
+from core.model.batch import Batch, NoHistory, PastBatch
 from core.sources import open_source, read_columns, text_sql, typed_sql
 
 FIRST = ["Amara", "Bruno", "Chloe", "Dmitri", "Elena", "Farid", "Grace", "Hiroshi", "Ingrid", "Jonas", "Keiko", "Luis"]
@@ -35,8 +37,38 @@ def batch_of(source, contract=""):
     return Batch(con, contract, datetime(2025, 3, 4, tzinfo=UTC), rows, columns, arrived, text, arrived)
 
 
+@dataclass
+class Earlier:
+    """A history of these tables, in which the rows that `held` picks wait on a card."""
+
+    tables: list
+    held: object = lambda frame: False
+    lessons: tuple = ()
+    fitted: dict = field(default_factory=dict)
+    taught: dict | None = None
+
+    @property
+    def batches(self):
+        sizes = (len(next(iter(table.values()))) for table in self.tables)
+        return [
+            PastBatch(n, datetime(2025, 1, 1, tzinfo=UTC), rows, False, False, None) for n, rows in enumerate(sizes)
+        ]
+
+    def rows(self, limit):
+        whole = batch_of({name: [cell for table in self.tables for cell in table[name]] for name in self.tables[0]})
+        batches = [one.id for one in self.batches for _ in range(one.rows)]
+        return whole.frame(whole.arrived, whole.rows).assign(**{BATCH: batches, HELD: self.held})
+
+
+def findings_in(batch, history=None):
+    runner = Runner(batch, history or NoHistory())
+    findings = runner.run([WrongCells()])
+    assert not runner.failures
+    return findings
+
+
 def anomalies_of(source, contract="", history=None):
-    findings = find_wrong_cells(batch_of(source, contract), history or NoHistory())
+    findings = findings_in(batch_of(source, contract), history)
     return [one | {"rule": finding.rule} for finding in findings for one in finding.anomalies.to_pylist()]
 
 

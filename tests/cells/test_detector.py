@@ -2,19 +2,15 @@
 
 import json
 import random
-from dataclasses import dataclass, field
 
-import pandas as pd
 import pytest
 
-from core.detectors.cells import find_wrong_cells
-from core.detectors.cells import table as sampling
-from core.engine.sql import BATCH, HELD
-from core.model.batch import NoHistory
+from core.detectors.cells import reading
 from core.model.findings import CAUSES
+from core.profiling import sample
 from tests.bench.cells import score
 from tests.cells.planting import plant
-from tests.cells.tables import anomalies_of, batch_of, fixes_of, orders
+from tests.cells.tables import Earlier, anomalies_of, batch_of, findings_in, fixes_of, orders
 
 
 @pytest.mark.parametrize(("rows", "seed"), [(1, 0), (30, 1), (200, 2), (3000, 3)])
@@ -34,7 +30,7 @@ def test_planted_mistakes_are_found_and_fixed(seed):
 def test_findings_are_few_and_name_each_cell_once():
     dirty = plant(orders(1000), 0.04, 1)
     dirty |= {f"{name} again": cells for name, cells in plant(orders(1000, 1), 0.04, 2).items()}
-    findings = find_wrong_cells(batch_of(dirty), NoHistory())
+    findings = findings_in(batch_of(dirty))
     cells = [(one["row"], one["column"]) for finding in findings for one in finding.anomalies.to_pylist()]
     assert len(cells) == len(set(cells)) > 500
     assert len(findings) == len({(one.rule, one.columns, one.variant) for one in findings}) <= 40
@@ -42,17 +38,15 @@ def test_findings_are_few_and_name_each_cell_once():
         assert finding.cause in CAUSES
         assert set(finding.anomalies["column"].to_pylist()) == set(finding.columns)
         assert len(set(finding.anomalies["action"].to_pylist())) == 1  # accepting a fix never discards a row
-    assert [one.anomalies for one in find_wrong_cells(batch_of(dirty), NoHistory())] == [
-        one.anomalies for one in findings
-    ]
+    assert [one.anomalies for one in findings_in(batch_of(dirty))] == [one.anomalies for one in findings]
 
 
 def test_a_large_batch_is_judged_beyond_its_sample(monkeypatch):
     clean = orders(6000)
     dirty = plant(clean, 0.01, 1)
     whole = score(dirty, clean)
-    monkeypatch.setattr(sampling, "WHOLE_ROWS", 2000)
-    monkeypatch.setattr(sampling, "SAMPLE_ROWS", 2000)
+    monkeypatch.setattr(reading, "WHOLE_ROWS", 2000)
+    monkeypatch.setattr(sample, "BATCH_ROWS", 2000)
     sampled = score(dirty, clean)
     assert sampled.caught >= 0.99 * sampled.flagged
     assert sampled.caught >= 0.9 * whole.caught
@@ -69,8 +63,8 @@ def test_no_cell_makes_it_fail(seed, monkeypatch):
         for row in rng.sample(range(300), rng.choice([0, 3, 30, 300])):
             cells[row] = rng.choice(ODD)
     if seed % 2:
-        monkeypatch.setattr(sampling, "WHOLE_ROWS", 100)
-        monkeypatch.setattr(sampling, "SAMPLE_ROWS", rng.choice([1, 150]))
+        monkeypatch.setattr(reading, "WHOLE_ROWS", 100)
+        monkeypatch.setattr(sample, "BATCH_ROWS", rng.choice([1, 150]))
     for one in anomalies_of(table | {"nothing": [None] * 300}):
         assert one["value"] == (table[one["column"]][one["row"] - 1].strip() or None)
         assert one["action"] != "set" or one["fix"] != one["value"]
@@ -80,30 +74,13 @@ def test_no_rows():
     assert fixes_of({"a": [], "b": []}) == {}
 
 
-@dataclass
-class Earlier:
-    """A history of these tables, in which the rows that `held` picks wait on a card."""
-
-    batches: list
-    held: object = lambda frame: False
-    lessons: tuple = ()
-    fitted: dict = field(default_factory=dict)
-    reads: int = 0
-
-    def rows(self, limit):
-        self.reads += 1
-        batches = map(batch_of, self.batches)
-        frame = pd.concat([one.frame(one.arrived, limit).assign(**{BATCH: n}) for n, one in enumerate(batches)])
-        return frame.assign(**{HELD: self.held})
-
-
 def with_status(table, value, rows=3):
     return table | {"status": [value] * rows + table["status"][rows:]}
 
 
 def test_a_small_batch_is_checked_against_history():
     small = with_status(orders(3, 9), "shiped", 1)
-    assert fixes_of(small) == {}
+    assert all(one["action"] is None for one in anomalies_of(small))
     assert fixes_of(small, history=Earlier([orders(200)])) == {(0, "status"): ("misspelling", "shipped")}
 
 
@@ -131,10 +108,8 @@ def test_a_dependency_that_history_does_not_bear_out_is_dropped():
     assert fixes_of(today, history=Earlier([orders(600)])) == {}
 
 
-def test_history_is_read_on_a_schedule_and_kept_as_json():
-    history, batch, table = Earlier([]), batch_of(orders(20)), orders(20)
-    for _ in range(7):
-        history.batches.append(table)
-        find_wrong_cells(batch, history)
-        history.fitted = json.loads(json.dumps(history.fitted))
-    assert history.reads == 3
+def test_what_it_remembers_survives_json():
+    history, today = Earlier([orders(300, seed) for seed in range(4)]), plant(orders(100, 9), 0.03, 1)
+    found = fixes_of(today, history=history)
+    history.fitted, history.rows = json.loads(json.dumps(history.fitted)), None
+    assert fixes_of(today, history=history) == found != {}

@@ -62,7 +62,7 @@ def test_counters_and_dates_have_no_upper_limit():
     [
         (["USD", "EUR"], ("standard", "iso4217")),
         (["US", "FR", "DE", "JP"], ("standard", "iso3166")),
-        (["CA", "DE", "TX", "NY"], ("allowed", ["CA", "DE", "TX", "NY"])),
+        (["CA", "DE", "TX", "NY"], ("allowed", ["CA", "DE", "NY", "TX"])),
     ],
 )
 def test_standards_are_recognised(codes, rule):

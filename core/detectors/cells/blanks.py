@@ -4,8 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from ...profiling.encoding import MISSING
 from .subgroups import of_one_kind
-from .table import BLANK, Field
+from .table import Field
 from .verdicts import RIGHT, Fault, Marks, Verdict
 
 OPTIONAL_SHARE = 0.25  # a column with more blanks is optional
@@ -14,7 +15,7 @@ FEW = 0.05  # more than this is a fault of the batch, not of single rows
 
 def blanks_are_normal(field: Field, fields: Sequence[Field]) -> bool:
     """They are common, the dataset has long had them, or they mark a kind of row, as a cancelled order has no date."""
-    blank = field.codes[: field.learned] == BLANK
+    blank = field.codes[: field.learned] == MISSING
     count = int(blank.sum())
     if count > OPTIONAL_SHARE * len(blank) or field.past.blanks >= max(3, field.past.rows / 2000):
         return True
@@ -25,7 +26,7 @@ def mark_unexpected_blanks(marks: Marks, fields: Sequence[Field]) -> None:
     """Blanks that nothing can fill, in a column that history shows to be required."""
     field = marks.field
     if field.past.always_filled:
-        blank = np.flatnonzero((field.codes == BLANK) & (marks.cells == RIGHT))
+        blank = np.flatnonzero((field.codes == MISSING) & (marks.cells == RIGHT))
         if 0 < len(blank) <= max(1, FEW * len(field.codes)) and not blanks_are_normal(field, fields):
             marks.mark(
                 blank, Verdict(Fault.unexpected_blank, f"none of {field.past.rows:,} earlier rows is blank here")

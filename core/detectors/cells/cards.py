@@ -11,7 +11,6 @@ from ...model.findings import Finding, anomaly_table
 from .verdicts import Fault, Marks, Verdict
 
 MOST_FINDINGS = 32  # leaves room for the other tiers' cards
-NO_FIX = "Type the right value for each row; accepting discards the rows that are left without one"
 
 
 @dataclass(frozen=True)
@@ -32,26 +31,30 @@ def wrong_cells(marks: Marks, rows: np.ndarray, start: int = 0) -> Iterator[Cell
         return
     cards: dict[tuple[Fault, str | None], int] = {}
     card_of = np.array([cards.setdefault((one.fault, one.action), len(cards)) for one in marks.verdicts])
-    values, verdicts = np.array([*marks.field.values, None], object), np.array(marks.verdicts, object)
+    values, verdicts = np.array([*marks.field.texts, None], object), np.array(marks.verdicts, object)
     for card in range(len(cards)):
         if len(chosen := wrong[card_of[marks.cells[wrong]] == card]):
-            yield Cells(
-                marks.field.name,
-                rows[chosen],
-                values[marks.field.codes[chosen]].tolist(),
-                verdicts[marks.cells[chosen]].tolist(),
-            )
+            texts = values[marks.field.codes[chosen]].tolist()
+            yield Cells(marks.field.name, rows[chosen], texts, verdicts[marks.cells[chosen]].tolist())
 
 
 def findings_of(found: Sequence[Cells], batch_rows: int) -> list[Finding]:
     cards: dict[tuple[Fault, str | None, str | None], list[Cells]] = defaultdict(list)
     for cells in found:
-        cards[cells.verdicts[0].fault, cells.verdicts[0].action, cells.column].append(cells)
+        fault, action = cells.verdicts[0].fault, cells.verdicts[0].action
+        # Both ends of a move share a card, so that they are decided together.
+        cards[fault, action, None if fault == Fault.misplaced_value else cells.column].append(cells)
     # Past the limit, the smallest share a card with others of their fault.
     for fault, action, column in sorted(cards, key=lambda key: sum(len(cells.rows) for cells in cards[key])):
-        if len(cards) > MOST_FINDINGS:
+        if len(cards) > MOST_FINDINGS and column is not None:
             cards[fault, action, None] += cards.pop((fault, action, column))
     return [_finding(fault, action, parts, batch_rows) for (fault, action, _), parts in cards.items()]
+
+
+def _reason(values: Sequence[str | None]) -> str:
+    if None not in values:
+        return "{value} looks wrong: {detail}"
+    return "This cell is empty, and {detail}" if set(values) == {None} else "This cell looks wrong: {detail}"
 
 
 def _finding(fault: Fault, action: str | None, parts: list[Cells], batch_rows: int) -> Finding:
@@ -68,6 +71,7 @@ def _finding(fault: Fault, action: str | None, parts: list[Cells], batch_rows: i
         detail=[verdict.detail for verdict in verdicts],
         segment=[verdict.segment for verdict in verdicts],
         confidence=confidences,
+        probability=[verdict.probability for verdict in verdicts],
     )
     mentions = sorted({name for names in {verdict.mentions for verdict in verdicts} for name in names} - set(columns))
     return Finding(
@@ -77,8 +81,8 @@ def _finding(fault: Fault, action: str | None, parts: list[Cells], batch_rows: i
         columns=columns,
         cause=fault.cause,
         title=fault.title.format(columns[0] if len(columns) == 1 else f"Each of {listed(columns, 3)}"),
-        reason="This cell looks wrong: {detail}" if None in values else "{value} looks wrong: {detail}",
-        fix=fault.remedy if action else NO_FIX,
+        reason=_reason(values),
+        fix=fault.remedy if action else None,
         anomalies=anomalies.sort_by("row"),
         variant="" if action else "no fix",
         evidence={"mentions": mentions} if mentions else {},

@@ -5,17 +5,19 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from ...model.segments import Segment
+from ...profiling.encoding import MISSING
 from ...sources import NUMBERS
 from .blanks import blanks_are_normal
-from .corrected_column import Settled
+from .corrected_column import CorrectedColumn
 from .differences import is_damaged, is_honest_neighbour, is_power_of_ten_apart
+from .majority import Link
 from .subgroups import of_one_kind
-from .table import BLANK
-from .verdicts import RIGHT, Fault, Verdict, certainty, corrected
-from .votes import Link
+from .verdicts import RIGHT, Fault, Verdict
 
 CLEAR_MAJORITY = 0.66
-MANY_VALUES = 8
+MANY_VALUES, MANY_VOTES = 8, 5
+DISPUTED = 0.6  # the share of a group that must agree on another value, for the model to be asked about a cell
 
 
 @dataclass(frozen=True)
@@ -26,19 +28,20 @@ class Proposal:
     is_suspect: bool  # the cell looks wrong by itself too
 
 
-class Ballot:
+class MajorityVote:
     """All the links' votes on every row."""
 
-    def __init__(self, columns: list[Settled], links: list[Link]) -> None:
+    def __init__(self, columns: list[CorrectedColumn], links: list[Link]) -> None:
         self.columns, self.links = columns, links
         self.fields = [column.field for column in columns]
+        self.cleared: list[tuple[int, int]] = []  # the columns and positions of cells that their rows vouch for
         rows = len(columns[0].codes)
         self.borne_out: dict[int, np.ndarray] = defaultdict(lambda: np.zeros(rows, np.int16))  # by key
         self.contradicted: dict[int, np.ndarray] = defaultdict(lambda: np.zeros(rows, np.int16))
         self.backed: dict[int, np.ndarray] = defaultdict(lambda: np.zeros(rows, bool))  # by dependent
         for link in links:
             keys, values = columns[link.key].codes, columns[link.dependent].codes
-            decided = ((link.votes >= 2) & (2 * link.votes > link.voters))[keys] & (values != BLANK)
+            decided = ((link.votes >= 2) & (2 * link.votes > link.voters))[keys] & (values != MISSING)
             agrees = decided & (link.winner[keys] == values)
             self.borne_out[link.key] += agrees
             self.contradicted[link.key] += decided & ~agrees
@@ -47,7 +50,7 @@ class Ballot:
     def proposals(self, dependent: int) -> dict[int, Proposal]:
         column = self.columns[dependent]
         open_cells = ~self.backed[dependent]
-        blank = (column.field.codes == BLANK) & (column.marks.cells == RIGHT)
+        blank = (column.field.codes == MISSING) & (column.marks.cells == RIGHT)
         if blank.any() and blanks_are_normal(column.field, self.fields):
             open_cells &= ~blank
         options = defaultdict(list)
@@ -58,7 +61,7 @@ class Ballot:
                 for position in np.flatnonzero(open_cells & clear & (link.winner[keys] != column.codes)).tolist():
                     if proposal := self._propose(link, position):
                         options[position].append(proposal)
-        differing = np.array([position for position in options if column.codes[position] != BLANK], int)
+        differing = np.array([position for position in options if column.codes[position] != MISSING], int)
         for position in differing[of_one_kind(differing, column.field, self.fields)].tolist():
             del options[position]
         return {position: _strongest(found) for position, found in options.items()}
@@ -66,13 +69,7 @@ class Ballot:
     def _votes_needed(self, link: Link) -> float:
         """To overrule a well-formed value. A yes or no often goes with a key without following from it."""
         key, column = self.columns[link.key], self.columns[link.dependent]
-        if (
-            len(column.counts) >= MANY_VALUES
-            and column.field.column.kind == "text"
-            and key.field.column.kind == "integer"
-        ):
-            return 3
-        if not key.field.names_things or len(key.counts) < 4:
+        if key.field.role == "time_of_day" or len(key.counts) < 4:
             return np.inf
         if len(column.counts) < MANY_VALUES:
             return 4
@@ -82,16 +79,18 @@ class Ballot:
         key, column = self.columns[link.key], self.columns[link.dependent]
         group, own = key.codes[position], column.codes[position]
         votes, voters, winner = int(link.votes[group]), int(link.voters[group]), int(link.winner[group])
-        others_against = int(self.contradicted[link.key][position]) - int(own != BLANK)
+        others_against = int(self.contradicted[link.key][position]) - int(own != MISSING)
         standing = int(self.borne_out[link.key][position]) - others_against
+        if key.marks.cells[position] != RIGHT and standing < 1:
+            return None  # the key is itself a guess
         if standing < 0:
             return None  # a row that differs in several cells has another key, or is another thing of the same name
-        text, usual = column.field.text(position), column.shown(winner)
+        text, usual = column.field.cell(position), column.shown(winner)
         plain = column.fix(own), column.fix(winner)
         damaged = (
-            text is not None and (own == BLANK or column.counts[own] <= 3) and is_damaged(column.field, text, usual)
+            text is not None and (own == MISSING or column.counts[own] <= 3) and is_damaged(column.field, text, usual)
         )
-        if own == BLANK or text is None:
+        if own == MISSING or text is None:
             enough = damaged or (link.strict and votes >= (1 if link.error <= 0.005 and link.agreeing >= 100 else 2))
         elif damaged:
             enough = votes >= 2 and (link.strict or votes >= 4)
@@ -102,38 +101,92 @@ class Ballot:
         if not enough:
             return None
         fault = _fault(text, usual, column.marks.at(position), damaged)
-        if own != BLANK and column.field.column.kind in NUMBERS and is_power_of_ten_apart(*plain):
+        if own != MISSING and column.field.column.kind in NUMBERS and is_power_of_ten_apart(*plain):
             fault = Fault.slipped_decimal
-        detail = f"{votes:,} of {voters + int(own == BLANK):,} rows with this {key.field.name} say {usual}"
-        confidence = min(1 - link.error / votes, certainty(votes + 5, voters + 5 - int(own != BLANK)))
-        verdict = corrected(fault, column.fix(winner), detail, confidence, key.field.name)
-        if own != BLANK:
-            verdict = replace(verdict, segment=f"{key.field.name}={key.shown(group)}")
-        return Proposal(link, verdict, standing, damaged or own == BLANK)
+        verdict = replace(self._verdict(link, position, fault), obvious=votes >= MANY_VOTES)
+        return Proposal(link, verdict, standing, damaged or own == MISSING)
 
+    def _verdict(self, link: Link, position: int, fault: Fault) -> Verdict:
+        key, column = self.columns[link.key], self.columns[link.dependent]
+        group, is_blank = key.codes[position], bool(column.codes[position] == MISSING)
+        votes, rows, winner = int(link.votes[group]), int(link.voters[group]) + is_blank, int(link.winner[group])
+        detail = f"{votes:,} of {rows:,} rows with this {key.field.name} say {column.shown(winner)}"
+        segment = None if is_blank else Segment.of([key.field.name], [key.fix(group)])
+        return Verdict(fault, detail, "set", column.fix(winner), (key.field.name,), segment, support=votes / (rows + 1))
 
-def mark_contradictions(columns: list[Settled], links: list[Link]) -> None:
-    if not links:
-        return
-    ballot = Ballot(columns, links)
-    judged = {link.dependent for link in links if not columns[link.dependent].field.governed}
-    proposals = {dependent: ballot.proposals(dependent) for dependent in sorted(judged)}
-    for dependent, found in proposals.items():
-        for position, proposal in found.items():
-            rival = proposals.get(proposal.link.key, {}).get(position)
-            mutual = rival is not None and rival.link.key == dependent
-            if verdict := _between(proposal, rival, columns) if rival and mutual else proposal.verdict:
-                columns[dependent].marks.mark(position, verdict)
+    def mark_contradictions(self) -> None:
+        columns = self.columns
+        judged = {link.dependent for link in self.links if link.error or self._has_gaps(link.dependent)}
+        proposals = {place: self.proposals(place) for place in sorted(judged) if not columns[place].field.governed}
+        for dependent, found in proposals.items():
+            for position, proposal in found.items():
+                rival = proposals.get(proposal.link.key, {}).get(position)
+                mutual = rival is not None and rival.link.key == dependent
+                if verdict := _between(proposal, rival, columns) if rival and mutual else proposal.verdict:
+                    earlier = columns[dependent].marks.at(position)
+                    columns[dependent].marks.mark(position, replace(verdict, partner=earlier and earlier.partner))
+
+    def _has_gaps(self, place: int) -> bool:
+        """Whether it has cells that did not vote."""
+        field = self.fields[place]
+        return field.learned < len(field.codes) or bool((self.columns[place].codes == MISSING).any())
+
+    def withdraw_respellings(self) -> None:
+        """A supposed slip whose row disagrees with the rows that it would join is a thing of its own."""
+        for key, against in self.contradicted.items():
+            marks = self.columns[key].marks
+            for position in np.flatnonzero((against > self.borne_out[key]) & (marks.cells != RIGHT)).tolist():
+                is_backed = key in self.backed and self.backed[key][position]
+                is_strict = any(link.strict and link.error < 0.01 for link in self.links if link.key == key)
+                if marks.verdicts[marks.cells[position]].fault == Fault.misspelling and is_strict and not is_backed:
+                    marks.cells[position] = RIGHT
+                    self.cleared.append((key, position))
+
+    def mark_disputed(self) -> None:
+        """The other cells that differ from most of their group. The model says which of them are wrong."""
+        for link in sorted(self.links, key=lambda link: link.error):
+            keys, column = self.columns[link.key].codes, self.columns[link.dependent]
+            clear = ((link.votes >= 2) & (link.votes >= DISPUTED * link.voters))[keys]
+            differs = (column.codes != MISSING) & (link.winner[keys] != column.codes) & (column.marks.cells == RIGHT)
+            for position in np.flatnonzero(clear & differs).tolist() if not column.field.governed else ():
+                column.marks.mark(position, replace(self._verdict(link, position, Fault.contradiction), firm=False))
+
+    def features(self, place: int, positions: np.ndarray) -> dict[str, np.ndarray | float]:
+        """What the row's keys say of each cell, and what the cell, as a key, says of its row."""
+        found: dict[str, np.ndarray | float] = {}
+        if place in self.borne_out:
+            found |= {
+                "key_borne_out": self.borne_out[place][positions],
+                "key_contradicted": self.contradicted[place][positions],
+            }
+        values, options = self.columns[place].codes[positions], []
+        for link in (link for link in self.links if link.dependent == place):
+            keys = self.columns[link.key].codes[positions]
+            is_evidence = (positions < self.fields[place].learned) & (values != MISSING)
+            own = np.maximum(0, link.rows_like(keys, values) - is_evidence)
+            others, differs = np.maximum(0, link.voters[keys] - is_evidence), link.winner[keys] != values
+            standing = self.borne_out[link.key][positions] - self.contradicted[link.key][positions]
+            against = differs * link.votes[keys] / (others + 1) * (1 - link.error)
+            traits = np.outer([link.error, link.bunching, link.strict, link.agreeing], against > 0)
+            options.append([against, own / (others + 1), others, own, standing, *traits])
+        if options:
+            grid = np.array(options, float)
+            strongest = grid[grid[:, 0].argmax(axis=0), :, np.arange(len(positions))].T
+            names = ("against", "own_share", "rows", "own_rows", "standing", "error", "bunching", "strict", "agreeing")
+            found |= {f"group_{name}": row for name, row in zip(names, strongest, strict=True)}
+            found |= {"groups_against": (grid[:, 0] > 0.5).sum(axis=0), "groups_for": (grid[:, 1] > 0.5).sum(axis=0)}
+            found["group_support"] = grid[:, 1].max(axis=0)
+        return found
 
 
 def _strongest(options: list[Proposal]) -> Proposal:
-    best = max(options, key=lambda one: (one.standing, one.verdict.confidence))
+    best = max(options, key=lambda one: (one.standing, one.verdict.support))
     if any(one.verdict.fix != best.verdict.fix and one.standing == best.standing for one in options):
         return replace(best, verdict=best.verdict.doubted("but other rows differ"))
     return best
 
 
-def _between(own: Proposal, rival: Proposal, columns: list[Settled]) -> Verdict | None:
+def _between(own: Proposal, rival: Proposal, columns: list[CorrectedColumn]) -> Verdict | None:
     """Two cells each say that the other is wrong. Where nothing tells which, one is reported with no fix."""
     if (own.is_suspect, own.standing) != (rival.is_suspect, rival.standing):
         return own.verdict if (own.is_suspect, own.standing) > (rival.is_suspect, rival.standing) else None

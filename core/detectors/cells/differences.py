@@ -3,10 +3,9 @@
 import math
 import re
 
-from rapidfuzz.distance import OSA
-
+from ...profiling.scale import places_slipped
+from ...profiling.similarity import is_code, is_one_slip_from
 from .shapes import form_of, shape_of
-from .spelling import LONGEST, is_identifier
 from .table import Field
 
 
@@ -17,30 +16,26 @@ def is_damaged(field: Field, text: str, usual: str) -> bool:
     if len(text) == len(usual) and text.casefold() != usual.casefold():
         changes = [(new, old) for new, old in zip(text, usual, strict=True) if new != old]
         if len({new for new, _ in changes}) == 1 and 2 * len(changes) <= len(usual):
-            return not is_identifier(usual) or field.form_tally[form_of(shape_of(text))] <= 0.02 * field.filled
-    if is_identifier(usual):
-        return False
-    reach = 1 if len(usual) < 10 else 2
-    return OSA.distance(text[:LONGEST].casefold(), usual[:LONGEST].casefold(), score_cutoff=reach) <= reach
+            return not is_code(usual) or field.form_tally[form_of(shape_of(text))] <= 0.02 * field.filled
+    return not is_code(usual) and (text.casefold() == usual.casefold() or is_one_slip_from(text, usual))
 
 
 def is_honest_neighbour(field: Field, text: str, usual: str, dissent: int, error: float) -> bool:
     """Whether it is what the next invoice, the next minute, a discount or a related code would give."""
-    if is_identifier(text) and text.casefold() == usual.casefold():
+    if is_code(text) and text.casefold() == usual.casefold():
         return True
     if field.column.kind == "timestamp":
         return text[:10] == usual[:10]
     if field.column.kind in ("decimal", "float"):
         return error > 0.005 and 0.3 < _ratio(text, usual) < 3
     serials = [re.sub(r"\D", "", value) for value in (text, usual)]
-    if not all(4 <= len(serial) <= 18 for serial in serials) or not is_identifier(text):
+    if not all(4 <= len(serial) <= 18 for serial in serials) or not is_code(text):
         return False
     return field.tally[text] <= dissent and abs(int(serials[0]) - int(serials[1])) <= 20
 
 
 def is_power_of_ten_apart(text: str, usual: str) -> bool:
-    ratio = _ratio(text, usual)
-    return 0 < ratio < math.inf and ratio != 1 and math.isclose(ratio, 10.0 ** round(math.log10(ratio)))
+    return bool(places_slipped(_ratio(text, usual), 1, exactly=True))
 
 
 def _ratio(text: str, usual: str) -> float:

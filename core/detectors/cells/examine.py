@@ -1,106 +1,101 @@
-"""The checks in their order: each value alone, then each cell beside its row, then beside the rows like it."""
+"""The checks in their order: each value alone, then each cell beside its row, then beside the rows like it.
+
+They only raise suspicions, each with a reason and perhaps a fix. The model decides which cells are wrong.
+"""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
+from ...profiling.placeholders import is_default
 from .blanks import mark_unexpected_blanks
-from .corrected_column import Settled
-from .dates import stray_dates
-from .dependencies import mark_contradictions
-from .encoding import garbled_texts
-from .formats import stray_formats
+from .column_checks import ColumnChecks
+from .corrected_column import CorrectedColumn
+from .dependencies import MajorityVote
 from .keys import mark_repeated_keys
+from .majority import Link, Related, may_be_key, related_columns, vote, worth_a_vote
 from .memory import Memory
-from .numbers import stray_numbers
-from .placeholders import placeholders, sentinels
-from .shifted_values import mark_slides
-from .spelling import stray_capitals, variant_spellings
-from .subgroups import beside
-from .table import BLANK, Field, Table
+from .shifted_values import mark_shifted_values
+from .table import Field, Table
 from .truth_discovery import find_reports, mark_outvoted
-from .typos import misspellings, misspelt_truths
-from .verdicts import Marks, Verdict
-from .votes import Link, find_links, likeness
+from .verdicts import RIGHT, Marks
 
-NEW_NORMAL = 0.2  # so many odd values with no fix are a change in the batch, which the monitors report
+DIRTY = 0.002  # with plain mistakes in this share of its cells, a table's looser dependencies are worth a look
 
 
 @dataclass(frozen=True)
 class Examined:
+    table: Table
     sheet: list[Marks]  # one for each column
-    links: list[Link]
+    checks: list[ColumnChecks]
+    votes: MajorityVote
+
+    @cached_property
+    def slips(self) -> np.ndarray:
+        """For each column, the share of its values that are plainly mistyped."""
+        return np.array([checks.slips for checks in self.checks])
 
 
 def examine(table: Table, memory: Memory) -> Examined:
-    sheet = [Marks(field, _judge_values(field, table.fields)) for field in table.fields]
-    mark_slides(sheet)
-    columns = [Settled(marks) for marks in sheet]
-    codes, names = [column.codes for column in columns], [field.name for field in table.fields]
-    alike = list(likeness([column[: table.learned] for column in codes]))
-    reports = find_reports(columns, alike) if table.is_whole else None
-    if reports:
+    checks, sheet = [ColumnChecks(field) for field in table.fields], [Marks(field) for field in table.fields]
+    for marks, one in zip(sheet, checks, strict=True):
+        marks.mark_values(one.firm)
+    mark_shifted_values(sheet)
+    columns = [CorrectedColumn(marks) for marks in sheet]
+    related, known = _dependencies(table, columns, memory)
+    if reports := find_reports(columns, related) if table.is_whole else None:
         mark_outvoted(columns, reports)
-        alike = [pair for pair in alike if pair[1] not in reports.facts and pair[0] not in reports.facts]
-    links = [
-        replace(link, strict=False) if memory.doubts(names[link.key], names[link.dependent]) else link
-        for link in find_links(codes, table.learned, alike)
-    ]
-    mark_contradictions(columns, links)
+        known = {pair: strict for pair, strict in known.items() if set(pair).isdisjoint(reports.facts)}
+    votes = MajorityVote(columns, _links(table, columns, known))
+    votes.withdraw_respellings()
+    votes.mark_contradictions()
     if table.is_whole and table.keyless:
         mark_repeated_keys(sheet)
-    for marks in sheet:
+    examined = Examined(table, sheet, checks, votes)
+    for marks, one in zip(sheet, checks, strict=True):
         mark_unexpected_blanks(marks, table.fields)
-    return Examined(sheet, links)
+        marks.mark_values(one.suspicions)
+    if examined.slips.mean() >= DIRTY:
+        votes.mark_disputed()
+    for place, position in votes.cleared:
+        sheet[place].cells[position] = RIGHT
+    return examined
 
 
-def _judge_values(field: Field, fields: list[Field]) -> dict[str, Verdict]:
-    """Where several checks fault one value, the later one knows better."""
-    if field.governed or not len(field.distinct):
-        return {}
-    found = sentinels(field)
-    if field.from_text:
-        if field.column.kind == "text":
-            found |= stray_formats(field) | stray_capitals(field) | variant_spellings(field) | garbled_texts(field)
-            fixed = {value for value, verdict in found.items() if verdict.fix in field.tally}
-            slips = misspellings(field, fixed)
-            found |= {value: slip for value, slip in slips.items() if not _is_another(value, slip, field, fields)}
-        elif field.column.kind == "boolean":
-            found |= misspelt_truths(field)
-        found |= stray_numbers(field) | stray_dates(field) | placeholders(field)
-    unfixed = [value for value, verdict in found.items() if not verdict.action and value in field.places]
-    if sum(field.counts[field.places[value]] for value in unfixed) > max(3, NEW_NORMAL * field.learned):
-        found = {value: verdict for value, verdict in found.items() if verdict.action}
-    return {
-        value: _followed(verdict, found)
-        for value, verdict in found.items()
-        if not field.past.has_long_had(value) and verdict.fix != value
+def _dependencies(
+    table: Table, columns: list[CorrectedColumn], memory: Memory
+) -> tuple[list[Related], dict[tuple[int, int], bool]]:
+    """The columns that are related, and the pairs to vote on, each with whether it may overrule a value."""
+    places = {field.name: place for place, field in enumerate(table.fields)}
+    keys = [may_be_key(field.role) for field in table.fields]
+    remembered = {
+        (places[key], places[other]): strict
+        for key, other, strict in memory.links or ()
+        if key in places and other in places and keys[places[key]]
     }
+    if memory.links is not None and all(field.past.rows >= table.learned for field in table.fields):
+        related = [(places[a], places[b], strength) for a, b, strength in memory.related if a in places and b in places]
+        # A loose dependency can only show that a text is a damaged copy, and a new one at that.
+        fields = table.fields
+        return related, {
+            pair: strict for pair, strict in remembered.items() if strict or _has_new_texts(fields[pair[1]])
+        }
+    related = related_columns([column.codes[: table.learned] for column in columns], keys)
+    is_new = [memory.links is None or field.name not in memory.past for field in table.fields]
+    return related, {pair: remembered.get(pair, is_new[pair[0]] or is_new[pair[1]]) for pair in worth_a_vote(related)}
 
 
-def _followed(verdict: Verdict, found: dict[str, Verdict]) -> Verdict:
-    """A fix that is itself to be fixed goes all the way."""
-    further = found.get(verdict.fix or "")
-    return replace(verdict, fix=further.fix) if further and further.action else verdict
+def _has_new_texts(field: Field) -> bool:
+    return not field.is_regular and field.has_rare_values
 
 
-def _is_another(value: str, slip: Verdict, field: Field, fields: list[Field]) -> bool:
-    """Whether the rest of its rows shows a supposed slip to be a thing of its own, with its own code or price."""
-    if value not in field.places or slip.fix not in field.places or len(field.rows_with(slip.fix)) < 4:
-        return False
-    own, usual = field.rows_with(value), field.rows_with(slip.fix)
-    differing = agreeing = 0
-    for other in beside(field, fields):
-        mine, theirs = np.sort(other.codes[own[:50]]), np.sort(other.codes[usual[:: 1 + len(usual) // 50]])
-        my_own, typical = mine[len(mine) // 2], theirs[len(theirs) // 2]
-        if (
-            len(own) >= 3
-            and my_own != BLANK
-            and (mine == my_own).mean() >= 0.8
-            and other.counts[my_own] <= 1.3 * len(own)
-        ):
-            differing += 1
-        elif typical != BLANK and (theirs == typical).mean() >= 0.75 and other.counts[typical] <= 0.6 * field.learned:
-            agreeing += typical in mine
-            differing += typical not in mine
-    return differing > agreeing
+def _links(table: Table, columns: list[CorrectedColumn], known: dict[tuple[int, int], bool]) -> list[Link]:
+    codes = [column.codes for column in columns]
+    voiceless = {key: _voiceless(table.fields[key]) for key in {key for key, _ in known}}
+    links = (vote(codes, table.learned, key, dependent, voiceless[key]) for key, dependent in known)
+    return [link if known[link.key, link.dependent] else replace(link, strict=False) for link in links if link]
+
+
+def _voiceless(key: Field) -> list[int]:
+    return [code for code in key.commonest[:5].tolist() if is_default(key.texts[code].removesuffix(".0"))]

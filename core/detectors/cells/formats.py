@@ -1,18 +1,17 @@
-"""Codes, phone numbers and the like that depart from the one form of their column."""
+"""Codes, phone numbers and email addresses that can be rewritten in the one form of their column."""
 
 import re
 from collections import Counter
 from itertools import islice
 
-from .placeholders import is_placeholder, stand_ins
-from .shapes import EMAIL, PLAIN_NUMBER, PROSE, form_of, outline, pattern_of, shape_of
+from ...profiling.placeholders import is_placeholder
+from .placeholders import stand_ins
+from .shapes import EMAIL, PLAIN_NUMBER, PROSE, form_of, pattern_of, shape_of
 from .table import Field
-from .verdicts import Fault, Verdict, certainty, corrected
+from .verdicts import Fault, Verdict, corrected
 
 FEWEST_VALUES = 20
-# The share of a column that one form must have, before others are rewritten, or called damaged, or just called odd.
-REWRITE, DAMAGED, ODD = 0.7, 0.88, 0.97
-RARE = 0.03  # a form any commoner is a second kind of value
+REWRITE, RECASE = 0.7, 0.88  # the share of a column that one form must have, before others are rewritten like it
 
 
 class Form:
@@ -20,12 +19,11 @@ class Form:
 
     def __init__(self, field: Field, form: str, total: int) -> None:
         self.field, self.form, self.total = field, form, total
-        self.shapes = Counter({shape: rows for shape, rows in field.shape_tally.items() if form_of(shape) == form})
+        self.shapes = Counter({shape: rows for shape, rows in field.shape_tally.items() if field.form[shape] == form})
         self.share = self.shapes.total() / total
         self.shape, rows = self.shapes.most_common(1)[0]
-        self.fixed_share = rows / total
         self.is_fixed = rows >= 0.9 * self.shapes.total() and (form != PLAIN_NUMBER or set(self.shape) == {"9"})
-        self.values = [value for value, shape in zip(field.values, field.shapes, strict=True) if shape == self.shape]
+        self.values = [value for value, shape in zip(field.texts, field.shapes, strict=True) if shape == self.shape]
         self.values += [value for value in islice(field.past.values, 50) if shape_of(value) == self.shape]
         self.common = [shape for shape, rows in self.shapes.items() if rows >= 0.01 * total] or [self.shape]
         self.pattern = pattern_of(self.common if form != PLAIN_NUMBER else [self.shape])
@@ -41,7 +39,7 @@ class Form:
     def rewritten(self, value: str, shape: str) -> str | None:
         for recased in (value.upper(), value.lower()):
             is_sure = value == recased.swapcase() or self.field.tally[recased]
-            if is_sure and shape_of(recased) in self.common and self.share >= DAMAGED:
+            if is_sure and shape_of(recased) in self.common and self.share >= RECASE:
                 return recased
         if self.is_padded and self.is_fixed and set(shape) == {"9"} and 0 < len(self.shape) - len(shape) <= 2:
             return value.zfill(len(self.shape))
@@ -52,39 +50,11 @@ class Form:
             return inside[0] if inside[0] != value else None
         return None
 
-    def is_broken_by(self, value: str, shape: str) -> bool:
-        form = form_of(shape)
-        if self.field.tally[value] >= 3 or shape in self.field.past.usual_shapes or self.total < 50:
-            return False
-        if form == self.form:
-            return self.fixed_share >= ODD and self._is_odd_length(value, shape)
-        if self.form == PLAIN_NUMBER and not self.is_fixed and self.share >= DAMAGED:
-            return not re.fullmatch(r"[<>~+]?-?[9.,]+([aA][-+]?9+|[aA+])?", shape)  # <5, 1e-05 and 12a have their uses
-        if self.field.form_tally[form] > RARE * self.total or self.share < DAMAGED:
-            return False
-        if any(_has_digits_replaced(shape, usual) for usual in self.common):
-            return True
-        # A letter or two before or after the usual code marks a kind of it, such as a credit note.
-        is_a_kind = re.fullmatch(rf"[A-Z]{{0,2}}{self.pattern}(-?[A-Za-z]{{1,2}}|-\d+)?", value)
-        return self.share >= ODD and not (is_a_kind and "9" in self.form)
-
-    def _is_odd_length(self, value: str, shape: str) -> bool:
-        if shape == self.shape or self.field.shape_tally[shape] > RARE * self.total or len(self.shape) < 2:
-            return False
-        if self.form == PLAIN_NUMBER and len(self.shape) < 4:
-            return False
-        if "9" not in shape or len(shape) < len(self.shape) - 1 or self.form == PLAIN_NUMBER != outline(shape):
-            return self.form != PLAIN_NUMBER or set(shape) == {"9"}
-        # A counter passes from 999 to 1000.
-        low, high = (int(re.sub("[^0-9]", "", usual)) for usual in (min(self.values), max(self.values)))
-        number = int(re.sub("[^0-9]", "", value))
-        return not (0.9 * low <= number < low or high < number <= 1.1 * high)
-
 
 def stray_formats(field: Field) -> dict[str, Verdict]:
-    if len(field.shape_tally) < 2 or field.filled < FEWEST_VALUES:
+    if len(field.shape_tally) < 2 or field.filled < FEWEST_VALUES or set(field.shapes) <= set(field.past.usual_shapes):
         return {}
-    if sum(rows for form, rows in field.form_tally.items() if "@" in form) >= DAMAGED * field.filled:
+    if sum(rows for form, rows in field.form_tally.items() if "@" in form) >= RECASE * field.filled:
         return _broken_addresses(field)
     form, rows = field.form_tally.most_common(1)[0]
     if form == PROSE or rows < 0.5 * field.filled or not ("9" in form or form == "A"):
@@ -94,13 +64,16 @@ def stray_formats(field: Field) -> dict[str, Verdict]:
         return {}
     detail = f"{usual.shapes.total():,} of {total:,} values are written like {next(iter(usual.values), usual.shape)}"
     found = {}
-    for value, shape in zip(field.values, field.shapes, strict=True):
-        if shape == usual.shape or shape == PROSE or is_placeholder(value):
+    for value, shape in zip(field.texts, field.shapes, strict=True):
+        if (
+            shape == usual.shape
+            or (shape in usual.common and not usual.is_fixed)
+            or shape == PROSE
+            or is_placeholder(value)
+        ):
             continue
         if (fix := usual.rewritten(value, shape)) and fix != value:
-            found[value] = corrected(Fault.stray_format, fix, detail, certainty(rows, rows + 1) - 0.04)
-        elif usual.values and usual.is_broken_by(value, shape):
-            found[value] = Verdict(Fault.stray_format, detail)
+            found[value] = corrected(Fault.stray_format, fix, detail)
     return found
 
 
@@ -119,24 +92,17 @@ def _signs(text: str) -> str:
     return re.sub(r"[ ./()_:–-]", "", text)
 
 
-def _has_digits_replaced(shape: str, usual: str) -> bool:
-    if len(shape) != len(usual) or len(usual) < 3:
-        return False
-    changed = [mark for other, mark in zip(shape, usual, strict=True) if other != mark]
-    return bool(changed) and set(changed) == {"9"} and ("9" in shape or shape[-1] == usual[-1])
-
-
 def _broken_addresses(field: Field) -> dict[str, Verdict]:
     broken = {shape for shape in field.shape_tally if shape != PROSE and not re.fullmatch(EMAIL, shape)}
     sound = field.filled - sum(field.shape_tally[shape] for shape in broken)
-    if sound < DAMAGED * field.filled:
+    if sound < RECASE * field.filled:
         return {}
     detail, found = f"{sound:,} of {field.filled:,} values are email addresses", {}
-    for value, shape in zip(field.values, field.shapes, strict=True):
+    for value, shape in zip(field.texts, field.shapes, strict=True):
         if shape in broken and not is_placeholder(value) and len(re.findall(r"@[^@]+\.", value)) < 2:
             mended = re.sub(r" *(@+| at |\(at\)|\[at\]) *", "@", value)
             sure = re.fullmatch(EMAIL, mended)
             found[value] = (
-                corrected(Fault.stray_format, mended, detail, 0.9) if sure else Verdict(Fault.stray_format, detail)
+                corrected(Fault.stray_format, mended, detail) if sure else Verdict(Fault.stray_format, detail)
             )
     return found

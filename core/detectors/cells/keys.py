@@ -4,7 +4,8 @@ import re
 
 import numpy as np
 
-from .table import BLANK, Field
+from ...profiling.encoding import MISSING
+from .table import Field
 from .verdicts import RIGHT, Fault, Marks, Verdict
 
 FEWEST_ROWS = 100
@@ -17,16 +18,16 @@ def mark_repeated_keys(sheet: list[Marks]) -> None:
         return
     codes = marks.field.codes
     first = np.full(len(marks.field.distinct), len(codes))
-    np.minimum.at(first, codes[codes != BLANK], np.flatnonzero(codes != BLANK))
-    repeats = np.flatnonzero((codes != BLANK) & (first[codes] != np.arange(len(codes))))
+    np.minimum.at(first, codes[codes != MISSING], np.flatnonzero(codes != MISSING))
+    repeats = np.flatnonzero((codes != MISSING) & (first[codes] != np.arange(len(codes))))
     same = np.array([one.field.codes[repeats] == one.field.codes[first[codes[repeats]]] for one in sheet])
     copies = same.all(axis=0)
-    marks.mark(repeats[copies], Verdict(Fault.repeated_key, "the whole row came before", "drop", confidence=0.95))
+    marks.mark(repeats[copies], Verdict(Fault.repeated_key, "the whole row came before", "drop"))
     # Rows that share much else with the first are further lines of one order or case.
     clashes = repeats[~copies & (marks.cells[repeats] == RIGHT)]
     if len(clashes) <= TOLERANCE / 4 * len(codes) and same[:, ~copies].sum() <= 0.5 * same[:, ~copies].size:
         marks.mark(clashes, Verdict(Fault.repeated_key, "an earlier row has it, and nearly all others are unique"))
-    blank = np.flatnonzero((codes == BLANK) & (marks.cells == RIGHT))
+    blank = np.flatnonzero((codes == MISSING) & (marks.cells == RIGHT))
     marks.mark(blank, Verdict(Fault.unexpected_blank, "this column identifies the rows"))
 
 
@@ -37,7 +38,7 @@ def _is_row_key(field: Field) -> bool:
         return False
     if field.column.kind not in ("integer", "text") or field.form_tally.most_common(1)[0][1] < 0.95 * field.filled:
         return False
-    serials = [int(match[1]) for value in field.values if (match := re.fullmatch(r"\D{0,12}([0-9]{1,18})", value))]
+    serials = [int(match[1]) for value in field.texts if (match := re.fullmatch(r"\D{0,12}([0-9]{1,18})", value))]
     if len(serials) < 0.95 * distinct:
         return False
     low, high = np.quantile(serials, [0.02, 0.98])

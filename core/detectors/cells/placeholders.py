@@ -5,53 +5,42 @@ from datetime import date
 
 import numpy as np
 
+from ...profiling.placeholders import DAYS, LONGEST, is_marker, is_placeholder, is_sentinel
 from ...sources import NUMBERS, TIMES
 from .shapes import PLAIN_NUMBER, form_of, shape_of
 from .table import Field
 from .verdicts import Fault, Verdict, corrected
 
-LONGEST = 16
-_SIGNS = re.compile(
-    r"[(<\[{]?(#?n[/.]a\.?|null|nan|\\n|tb[acd]|undefined|not available|no data|#(value|ref|div/0|num|null)!|#name\?"
-    r"|[-?_.*#–—]+|xxx+|0000-00-00( 00:00:00)?|00/00/0000)[)>\]}]?"
-)
-# These are also honest answers, names or codes: no parking, Namibia.
-_WORDS = re.compile(r"[(<\[]?(none|na|nil|unknown|unk|missing|empty|blank|not (known|set|given|provided))[)>\]]?")
-_ALSO_CODES = ("tba", "tbc", "nan")
-_NINES = re.compile(r"(-9{2,}|9{4,}|-1)(\.0+)?")
-_EPOCHS = ("0001-01-01", "1753-01-01", "1899-12-30", "1899-12-31", "1900-01-01", "1970-01-01", "9999-12-31")
-SIGN_SHARE, WORD_SHARE = 0.1, 0.05  # any commoner, it is the column's way of saying "none"
+WORD_SHARE = 0.05  # any commoner, a word like "none" or "unknown" is one of the column's answers
 SENTINEL_SHARE = 0.05
 FEWEST_VALUES = 30
-
-
-def is_placeholder(value: str) -> bool:
-    return len(value) <= LONGEST and bool(_SIGNS.fullmatch(lower := value.lower()) or _WORDS.fullmatch(lower))
 
 
 def stand_ins(field: Field) -> list[str]:
     """The batch's values that read as placeholders, in place or not."""
     short = (shape for shape in field.shape_tally if len(shape) <= LONGEST)
     wordless = {shape for shape in short if "9" not in shape or shape.startswith(("#", "9999-", "99/"))}
-    shaped = zip(field.values, field.shapes, strict=True)
+    shaped = zip(field.texts, field.shapes, strict=True) if wordless else ()
     return [value for value, shape in shaped if shape in wordless and is_placeholder(value)]
 
 
 def placeholders(field: Field) -> dict[str, Verdict]:
-    found = stand_ins(field)
+    if not (found := stand_ins(field)):
+        return {}
     others = field.filled - sum(field.tally[value] for value in found)
     numbers = field.column.kind != "text" or field.form_tally[PLAIN_NUMBER] >= max(5, 0.9 * others)
-    verdict = corrected(Fault.placeholder, None, "it stands for a missing value", 0.9)
+    verdict = corrected(Fault.placeholder, None, "it stands for a missing value")
     return {value: verdict for value in found if numbers or _is_out_of_place(field, value, others)}
 
 
 def _is_out_of_place(field: Field, value: str, others: int) -> bool:
     count, form = field.tally[value], form_of(shape_of(value))
+    if is_marker(value):
+        symbols = sum(rows for one, rows in field.form_tally.items() if not re.search(r"\w", one))
+        is_a_grade = value == "-" and any(sign in field.tally for sign in ("+", "++", "+/-"))
+        return field.filled >= 10 and not is_a_grade and (symbols - count <= others or not others)
     if others < 9:
         return False
-    if _SIGNS.fullmatch(value.lower()) and value.lower() not in _ALSO_CODES:
-        symbols = sum(rows for one, rows in field.form_tally.items() if not re.search(r"\w", one))
-        return count <= SIGN_SHARE * field.filled and symbols <= others  # not one of + and -
     if count > WORD_SHARE * field.filled:
         return False
     if len(value) <= 3:
@@ -65,21 +54,22 @@ def sentinels(field: Field) -> dict[str, Verdict]:
     if field.filled < FEWEST_VALUES:
         return {}
     if field.column.kind in NUMBERS:
-        suspects = [
-            value for value in field.values if value.startswith(("-9", "9999", "-1")) and _NINES.fullmatch(value)
-        ]
+        # A sentinel that is far from every other value is the lowest or the highest.
+        amounts = np.where(np.isfinite(field.amounts), field.amounts, 0)
+        ends = {int(code) for code in (amounts.argmin(), amounts.argmax()) if not -1 < amounts[code] < 9999}
+        suspects = [text for code in ends if is_sentinel(text := field.distinct[code].as_py())]
     else:
-        suspects = [value for value in field.values if field.column.kind in TIMES and value.startswith(_EPOCHS)]
+        suspects = [value for value in field.texts if value.startswith(DAYS)] if field.column.kind in TIMES else []
     if not suspects or sum(field.tally[value] for value in suspects) > SENTINEL_SHARE * field.filled:
         return {}
-    sizes = {value: _size(field, plain) for value, plain in zip(field.values, field.plain, strict=True)}
+    sizes = {value: _size(field, plain) for value, plain in zip(field.texts, field.plain, strict=True)}
     far = {value: sizes.pop(value) for value in suspects}
     rest = np.array([size for size in sizes.values() if np.isfinite(size)])
     if len(rest) < 5:
         return {}
     low, high = rest.min(), rest.max()
     reach = 3 * (high - low) if field.column.kind in NUMBERS else max(high - low, 3650)
-    verdict = corrected(Fault.placeholder, None, "it is a usual stand-in, and far from every other value", 0.85)
+    verdict = corrected(Fault.placeholder, None, "it is a usual stand-in, and far from every other value")
     return {
         value: verdict
         for value, size in far.items()

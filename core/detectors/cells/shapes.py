@@ -2,9 +2,11 @@
 
 import re
 import string
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from functools import lru_cache
 from itertools import groupby
+
+import numpy as np
 
 LONGEST = 60  # longer values are prose, and all have the shape PROSE
 PROSE = "\N{HORIZONTAL ELLIPSIS}"
@@ -13,6 +15,12 @@ EMAIL = r"[^@ ]+@[^@ ]+\.[^@ ]+"
 _CLASSES = bytes.maketrans(
     (string.digits + string.ascii_uppercase + string.ascii_lowercase).encode(), b"9" * 10 + b"A" * 26 + b"a" * 26
 )
+_NUMBER_OUTLINES = {
+    sign + digits + exponent
+    for sign in ("", "-")
+    for digits in ("9", "9.", "9.9", ".9")
+    for exponent in ("", "a-9", "a+9", "A-9", "A+9")
+}
 _PATTERNS = {"9": "[0-9]", "A": "[A-Z]", "a": "[a-z]"}
 
 
@@ -20,15 +28,48 @@ def shape_of(value: str) -> str:
     return PROSE if len(value) > LONGEST else value.encode().translate(_CLASSES).decode()
 
 
+def joined(texts: Sequence[str]) -> bytes:
+    """Many texts as one, each ended by a zero byte, to be worked on in one pass."""
+    whole = "\0".join(texts)
+    if whole.count("\0") >= len(texts):
+        whole = "\0".join(text.replace("\0", "\1") for text in texts)
+    return (whole + "\0").encode() if texts else b""
+
+
+def shapes_of(values: Sequence[str]) -> list[str]:
+    shapes = joined(values).translate(_CLASSES).decode().split("\0")[:-1]
+    if max(map(len, shapes), default=0) <= LONGEST:
+        return shapes
+    return [PROSE if len(shape) > LONGEST else shape for shape in shapes]
+
+
+def outlines_of(shapes: Sequence[str]) -> list[str]:
+    marks = np.frombuffer(joined(shapes), np.uint8)
+    kept = (marks == 0) | (marks > 127)
+    kept[1:] |= marks[1:] != marks[:-1]
+    kept[:1] = True
+    return marks[kept].tobytes().decode().split("\0")[:-1]
+
+
+def forms_of(shapes: Sequence[str]) -> list[str]:
+    """The outlines, with every plain number alike."""
+    return [PLAIN_NUMBER if form in _NUMBER_OUTLINES else form for form in outlines_of(shapes)]
+
+
 @lru_cache(maxsize=20_000)
 def outline(shape: str) -> str:
-    return "".join([mark for mark, _ in groupby(shape)])
+    return outlines_of([shape])[0]
 
 
 @lru_cache(maxsize=20_000)
 def form_of(shape: str) -> str:
-    """The outline, with every plain number alike."""
-    return PLAIN_NUMBER if re.fullmatch(r"-?(9+(\.9*)?|\.9+)([aA][-+]9+)?", shape) else outline(shape)
+    return forms_of([shape])[0]
+
+
+def marks_a_kind(shape: str, usual: str) -> bool:
+    """A capital or two before or after the usual code, or a number after it, marks a kind: a credit note, a part."""
+    before, found, after = shape.partition(usual)
+    return bool(found) and "9" in usual and before in ("", "A", "AA") and after in ("", "A", "AA", "-A", "-9", "-99")
 
 
 def pattern_of(shapes: Collection[str]) -> str:

@@ -1,76 +1,95 @@
 """Values that landed in the column next to their own."""
 
 import re
+from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
 
+from ...profiling.encoding import MISSING
 from .shapes import form_of, shape_of
-from .table import BLANK, Field
+from .table import Field
 from .verdicts import Fault, Marks, corrected
 
 FEWEST_VALUES = 20
 _SEPARATORS = re.compile(r"[,;|]*\s+|[;|]|,(?!\d)")
 
 
-def mark_slides(sheet: list[Marks]) -> None:
+def mark_shifted_values(sheet: list[Marks]) -> None:
     pairs = [
-        (home, host, home is right)
+        (belongs_in, found_in, belongs_in is right)
         for left, right in pairwise(sheet)
         if all(one.field.from_text and one.field.filled >= FEWEST_VALUES for one in (left, right))
-        for home, host in ((left, right), (right, left))
+        for belongs_in, found_in in ((left, right), (right, left))
+        if not found_in.field.is_regular
     ]
+    if not pairs:
+        return
     # A cell is free when it is blank, or holds a neighbour's value.
-    guests = [_guests(home.field, host.field) for home, host, _ in pairs]
-    free = {marks: marks.field.codes == BLANK for marks in sheet}
-    for (_, host, _), guest in zip(pairs, guests, strict=True):
-        free[host] |= guest
+    misplaced = [_misplaced(belongs_in.field, found_in.field) for belongs_in, found_in, _ in pairs]
+    free = {marks: marks.field.codes == MISSING for marks in sheet}
+    for (_, found_in, _), rows in zip(pairs, misplaced, strict=True):
+        free[found_in] |= rows
     moves = [
-        (home, host, np.flatnonzero(guest & free[home])) for (home, host, _), guest in zip(pairs, guests, strict=True)
+        (belongs_in, found_in, np.flatnonzero(rows & free[belongs_in]))
+        for (belongs_in, found_in, _), rows in zip(pairs, misplaced, strict=True)
     ]
-    for home, host, positions in moves:
-        verdict = corrected(Fault.misplaced_value, None, f"it belongs in {home.field.name}", 0.85)
+    for belongs_in, found_in, positions in moves:
+        verdict = corrected(Fault.misplaced_value, None, f"it belongs in {belongs_in.field.name}")
         if len(positions):
-            host.mark(positions, verdict)
-    for home, host, positions in moves:
-        _bring_home(home, host, {position: host.field.text(position) or "" for position in positions.tolist()})
-    for home, host, at_end in pairs:
-        _mark_run_together(home, host, at_end)
+            found_in.mark(positions, replace(verdict, partner=belongs_in.field.name))
+    for belongs_in, found_in, positions in moves:
+        _move_back(
+            belongs_in, found_in, {position: found_in.field.cell(position) or "" for position in positions.tolist()}
+        )
+    for belongs_in, found_in, at_end in pairs:
+        _mark_run_together(belongs_in, found_in, at_end)
 
 
-def _bring_home(home: Marks, host: Marks, values: dict[int, str]) -> None:
-    fixes = home.field.read(list(values.values())) if values else []
+def _move_back(belongs_in: Marks, found_in: Marks, values: dict[int, str]) -> None:
+    fixes = belongs_in.field.read(list(values.values())) if values else []
     for (position, value), fix in zip(values.items(), fixes, strict=True):
-        detail = f"its value, {value}, is in {host.field.name}"
-        verdict = corrected(Fault.misplaced_value, fix, detail, 0.9, host.field.name)
-        home.mark(position, verdict if fix else verdict.doubted("and is not of this column's type"))
+        detail = f"its value {value} is in {found_in.field.name}"
+        verdict = corrected(Fault.misplaced_value, fix, detail, found_in.field.name)
+        verdict = replace(verdict, partner=found_in.field.name)
+        belongs_in.mark(position, verdict if fix else verdict.doubted("and is not of this column's type"))
 
 
-def _guests(home: Field, host: Field) -> np.ndarray:
-    """The rows in which `host` has a value that is usual in `home` and foreign to itself."""
+def _misplaced(belongs_in: Field, found_in: Field) -> np.ndarray:
+    """The rows in which `found_in` has a value that is usual in `belongs_in` and foreign to itself."""
+    if not found_in.has_rare_values:
+        return np.zeros(len(found_in.codes), bool)
+    scarce = [form for form, rows in found_in.form_tally.items() if rows <= 0.05 * found_in.filled]
     forms = {
         form
-        for form, rows in home.form_tally.items()
-        if rows >= 0.3 * home.filled and host.form_tally[form] <= 0.05 * host.filled and _is_telling(form, host)
+        for form in scarce
+        if belongs_in.form_tally[form] >= 0.3 * belongs_in.filled and _is_telling(form, found_in)
     }
-    shared = {value for value in host.tally.keys() & home.tally.keys() if home.tally[value] >= 2}
-    form = home.form_tally.most_common(1)[0][0]
-    alike = "9" in form and host.form_tally[form] >= 0.3 * host.filled
-    if alike or sum(host.tally[value] for value in shared) > 0.15 * host.filled:
-        shared = set()  # they draw on the same values, as origin and destination do
-    shared = {value for value in shared if home.tally[value] >= 2 * host.tally[value] and not _has_no_letter(value)}
+    shared = set() if belongs_in.is_regular else _values_of(belongs_in, found_in)
     if not forms and not shared:
-        return np.zeros(len(host.codes), bool)
+        return np.zeros(len(found_in.codes), bool)
     foreign = [
-        value in shared or form_of(shape) in forms for value, shape in zip(host.values, host.shapes, strict=True)
+        value in shared or found_in.form[shape] in forms
+        for value, shape in zip(found_in.texts, found_in.shapes, strict=True)
     ]
-    return np.array([*foreign, False])[host.codes]
+    return np.array([*foreign, False])[found_in.codes]
 
 
-def _is_telling(form: str, host: Field) -> bool:
+def _values_of(belongs_in: Field, found_in: Field) -> set[str]:
+    shared = {value for value in found_in.tally.keys() & belongs_in.tally.keys() if belongs_in.tally[value] >= 2}
+    form = belongs_in.form_tally.most_common(1)[0][0]
+    alike = "9" in form and found_in.form_tally[form] >= 0.3 * found_in.filled
+    if alike or sum(found_in.tally[value] for value in shared) > 0.15 * found_in.filled:
+        return set()  # they draw on the same values, as origin and destination do
+    return {
+        value for value in shared if belongs_in.tally[value] >= 2 * found_in.tally[value] and not _has_no_letter(value)
+    }
+
+
+def _is_telling(form: str, found_in: Field) -> bool:
     """Digits among words, or words among digits; a word more or less says nothing."""
-    with_digits = sum(rows for other, rows in host.form_tally.items() if "9" in other) / host.filled
-    regular = host.form_tally.most_common(1)[0][1] >= 0.85 * host.filled
+    with_digits = sum(rows for other, rows in found_in.form_tally.items() if "9" in other) / found_in.filled
+    regular = found_in.form_tally.most_common(1)[0][1] >= 0.85 * found_in.filled
     return "@" in form or (with_digits <= 0.05 or regular if "9" in form else with_digits >= 0.9)
 
 
@@ -78,48 +97,51 @@ def _has_no_letter(value: str) -> bool:
     return not any(map(str.isalpha, value))
 
 
-def _mark_run_together(home: Marks, host: Marks, at_end: bool) -> None:
+def _mark_run_together(belongs_in: Marks, found_in: Marks, at_end: bool) -> None:
     """`Houston TX` beside a blank state."""
-    blank = home.field.codes == BLANK
-    candidates = np.flatnonzero(blank & (host.field.codes != BLANK))
-    if not len(candidates) or len(candidates) > 0.5 * len(blank) or host.field.column.kind == "timestamp":
+    blank = belongs_in.field.codes == MISSING
+    candidates = np.flatnonzero(blank & (found_in.field.codes != MISSING))
+    if not len(candidates) or len(candidates) > 0.5 * len(blank) or found_in.field.column.kind == "timestamp":
         return
 
     def parts(code: int) -> tuple[str, str] | None:
-        return _split(host.field.values[code], home.field, at_end)
+        return _split(found_in.field.texts[code], belongs_in.field, at_end)
 
-    splits = {code: split for code in np.unique(host.field.codes[candidates]).tolist() if (split := parts(code))}
+    splits = {code: split for code in np.unique(found_in.field.codes[candidates]).tolist() if (split := parts(code))}
     if not splits:
         return
-    complete = host.field.codes[~blank & (host.field.codes != BLANK)][:300].tolist()
+    complete = found_in.field.codes[~blank & (found_in.field.codes != MISSING)][:300].tolist()
     if sum(parts(code) is not None for code in complete) > 0.05 * len(complete):
         return  # the column often ends so by itself
     parted = {}
     for position in candidates.tolist():
-        own, other = splits.get(int(host.field.codes[position]), ("", ""))
-        fits = host.field.tally[own] or (len(splits) >= 3 and host.field.form_tally[form_of(shape_of(own))])
-        earlier = host.at(position)
+        own, other = splits.get(int(found_in.field.codes[position]), ("", ""))
+        fits = found_in.field.tally[own] or (len(splits) >= 3 and found_in.field.form_tally[form_of(shape_of(own))])
+        earlier = found_in.at(position)
         if own and other and fits and not (earlier and earlier.fault == Fault.stray_unit):
             parted[position] = own, other
-    fixes = host.field.read([own for own, _ in parted.values()]) if parted else []
+    fixes = found_in.field.read([own for own, _ in parted.values()]) if parted else []
     for (position, (_, other)), fix in zip(parted.items(), fixes, strict=True):
-        detail = f"{other} belongs in {home.field.name}, which is blank"
-        verdict = corrected(Fault.misplaced_value, fix, detail, 0.95, home.field.name)
-        host.mark(position, verdict if fix else verdict.doubted("and the rest is not of this column's type"))
-    _bring_home(home, host, {position: other for position, (_, other) in parted.items()})
+        detail = f"{other} belongs in {belongs_in.field.name}, which is blank"
+        verdict = corrected(Fault.misplaced_value, fix, detail, belongs_in.field.name)
+        verdict = replace(verdict, partner=belongs_in.field.name)
+        found_in.mark(position, verdict if fix else verdict.doubted("and the rest is not of this column's type"))
+    _move_back(belongs_in, found_in, {position: other for position, (_, other) in parted.items()})
 
 
-def _split(value: str, home: Field, at_end: bool) -> tuple[str, str] | None:
-    """The part that stays, and the longest part at one end that is a value of `home`."""
+def _split(value: str, belongs_in: Field, at_end: bool) -> tuple[str, str] | None:
+    """The part that stays, and the longest part at one end that is a value of `belongs_in`."""
     gaps = list(_SEPARATORS.finditer(value)) if len(value) <= 200 else []
-    usual, rows = home.form_tally.most_common(1)[0]
+    usual, rows = belongs_in.form_tally.most_common(1)[0]
     for gap in gaps if at_end else reversed(gaps):
         head, tail = value[: gap.start()], value[gap.end() :]
         own, other = (head, tail) if at_end else (tail, head)
-        if home.tally[other] or (rows >= 0.9 * home.filled and "a" not in usual and _is_like(other, home)):
+        if belongs_in.tally[other] or (
+            rows >= 0.9 * belongs_in.filled and "a" not in usual and _is_like(other, belongs_in)
+        ):
             return own, other
     return None
 
 
-def _is_like(value: str, home: Field) -> bool:
-    return len(value) >= 2 and home.shape_tally[shape_of(value)] >= 0.3 * home.filled
+def _is_like(value: str, belongs_in: Field) -> bool:
+    return len(value) >= 2 and belongs_in.shape_tally[shape_of(value)] >= 0.3 * belongs_in.filled

@@ -2,34 +2,34 @@
 
 import re
 import string
-import unicodedata
 from collections import Counter, defaultdict
-from collections.abc import Callable, Hashable, Iterable, Iterator
+from collections.abc import Iterator
 
 from ...formatting import counted
+from ...profiling.similarity import LONGEST, fold, is_code
+from .shapes import joined
 from .table import Field
-from .verdicts import Fault, Verdict, certainty, corrected
+from .verdicts import Fault, Verdict, corrected
 
-LONGEST = 300
-# Signs between letters, or at the end. A+ and A-, or 1.5 and 15, stay apart.
-_FILLER = re.compile(r"(?<=[^\W\d])[\s_.,'’-]+(?=[^\W\d])|-\*$|[\s.,;*]+$|\s")
-_CODE_SIGN = re.compile(r"[\d@]")
 MANY_VALUES = 200
 ONE_STYLE = 0.9
 FEWEST_VALUES = 50
+MOST_PADDED = 0.5  # symbols that more of a column has are part of its values
+_PADDING = "*#?!~^_|\\`\"';,:=@\u200b\ufeff "
+_NO_LETTER = bytes(range(1, 256)).translate(None, (string.ascii_letters + string.digits).encode())
 
 
 def variant_spellings(field: Field) -> dict[str, Verdict]:
     # Among thousands of names, a few are always being respelt; only this batch says which spelling is usual now.
     is_open = len(field.tally) > MANY_VALUES
-    tally = dict(zip(field.values, field.counts.tolist(), strict=True)) if is_open else field.tally
+    tally = dict(zip(field.texts, field.counts.tolist(), strict=True)) if is_open else field.tally
     if max(tally.values(), default=0) < 2:
         return {}
     found = {}
-    for values in _twins(_twins([[value for value in tally if len(value) <= LONGEST]], _roughly_folded), _folded):
-        if is_identifier(values[0]):
+    for values in _twins([value for value in tally if len(value) <= LONGEST]):
+        if is_code(values[0]):
             continue
-        usual = max(values, key=tally.__getitem__)
+        usual = max(sorted(values), key=tally.__getitem__)
         most = tally[usual]
         for value in values:
             only_case = value.casefold().split() == usual.casefold().split()
@@ -37,15 +37,19 @@ def variant_spellings(field: Field) -> dict[str, Verdict]:
             ratio = 10 if len(value) <= 2 else 2 if only_case else 10 if is_open else 4
             if value != usual and most >= max(3, ratio * tally[value]) and not _has_taken_over(field, value, usual):
                 detail = f"{counted(most, 'row')} say {usual}"
-                found[value] = corrected(Fault.variant_spelling, usual, detail, certainty(most + 5, most + 5))
+                found[value] = corrected(Fault.variant_spelling, usual, detail)
     return found
 
 
-def _twins(groups: Iterable[list[str]], fold: Callable[[str], Hashable]) -> Iterator[list[str]]:
-    for values in groups:
-        alike = defaultdict(list)
-        for value in values:
-            alike[fold(value)].append(value)
+def _twins(values: list[str]) -> Iterator[list[str]]:
+    """The groups of values that fold alike. Folding is slow, so their letters and digits are compared first."""
+    rough = joined([value if value.isascii() else fold(value) for value in values]).lower().translate(None, _NO_LETTER)
+    letters = rough.split(b"\0")[:-1]
+    if len(set(letters)) < len(letters):
+        counts, alike = Counter(letters), defaultdict(list)
+        for value, key in zip(values, letters, strict=True):
+            if counts[key] > 1:
+                alike[fold(value)].append(value)
         yield from (same for same in alike.values() if len(same) > 1)
 
 
@@ -57,6 +61,8 @@ def _has_taken_over(field: Field, value: str, usual: str) -> bool:
 
 def stray_capitals(field: Field) -> dict[str, Verdict]:
     """JOHN SMITH among names with initial capitals, or n564jb among codes in capitals."""
+    if set(field.shapes) <= set(field.past.usual_shapes):
+        return {}
     styles: Counter[str] = Counter()
     for form, rows in field.form_tally.items():
         styles[_style(form)] += rows
@@ -65,18 +71,27 @@ def stray_capitals(field: Field) -> dict[str, Verdict]:
         return {}
     usual, rows = styles.most_common(1)[0]
     odd = {shape for shape in field.shape_tally if _style(shape) not in (usual, "")}.difference(field.past.usual_shapes)
-    strays = [value for value, shape in zip(field.values, field.shapes, strict=True) if shape in odd]
+    strays = [
+        value
+        for value, shape in zip(field.texts, field.shapes, strict=True)
+        if shape in odd and value not in field.familiar
+    ]
     if rows < ONE_STYLE * styles.total() or not strays:
         return {}
-    models = [value for value, _ in field.tally.most_common() if len(value) <= LONGEST and _style(value) == usual]
+    models = [
+        value
+        for value in sorted(sorted(field.tally), key=field.tally.__getitem__, reverse=True)
+        if len(value) <= LONGEST and _style(value) == usual
+    ]
     spelt = {word.casefold(): word for word in " ".join(reversed(models)).split()}
     titled = sum(value == string.capwords(value) for value in models[:200]) >= ONE_STYLE * len(models[:200])
     twins = {value.casefold(): value for value in reversed(models)}
-    detail, found = f"{rows:,} of {styles.total():,} values use capitals otherwise", {}
+    written = {"upper": "in capitals", "lower": "in small letters", "mixed": "in capitals and small letters"}[usual]
+    detail, found = f"{rows:,} of {styles.total():,} values are {written}", {}
     for value in strays:
         fix = twins.get(value.casefold()) if len(value) > 1 else None
         if (fix := fix or _recased(value, usual, spelt, titled)) and _style(fix) == usual:
-            found[value] = corrected(Fault.variant_spelling, fix, detail, 0.85)
+            found[value] = corrected(Fault.variant_spelling, fix, detail)
     return found
 
 
@@ -84,7 +99,7 @@ def _recased(value: str, usual: str, spelt: dict[str, str], titled: bool) -> str
     """`spelt` has the column's own spelling of each word; `titled` says that every word has an initial capital."""
     if _style(value) == "mixed":
         return None
-    if is_identifier(value):
+    if is_code(value):
         return {"upper": value.upper(), "lower": value.lower()}.get(usual)
     if usual == "upper" or (value.isupper() and len(value) <= 5 and " " not in value):
         return None  # a note among names, or an acronym
@@ -94,20 +109,31 @@ def _recased(value: str, usual: str, spelt: dict[str, str], titled: bool) -> str
     return None
 
 
-def is_identifier(value: str) -> bool:
-    return " " not in value and _CODE_SIGN.search(value) is not None
+def stray_symbols(field: Field) -> dict[str, Verdict]:
+    """`ADAIR ***` or `"Boston`, where most values start and end with a letter or a digit."""
+    shapes = {shape for shape in field.shape_tally if shape.strip(_PADDING) not in (shape, "")}
+    padded = sum(field.shape_tally[shape] for shape in shapes)
+    if not shapes or padded > MOST_PADDED * field.filled:
+        return {}
+    shapes.difference_update(field.past.usual_shapes)
+    found, values = {}, [value for value, shape in zip(field.texts, field.shapes, strict=True) if shape in shapes]
+    # Symbols that always come with one word, as in "Order no:" or "C#", are part of it.
+    words = Counter(
+        word for value in values for word in {value.split()[0], value.split()[-1]} if word != word.strip(_PADDING) != ""
+    )
+    for value in values:
+        if any(words[word] >= 3 for word in value.split()):
+            continue
+        bare = value.strip(_PADDING)
+        symbols = " ".join(value.replace(bare, " ", 1).split())
+        is_part = any(mark in bare for mark in symbols if mark in "\"'") or re.fullmatch(r"#\d.*|.*\d[\"']|.*s'", value)
+        if not is_part:
+            what = f"has {symbols} at one end" if symbols.isprintable() else "has an invisible character at one end"
+            found[value] = corrected(
+                Fault.stray_symbols, bare, f"it {what}, unlike {field.filled - padded:,} other values"
+            )
+    return found
 
 
 def _style(text: str) -> str:
     return "upper" if text.isupper() else "lower" if text.islower() else "mixed" if text.lower() != text else ""
-
-
-def _roughly_folded(value: str) -> bytes:
-    """Far quicker than `_folded`, and equal wherever that is."""
-    return (value.lower() if value.isascii() else _folded(value)).encode().translate(None, b" \t\r\n_.,;*'-")
-
-
-def _folded(value: str) -> str:
-    if not value.isascii():
-        value = re.sub("(?<=[A-Za-z])[\u0300-\u036f]+", "", unicodedata.normalize("NFD", value))
-    return value.casefold() if value.isalnum() else _FILLER.sub("", value.casefold())

@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
+from ...profiling.dependencies import NEIGHBOURS
 from .table import Field
-from .votes import NEIGHBOURS
 
 FEWEST_ROWS = 3
 

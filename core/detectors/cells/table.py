@@ -1,28 +1,23 @@
-"""A batch's text as numbered values, so that each distinct value is examined once."""
+"""A batch's text, with what the checks ask of each column worked out once."""
 
 from __future__ import annotations
 
-import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import TYPE_CHECKING
 
 import numpy as np
+import pyarrow as pa
 
-from ...engine.sql import ROW, Connection, ident, sampled
-from ...model.batch import Batch
-from ...sources import Column, typed_sql
-from .shapes import PLAIN_NUMBER, form_of, shape_of, tidy
+from ...contract import ColumnRole
+from ...engine.sql import Connection, ident
+from ...profiling.encoding import MISSING, EncodedColumn
+from ...sources import NUMBERS, TIMES, typed_sql
+from ...sources.numbers import is_plain
+from .shapes import forms_of, joined, shapes_of, tidy
 
-if TYPE_CHECKING:
-    import pyarrow as pa
-
-BLANK = -1  # the code of a missing cell; as an index, it picks the extra last entry of a table made for codes
-WHOLE_ROWS, WHOLE_CELLS = 250_000, 3_200_000  # a batch up to this size is learned from whole
-SAMPLE_ROWS, SAMPLE_CELLS = 20_000, 1_000_000
-_ID_NAME = re.compile(r"(?i:(^|[\W_])(id|key|code|no|num|number|zip|postcode|sku))$|[a-z](Id|ID|Key|Code|No|Number)$")
+LONG_HAD = 3  # rows of earlier batches that nobody doubted, after which a value is normal
 
 
 @dataclass(frozen=True)
@@ -35,49 +30,34 @@ class Past:
     shapes: dict[str, int] = field(default_factory=dict)
     usual_shapes: Sequence[str] = ()  # those that came again and again, even on cards
     always_filled: bool = False
+    # Values that are not judged again, though they are no evidence against others: a snapshot's standing values, and
+    # the column's own way of writing "no value".
+    settled: Sequence[str] = ()
 
-    def has_long_had(self, value: str) -> bool:
-        return self.values.get(value, 0) >= 3
 
-
-@dataclass(eq=False)
-class Field:
-    """One column: `values[codes[n]]` is the text of row n."""
+@dataclass(eq=False, kw_only=True)
+class Field(EncodedColumn):
+    """One column: `texts[codes[n]]` is the text of row n."""
 
     con: Connection
-    column: Column
-    codes: np.ndarray
-    distinct: pa.Array
+    role: ColumnRole
     learned: int  # the leading rows that count as evidence; the rest are only judged
-    past: Past = field(default_factory=Past)
-    governed: bool = False  # a written rule says which values it may hold
-
-    @property
-    def name(self) -> str:
-        return self.column.name
+    past: Past
+    governed: bool  # a written rule says which values it may hold
+    sensitive: bool
 
     @cached_property
-    def values(self) -> list[str]:
+    def texts(self) -> list[str]:
         return list(self.distinct.to_pylist())
+
+    @cached_property
+    def familiar(self) -> set[str]:
+        return {value for value, rows in self.past.values.items() if rows >= LONG_HAD}.union(self.past.settled)
 
     @property
     def from_text(self) -> bool:
         """Whether the source could hold any text here, and not just values of one type."""
         return self.column.source_type == "VARCHAR"
-
-    @cached_property
-    def names_things(self) -> bool:
-        """Whether its values are names or codes, and not measurements, which two rows may share by chance."""
-        shape, rows = self.shape_tally.most_common(1)[0]
-        if len(shape) >= 4 and set(shape) == {"9"} and rows >= 0.8 * self.filled:
-            return self.column.kind in ("text", "integer")
-        if self.column.kind == "text" and form_of(shape) != PLAIN_NUMBER:
-            return True
-        return self.column.kind in ("text", "integer") and self.is_named_as_code
-
-    @property
-    def is_named_as_code(self) -> bool:
-        return bool(_ID_NAME.search(self.name))
 
     def read(self, texts: Sequence[str]) -> Sequence[str | None]:
         """Texts in the column's own convention, as a fix would spell them; None for one that its type cannot hold."""
@@ -89,9 +69,37 @@ class Field:
         return [text if one and tidy(one) == tidy(text) else one for text, one in zip(texts, plain, strict=True)]
 
     @cached_property
+    def is_regular(self) -> bool:
+        """Whether it is typed and has nothing written oddly, so that no check need read its text."""
+        if self.column.kind == "text":
+            return False
+        if not self.from_text:
+            return True
+        if self.column.kind in NUMBERS:
+            return self._plain_numbers is not None
+        return self.column.kind in TIMES and len(set(self.shapes)) == 1
+
+    @cached_property
+    def _plain_numbers(self) -> np.ndarray | None:
+        if self.from_text and not is_plain(self.column.convention):
+            return None
+        try:
+            numbers: np.ndarray = self.distinct.cast(pa.float64()).to_numpy()
+        except pa.ArrowInvalid:
+            return None
+        return numbers if self.column.kind != "integer" or (numbers == np.rint(numbers)).all() else None
+
+    @cached_property
+    def amounts(self) -> np.ndarray:
+        """Each value of a column of numbers; NaN for one that is no number."""
+        if self._plain_numbers is not None:
+            return self._plain_numbers
+        return np.array([float(text or "nan") for text in self.plain])
+
+    @cached_property
     def plain(self) -> Sequence[str | None]:
-        is_digits = self.column.kind == "integer" and set("".join(self.shape_tally)) <= set("-9")
-        return self.values if is_digits else self.read(self.values)
+        is_digits = self.column.kind in NUMBERS and self.is_regular and b"e" not in joined(self.texts).lower()
+        return self.texts if is_digits else self.read(self.texts)
 
     @cached_property
     def counts(self) -> np.ndarray:
@@ -100,27 +108,48 @@ class Field:
     @cached_property
     def tally(self) -> Counter[str]:
         """Each value's count, in this batch and before it."""
-        tally = Counter(dict(zip(self.values, self.counts.tolist(), strict=True)))
-        tally.update(self.past.values)
+        tally, before = Counter(self.past.values), self.past.values.get
+        dict.update(
+            tally,
+            {value: before(value, 0) + rows for value, rows in zip(self.texts, self.counts.tolist(), strict=True)},
+        )
         return tally
 
     @cached_property
     def shapes(self) -> list[str]:
-        return list(map(shape_of, self.values))
+        return shapes_of(self.texts)
 
     @cached_property
     def shape_tally(self) -> Counter[str]:
         tally = Counter(self.past.shapes)
         for shape, count in zip(self.shapes, self.counts.tolist(), strict=True):
-            tally[shape] += count
+            tally[shape] = tally.get(shape, 0) + count
         return tally
+
+    @cached_property
+    def form(self) -> dict[str, str]:
+        """The form of each shape."""
+        shapes = list(self.shape_tally)
+        return dict(zip(shapes, forms_of(shapes), strict=True))
 
     @cached_property
     def form_tally(self) -> Counter[str]:
         tally: Counter[str] = Counter()
-        for shape, count in self.shape_tally.items():
-            tally[form_of(shape)] += count
+        for form, count in zip(self.form.values(), self.shape_tally.values(), strict=True):
+            tally[form] = tally.get(form, 0) + count
         return tally
+
+    @cached_property
+    def unfamiliar(self) -> list[str]:
+        """The batch's values that the dataset has not long had. Only these are judged by their text."""
+        familiar = self.familiar
+        return [value for value in self.texts if value not in familiar]
+
+    @cached_property
+    def has_rare_values(self) -> bool:
+        """Whether any unfamiliar value is scarce enough to be a mistake."""
+        most = max(self.tally.values(), default=0) if self.unfamiliar else 0
+        return any(self.tally[value] <= max(2, most / 2) for value in self.unfamiliar)
 
     @cached_property
     def filled(self) -> int:
@@ -129,20 +158,11 @@ class Field:
 
     @cached_property
     def places(self) -> dict[str, int]:
-        return {value: code for code, value in enumerate(self.values)}
+        return {value: code for code, value in enumerate(self.texts)}
 
-    @cached_property
-    def _by_value(self) -> tuple[np.ndarray, np.ndarray]:
-        order = np.argsort(self.codes, kind="stable")
-        return order, np.searchsorted(self.codes[order], np.arange(len(self.distinct) + 1))
-
-    def rows_with(self, value: str) -> np.ndarray:
-        order, starts = self._by_value
-        return order[starts[self.places[value]] : starts[self.places[value] + 1]]
-
-    def text(self, position: int) -> str | None:
+    def cell(self, position: int) -> str | None:
         code = self.codes[position]
-        return None if code == BLANK else self.values[code]
+        return None if code == MISSING else self.texts[code]
 
 
 @dataclass(frozen=True)
@@ -152,36 +172,3 @@ class Table:
     learned: int
     is_whole: bool  # it has all the batch's rows, and not a sample
     keyless: bool  # the contract says nothing of what is unique
-
-
-def learning_condition(batch: Batch) -> str:
-    """The rows to learn from: all of them, or a sample chosen the same way each time."""
-    width = max(1, len(batch.columns))
-    if batch.rows <= min(WHOLE_ROWS, WHOLE_CELLS // width):
-        return "true"
-    return sampled(min(SAMPLE_ROWS, SAMPLE_CELLS // width) / batch.rows)
-
-
-def text_rows(batch: Batch, where: str) -> pa.Table:
-    names = ", ".join([ROW, *(ident(column.name) for column in batch.columns)])
-    rows = batch.gather(f"SELECT {names} FROM {batch.text} WHERE {where}")
-    numbers = rows[0].to_numpy()
-    return rows if (numbers[1:] > numbers[:-1]).all() else rows.take(np.argsort(numbers))
-
-
-def encode(batch: Batch, rows: pa.Table, learned: int | None = None, past: dict[str, Past] | None = None) -> Table:
-    learned = len(rows) if learned is None else learned
-    fields = []
-    for column, cells in zip(batch.columns, rows.columns[1:], strict=True):
-        coded = cells.cast("large_string").combine_chunks().dictionary_encode()
-        codes = (coded.indices.fill_null(BLANK) if coded.null_count else coded.indices).to_numpy()
-        rules = batch.contract.columns.get(column.name)
-        governed = bool(
-            rules and (rules.allowed or rules.pattern or rules.standard or rules.references or rules.format)
-        )
-        known = (past or {}).get(column.name, Past())
-        fields.append(Field(batch.con, column, codes, coded.dictionary, learned, known, governed))
-    contract = batch.contract
-    keyed = contract.key or any(one.unique for one in contract.columns.values())
-    keyed = keyed or any(rule.unique for rule in contract.rules)
-    return Table(rows[0].to_numpy(), fields, learned, learned == batch.rows, not keyed)

@@ -11,10 +11,11 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from .corrected_column import Settled
-from .table import BLANK
+from ...model.segments import Segment
+from ...profiling.dependencies import NEIGHBOURS
+from ...profiling.encoding import MISSING
+from .corrected_column import CorrectedColumn
 from .verdicts import RIGHT, Fault, corrected
-from .votes import NEIGHBOURS
 
 FEWEST_SOURCES, MOST_SOURCES = 3, 200
 FEWEST_THINGS = 20
@@ -32,7 +33,7 @@ class Reports:
     facts: list[int]
 
 
-def find_reports(columns: list[Settled], alike: Sequence[tuple[int, int, float]]) -> Reports | None:
+def find_reports(columns: list[CorrectedColumn], alike: Sequence[tuple[int, int, float]]) -> Reports | None:
     """A key that nearly decides several many-valued columns, and a column that explains the rows that differ."""
     facts, disputed = defaultdict(list), defaultdict(list)
     for key, other, strength in alike:
@@ -52,7 +53,7 @@ def find_reports(columns: list[Settled], alike: Sequence[tuple[int, int, float]]
     return None
 
 
-def _reports_once_each(source: Settled, thing: Settled) -> bool:
+def _reports_once_each(source: CorrectedColumn, thing: CorrectedColumn) -> bool:
     if source.field.column.kind != "text" or not FEWEST_SOURCES <= len(source.counts) <= MOST_SOURCES:
         return False
     if sum(rows for form, rows in source.field.form_tally.items() if form.startswith("9")) > 0.5 * source.field.filled:
@@ -61,10 +62,10 @@ def _reports_once_each(source: Settled, thing: Settled) -> bool:
     return len(np.unique(pairs)) >= 0.98 * len(pairs)
 
 
-def _are_sources(columns: list[Settled], reports: Reports) -> bool:
+def _are_sources(columns: list[CorrectedColumn], reports: Reports) -> bool:
     """Shops differ on prices too, and rightly. Sources also leave gaps or garble cells, or are called sources."""
     facts = [columns[fact] for fact in reports.facts]
-    blemished = np.mean([(fact.codes == BLANK) | (fact.marks.cells != RIGHT) for fact in facts])
+    blemished = np.mean([(fact.codes == MISSING) | (fact.marks.cells != RIGHT) for fact in facts])
     if blemished < BLEMISHED and not _SOURCE_NAME.search(columns[reports.source].field.name):
         return False
     claims, weights = _weighed(columns, reports)
@@ -74,9 +75,9 @@ def _are_sources(columns: list[Settled], reports: Reports) -> bool:
 class _Claims:
     """The usable cells of one column. A claim is a thing with a value, and several sources may make it."""
 
-    def __init__(self, columns: list[Settled], reports: Reports, fact: int) -> None:
+    def __init__(self, columns: list[CorrectedColumn], reports: Reports, fact: int) -> None:
         things, sources, column = columns[reports.thing].codes, columns[reports.source].codes, columns[fact]
-        usable = (things != BLANK) & (sources != BLANK) & (column.codes != BLANK)
+        usable = (things != MISSING) & (sources != MISSING) & (column.codes != MISSING)
         width = len(column.counts)
         claims, self.made = np.unique(
             things[usable].astype(np.int64) * width + column.codes[usable], return_inverse=True
@@ -103,7 +104,7 @@ class _Claims:
         return bool(rate >= 0.3 and spread >= 10 + 3 * active.sum())
 
 
-def _weighed(columns: list[Settled], reports: Reports) -> tuple[dict[int, _Claims], np.ndarray]:
+def _weighed(columns: list[CorrectedColumn], reports: Reports) -> tuple[dict[int, _Claims], np.ndarray]:
     """The claims in each column, and each source's weight: the log-odds that one of its cells is right."""
     claims = {fact: _Claims(columns, reports, fact) for fact in reports.facts}
     cells = columns[reports.source].counts * len(claims)
@@ -116,14 +117,14 @@ def _weighed(columns: list[Settled], reports: Reports) -> tuple[dict[int, _Claim
     return claims, weights
 
 
-def mark_outvoted(columns: list[Settled], reports: Reports) -> None:
+def mark_outvoted(columns: list[CorrectedColumn], reports: Reports) -> None:
     claims, weights = _weighed(columns, reports)
     for fact, made in claims.items():
         if not columns[fact].field.governed:
             _mark(columns[fact], columns[reports.thing], made, weights)
 
 
-def _mark(column: Settled, thing: Settled, claims: _Claims, weights: np.ndarray) -> None:
+def _mark(column: CorrectedColumn, thing: CorrectedColumn, claims: _Claims, weights: np.ndarray) -> None:
     best, shares = claims.winners(weights)
     backers = np.bincount(claims.made)
     order = np.argsort(thing.codes, kind="stable")
@@ -139,15 +140,17 @@ def _mark(column: Settled, thing: Settled, claims: _Claims, weights: np.ndarray)
             f"and they carry {share:.0%} of the trust"
         )
         wrong = rows[column.codes[rows] != value]
-        blank = column.field.codes[wrong] == BLANK
+        blank = column.field.codes[wrong] == MISSING
         for fault, positions in ((Fault.unexpected_blank, wrong[blank]), (Fault.outvoted, wrong[~blank])):
             if len(positions):
-                verdict = corrected(fault, column.fix(value), detail, min(0.99, share), thing.field.name)
-                segment = f"{thing.field.name}={thing.shown(claims.things[claim])}"
-                column.marks.mark(positions, replace(verdict, segment=segment if fault == Fault.outvoted else None))
+                verdict = corrected(fault, column.fix(value), detail, thing.field.name)
+                segment = Segment.of([thing.field.name], [thing.fix(claims.things[claim])])
+                column.marks.mark(
+                    positions, replace(verdict, support=share, segment=segment if fault == Fault.outvoted else None)
+                )
 
 
-def _withdraw_fixes(column: Settled, rows: np.ndarray) -> None:
+def _withdraw_fixes(column: CorrectedColumn, rows: np.ndarray) -> None:
     """Tidying a report would vouch for it, though the sources are split."""
     for position in rows.tolist():
         if (verdict := column.marks.at(position)) and verdict.fix:

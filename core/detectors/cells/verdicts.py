@@ -5,6 +5,8 @@ from enum import Enum
 
 import numpy as np
 
+from ...model.findings import Cause
+from ...model.segments import Segment
 from .table import Field
 
 RIGHT = -1
@@ -16,18 +18,38 @@ class Fault(Enum):
     placeholder = ("default_values", "{} has placeholders where a value is missing", "Set them to missing")
     garbled_text = ("invalid_value", "{} has characters damaged by a wrong encoding", "Restore the characters")
     stray_unit = ("invalid_value", "{} has units or symbols mixed into its numbers", "Keep just the number")
+    stray_symbols = ("invalid_value", "{} has stray symbols around some values", "Take the symbols off")
     stray_format = ("invalid_value", "{} has values written unlike the rest", "Rewrite them in the usual form")
     variant_spelling = ("recoded_values", "{} has one value written in several ways", "Use the usual spelling")
     misspelling = ("invalid_value", "{} has values that look misspelt", "Correct the spelling")
+    stray_number = ("invalid_value", "{} has numbers that do not belong with the rest", "Use the usual value")
     misplaced_value = ("swapped_columns", "{} has values that landed in the wrong column", "Move each to its column")
     contradiction = ("broken_relation", "{} disagrees with matching rows", "Use the value that those rows agree on")
     slipped_decimal = ("unit_change", "{} has numbers whose decimal point slipped", "Move the decimal point back")
     outvoted = ("broken_relation", "{} differs from what more reliable sources report", "Use their value")
     unexpected_blank = ("missing_values", "{} is blank where a value is expected", "Fill it in from matching rows")
     repeated_key = ("duplicate_load", "{} repeats values that should be unique", "Remove the repeated rows")
+    taught_error = (
+        "invalid_value",
+        "{} has values like those that reviewers corrected",
+        "Correct them in the same way",
+    )
 
-    def __init__(self, cause: str, title: str, remedy: str) -> None:
+    def __init__(self, cause: Cause, title: str, remedy: str) -> None:
         self.cause, self.title, self.remedy = cause, title, remedy
+
+
+# Their fixes change how a value is written, and not what it says.
+MATTERS_OF_FORM = frozenset(
+    [
+        Fault.placeholder,
+        Fault.garbled_text,
+        Fault.stray_unit,
+        Fault.stray_symbols,
+        Fault.stray_format,
+        Fault.variant_spelling,
+    ]
+)
 
 
 @dataclass(frozen=True)
@@ -36,34 +58,46 @@ class Verdict:
     detail: str  # the evidence
     action: str | None = None
     fix: str | None = None
-    confidence: float | None = None
     mentions: tuple[str, ...] = ()  # other columns whose values the detail or the fix may show, or rests on
-    segment: str | None = None  # the rows that it was compared with, to which a reject applies
+    segment: Segment | None = None  # the rows that it was compared with, to which a reject applies
+    partner: str | None = None  # the column that its value moves to or from; the two fixes stand or fall together
+    support: float = 0  # the share of those rows, or of their weight, that is behind the fix
+    firm: bool = True  # the later checks may build on it; otherwise it is only a reason to ask the model
+    obvious: bool = False  # so many rows speak for its fix that it is offered whenever the cell is flagged
+    probability: float = 0  # that the cell is wrong, by the model
+    confidence: float | None = None  # the measured share of such fixes that were right
 
     def doubted(self, why: str) -> "Verdict":
         """The same fault, with its fix withdrawn."""
-        return replace(self, detail=f"{self.detail}, {why}", action=None, fix=None, confidence=None)
+        return replace(self, detail=f"{self.detail}, {why}", action=None, fix=None)
 
 
-def corrected(fault: Fault, fix: str | None, detail: str, confidence: float, *mentions: str) -> Verdict:
-    return Verdict(fault, detail, "set", fix, round(confidence, 2), mentions)
+def corrected(fault: Fault, fix: str | None, detail: str, *mentions: str) -> Verdict:
+    return Verdict(fault, detail, "set", fix, mentions)
 
 
-def certainty(agreeing: float, total: float) -> float:
-    """The chance that one more row would agree, by Laplace's rule, and never a claim to be certain."""
-    return min(0.99, (agreeing + 1) / (total + 2))
+def suspected(fault: Fault, detail: str, fix: str | None = None) -> Verdict:
+    return Verdict(fault, detail, None if fix is None else "set", fix, firm=False)
 
 
 class Marks:
     """The verdicts on one column. A later verdict on a cell replaces an earlier one."""
 
-    def __init__(self, field: Field, by_value: dict[str, Verdict]) -> None:
+    def __init__(self, field: Field) -> None:
         self.field = field
-        self.verdicts = list(by_value.values())
+        self.verdicts: list[Verdict] = []
         self.cells = np.full(len(field.codes), RIGHT, np.int32)  # each row's place in `verdicts`
-        if by_value:
-            places = {value: place for place, value in enumerate(by_value)}
-            self.cells[:] = np.array([*(places.get(value, RIGHT) for value in field.values), RIGHT])[field.codes]
+
+    def mark_values(self, by_value: dict[str, Verdict]) -> None:
+        """Marks the cells with these values, unless they have a verdict already."""
+        if not by_value:
+            return
+        places = np.full(len(self.field.texts) + 1, RIGHT, np.int32)
+        for value, verdict in by_value.items():
+            if (code := self.field.places.get(value)) is not None:
+                places[code] = len(self.verdicts)
+                self.verdicts.append(verdict)
+        self.cells = np.where(self.cells == RIGHT, places[self.field.codes], self.cells)
 
     def mark(self, positions: np.ndarray | list[int] | int, verdict: Verdict) -> None:
         self.cells[positions] = len(self.verdicts)

@@ -1,0 +1,124 @@
+"""From the checks' suspicions to verdicts: which cells are flagged, how surely, and which keep their fix."""
+
+from collections import Counter
+from dataclasses import replace
+
+import numpy as np
+
+from ...profiling.encoding import combined
+from .examine import Examined
+from .model import NOT_HELD, starting_model
+from .taught import TaughtModel, described
+from .verdicts import MATTERS_OF_FORM, RIGHT, Fault, Marks, Verdict
+
+FLAGGED = 0.5  # the probability from which a cell is shown to a reviewer
+FIXED = 0.9  # the chance that a fix is right, from which it is offered
+TIDIED = 0.8  # the same for a harmless fix, given that the cell is wrong
+MEASURED = 0.7  # below this chance, too few fixes are offered for their share to have been measured
+CROWD_SHARE, CROWD_ROWS = 0.1, 10  # one matter of form in so much of a column is its convention
+_HARMLESS = MATTERS_OF_FORM | {Fault.unexpected_blank}
+_CONVENTIONS = MATTERS_OF_FORM - {Fault.garbled_text}
+
+
+def judge(examined: Examined, taught: TaughtModel | None = None) -> None:
+    """Leaves on the sheet only the cells that are flagged, each with its probability."""
+    moves = {
+        (marks.field.name, position): verdict
+        for marks in examined.sheet
+        if any(verdict.partner for verdict in marks.verdicts)
+        for position in marks.wrong.tolist()
+        if (verdict := marks.at(position)) and verdict.partner
+    }
+    for place, marks in enumerate(examined.sheet):
+        field = marks.field
+        is_taught = taught is not None and not field.governed and taught.looks_for_more(field.name)
+        positions = np.arange(len(field.codes)) if is_taught else marks.wrong if marks.verdicts else np.empty(0, int)
+        if not len(positions):
+            continue
+        first, which = _first_of_each_kind(examined, place, positions)
+        features, grid, chances = described(examined, place, first)
+        is_convention = _conventions(marks)[marks.cells[first]]
+        chances = np.where(is_convention, np.clip(chances, FLAGGED, NOT_HELD), chances)
+        chances = np.where(_may_be_words(marks)[marks.cells[first]], np.minimum(chances, NOT_HELD), chances)
+        if taught:
+            chances = taught.probability(field.name, features, chances)
+        verdicts = _verdicts(marks, first, chances, grid, is_convention)
+        if taught and not field.governed:
+            verdicts = [
+                taught.verdict(field, field.cell(position), verdict, chance if chance >= FLAGGED else 0)
+                for position, verdict, chance in zip(first.tolist(), verdicts, chances.tolist(), strict=True)
+            ]
+        is_kept = np.array([verdict is not None for verdict in verdicts], bool)
+        marks.cells[positions] = np.where(is_kept, np.cumsum(is_kept) - 1, RIGHT)[which]
+        marks.verdicts = [verdict for verdict in verdicts if verdict]
+    _keep_moves_whole({marks.field.name: marks for marks in examined.sheet}, moves)
+
+
+def _keep_moves_whole(sheet: dict[str, Marks], moves: dict[tuple[str, int], Verdict]) -> None:
+    """Half a move would lose a value or double it, so both cells get their fix or neither does."""
+    settled = {}
+    for (name, position), verdict in moves.items():
+        other = moves.get((verdict.partner or "", position))
+        judged = [one for column in (name, verdict.partner or name) if (one := sheet[column].at(position))]
+        if probability := max((one.probability for one in judged), default=0):
+            is_sure = probability >= FIXED and verdict.action and other and other.action
+            whole = verdict if is_sure else replace(verdict, action=None, fix=None)
+            settled[name, position] = replace(whole, probability=probability)
+    for (name, position), verdict in settled.items():
+        sheet[name].mark(position, verdict)
+
+
+def _first_of_each_kind(examined: Examined, place: int, positions: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Cells with one value and one verdict are scored once, unless their rows have a say."""
+    marks, links = examined.sheet[place], examined.votes.links
+    parts = [marks.field.codes, marks.cells]
+    parts += [examined.votes.columns[link.key].codes for link in links if link.dependent == place]
+    if any(link.key == place for link in links):
+        parts += [examined.votes.borne_out[place], examined.votes.contradicted[place]]
+    _, first, which = np.unique(
+        combined([part[positions] + 1 for part in parts]), return_index=True, return_inverse=True
+    )
+    return positions[first], which
+
+
+def _verdicts(
+    marks: Marks, positions: np.ndarray, chances: np.ndarray, grid: np.ndarray, is_convention: np.ndarray
+) -> list[Verdict | None]:
+    found: list[Verdict | None] = [None] * len(positions)
+    flagged = np.flatnonzero((chances >= FLAGGED) & (marks.cells[positions] != RIGHT))
+    model = starting_model()
+    fix_chances = model.fix_chance(grid[flagged])
+    confidences = model.confidence(chances[flagged] * fix_chances)
+    for at, fix_chance, confidence in zip(flagged.tolist(), fix_chances.tolist(), confidences.tolist(), strict=True):
+        verdict = replace(marks.verdicts[marks.cells[positions[at]]], probability=round(float(chances[at]), 3))
+        if is_convention[at] or verdict.fix is None:
+            found[at] = verdict  # emptying a cell restores nothing, so there is no share of right fixes to state
+        elif fix_chance * verdict.probability >= FIXED:
+            found[at] = replace(verdict, confidence=confidence)
+        elif verdict.obvious and fix_chance >= FIXED:
+            found[at] = replace(
+                verdict, confidence=confidence if fix_chance * verdict.probability >= MEASURED else None
+            )
+        elif verdict.fault == Fault.garbled_text or (fix_chance >= TIDIED and verdict.fault in _HARMLESS):
+            found[at] = verdict  # these destroy nothing, even in a cell that was meant so
+        else:
+            found[at] = replace(verdict, action=None, fix=None)
+    return found
+
+
+def _may_be_words(marks: Marks) -> np.ndarray:
+    """By verdict: whether it doubts what may be a real word, code or name. That never holds a row."""
+    return np.array(
+        [*(one.fault == Fault.misspelling and not (one.firm or one.action) for one in marks.verdicts), False]
+    )
+
+
+def _conventions(marks: Marks) -> np.ndarray:
+    """By verdict: whether it is a matter of form that a large share of the column has. That holds no row."""
+    cells = marks.cells[: marks.field.learned]
+    faults = [one.fault if one.firm and one.action and one.fault in _CONVENTIONS else None for one in marks.verdicts]
+    rows = Counter[Fault | None]()
+    for fault, count in zip(faults, np.bincount(cells + 1, minlength=len(faults) + 1)[1:].tolist(), strict=True):
+        rows[fault] += count
+    least = max(CROWD_ROWS, CROWD_SHARE * len(cells))
+    return np.array([*(fault is not None and rows[fault] >= least for fault in faults), False])

@@ -1,0 +1,96 @@
+"""What must not be held or fixed, and what the probabilities promise."""
+
+import random
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+
+from core.detectors.cells.model import starting_model
+from core.model.batch import Lesson
+from core.triage.holding import SURE
+from tests.cells.planting import plant, typo
+from tests.cells.tables import Earlier, anomalies_of, batch_of, findings_in, fixes_of, orders
+from tools.cell_model.examples import examples_of
+
+
+def test_a_count_of_zero_is_no_key():
+    recovered = [0] * 600 + [0] * 3 + list(range(100, 160))
+    countries = ["US"] * 600 + [f"Land {chr(65 + n % 26)}{chr(65 + n // 26)}" for n in range(63)]
+    assert fixes_of({"country": countries, "recovered": list(map(str, recovered))}) == {}
+
+
+def test_a_stated_measure_is_no_key():
+    table = {name: orders()[name] for name in ("zip", "state")}
+    table["state"][7] = None
+    assert list(fixes_of(table)) == [(7, "state")]
+    assert fixes_of(table, "columns: {zip: {role: measure}}") == {}
+
+
+def test_a_changed_value_in_a_snapshot_is_an_update():
+    before = {name: orders(60)[name] for name in ("order_id", "phone")} | {
+        "firm": [f"Zorblat {n} Inc." for n in range(60)]
+    }
+    today = before | {"firm": ["Zorblat 0 Inc", *before["firm"][1:]]}
+    assert list(fixes_of(today, history=Earlier([before] * 9))) == [(0, "firm")]
+    assert fixes_of(today, "load: snapshot", Earlier([before] * 9)) == {}
+
+
+@pytest.mark.parametrize(("marker", "every"), [(".", 3), ("—", 3), ("-", 1)])
+def test_a_convention_is_one_question_that_holds_nothing(marker, every):
+    table = {"margin": [marker if n % every == 0 else f"{n % 17}.5" for n in range(300)]}
+    (finding,) = findings_in(batch_of(table))
+    assert (finding.rule, len(finding.anomalies)) == ("placeholder", 300 // every)
+    assert max(finding.anomalies["probability"].to_pylist()) < SURE
+    assert fixes_of(table, history=Earlier([table], held=True)) == {}
+    accepted = Earlier([table], held=True, lessons=(Lesson("accept", "margin", marker),))
+    assert len(fixes_of(table, history=accepted)) == 300 // every
+
+
+def test_a_real_place_is_not_respelt_even_in_a_dirty_column():
+    cells = ["Ireland"] * 200 + ["France"] * 90 + ["Irelnd", "Ierland", "Irelannd", "Irland", "Iceland"]
+    found = {one["value"]: one for one in anomalies_of({"land": cells})}
+    assert found["Irelnd"]["fix"] == "Ireland"
+    assert "Iceland" not in found or (found["Iceland"]["action"] is None and found["Iceland"]["probability"] < SURE)
+
+
+def test_street_names_are_no_units():
+    streets = ["S ASHLAND AVE", "S HALSTED ST", "S STATE ST", "N CLARK ST"]
+    assert fixes_of({"address": [f"{100 + 7 * n} {streets[n % 4]}" for n in range(60)]}) == {}
+
+
+def test_both_ends_of_a_move_are_on_one_card():
+    table = orders()
+    table["weight"][7], table["status"][7] = table["status"][7], table["weight"][7]
+    (finding,) = findings_in(batch_of(table))
+    assert set(finding.columns) == {"weight", "status"}
+
+
+@pytest.mark.parametrize("share", [0.005, 0.1, 0.35])
+def test_typos_are_found_however_many_there_are(share):
+    rng, clean = random.Random(1), orders(1000)["city"]
+    dirty = [typo(rng, cell) if rng.random() < share else cell for cell in clean]
+    wrong = {row for row, cell in enumerate(dirty) if cell != clean[row]}
+    found = {row for row, _ in fixes_of({"city": dirty})}
+    assert found <= wrong
+    assert len(found) >= 0.9 * len(wrong)
+
+
+def test_every_anomaly_has_a_probability_and_only_a_fix_has_a_confidence():
+    found = anomalies_of(plant(orders(500), 0.04, 1))
+    assert all(0.5 < one["probability"] < 1 for one in found)
+    assert all(one["fix"] is not None for one in found if one["confidence"])
+    assert len({one["probability"] for one in found}) > 10
+
+
+def test_the_model_was_trained_on_todays_features():
+    names = {name for seed in range(12) for features, *_ in examples_of(seed) for name in features}
+    model = starting_model()
+    assert len(names) > 80 and names <= set(model.features)
+    assert (np.diff(model.confidence(np.array([0.91, 0.96, 0.99]))) >= 0).all()
+
+
+def test_scoring_does_not_import_scikit_learn():
+    code = "import sys; from tests.cells.tables import *; assert fixes_of({'x': ['open'] * 99 + ['OPEN']}); "
+    subprocess.run([sys.executable, "-c", code + "assert 'sklearn' not in sys.modules"], check=True)
