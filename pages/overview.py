@@ -20,14 +20,16 @@ def figure(value: object, label: str, tone: str, page: str, **query: object) -> 
 
 
 def figures(found: Overview, owner: str | None) -> Html:
-    low, listing = found.open_cards["low"], {"page": "datasets", "search": owner}
+    low = found.open_cards["low"]
     alerts, whose = found.open_cards.total() - low, owner or (EVERYONE if me else None)
     fit = "good" if found.fit == found.total else "warn"
     return tag(
         "div.figures",
-        figure(f"{found.fit:,} of {found.total:,}", "datasets fit to use", fit, **listing),
+        figure(f"{found.fit:,} of {found.total:,}", "datasets fit to use", fit, "datasets", search=owner),
         figure(f"{alerts:,}", f"open alert{'s' * (alerts != 1)}", "warn" if alerts else "good", "review", owner=whose),
-        figure(f"{found.overdue:,}", "overdue for a batch", "warn" if found.overdue else "good", **listing),
+        figure(
+            f"{found.overdue:,}", "overdue for a batch", "warn" if found.overdue else "good", "datasets", search=owner
+        ),
         figure(f"{low:,}", f"minor card{'s' * (low != 1)} waiting", "info", "review", severity="low", owner=whose),
     )
 

@@ -27,7 +27,7 @@ def show_distributions(
     """Its choices go in `filters`."""
     with workspace.reading(), filters:
         batch = choice("Batch", "batch", list(batches), lambda one: when(batches[one]), next(iter(batches), None))
-        profile = workspace.profile(dataset, batch) if batch else {"columns": {}, "rows": 0}
+        profile: dict[str, Any] = workspace.profile(dataset, batch) if batch else {"columns": {}, "rows": 0}
         hidden = workspace.hidden_columns(dataset, list(profile["columns"]))
         columns = {name: one for name, one in profile["columns"].items() if name not in hidden and profile["rows"]}
         chosen = _choose_columns(columns) if columns else None

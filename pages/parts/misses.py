@@ -142,7 +142,7 @@ def offer_batch_report(
         with st.form(f"report_{key}", border=False):
             line = st.container(horizontal=True, vertical_alignment="bottom")
             ids = list(batches)
-            first = ids.index(chosen) if chosen in batches else None
+            first = ids.index(chosen) if chosen and chosen in batches else None
             line.selectbox("The bad batch", ids, first, lambda one: when(batches[one]), key=f"bad_{key}")
             line.selectbox(
                 "Its cause", workspace.causes(), None, cause_words, key=f"cause_{key}", placeholder="Not known"

@@ -7,11 +7,17 @@ import streamlit as st
 
 from core import WinnowError, Workspace
 from core.sources.columns import NUMBERS, TIMES
+from core.workspace.metrics import MetricKind
 
 from .links import set_query
 from .markup import notice, show, tag
 
-KINDS = {"sum": "The sum of", "mean": "The mean of", "count": "The number of rows", "share": "The share of rows"}
+KINDS: dict[MetricKind, str] = {
+    "sum": "The sum of",
+    "mean": "The mean of",
+    "count": "The number of rows",
+    "share": "The share of rows",
+}
 MOST_SEGMENTS = 50
 
 

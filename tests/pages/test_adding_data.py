@@ -65,6 +65,17 @@ def test_a_doubt_is_a_question_and_a_later_file_follows_the_dataset(served, page
     assert [(one.batch_time.day, one.gold) for one in served.batches("visits")] == [(1, 1), (2, 0), (2, 1), (3, 1)]
 
 
+def test_a_later_file_is_asked_about_too_and_the_answer_is_kept(served, page, write):
+    served.scan(write("towns-2025-03-03.csv", "town,n\nLyon,1\n"))
+    visit(page, f"{served.url}/upload?dataset=towns")
+    upload(page, write("towns-2025-03-04.csv", "town,n\nBesançon,2\n".encode("cp1252")))
+    choose(page, "In which encoding was the file saved?", "Western European (Windows)")
+    press(page, "Scan")
+    sees(page, "1 row in 1 batch")
+    served.scan(write("towns-2025-03-05.csv", "town,n\nNîmes,3\n".encode("cp1252")))
+    assert served.rows("towns")["town"].tolist() == ["Lyon", "Besançon", "Nîmes"]
+
+
 def test_a_bad_file_is_explained_and_a_wrong_one_is_warned_of_and_removed(served, page, write):
     scan_orders(served)
     visit(page, f"{served.url}/upload?dataset=orders")

@@ -86,14 +86,14 @@ def _show_questions(
 
 def _ask(upload: Upload, doubt: Doubt, stated: Any, blank: str, width: int) -> None:
     """Left empty, the setting is detected."""
-    choices = dict(doubt.choices)
+    choices: dict[Any, str] = dict(doubt.choices)
     choices |= {one: str(one) for one in (stated, upload.chosen.get(doubt.setting)) if one not in (None, *choices)}
     st.selectbox(
         escape(doubt.question),
         list(choices),
         None,
         choices.__getitem__,
-        placeholder=choices.get(doubt.assumed, blank) if doubt.assumed is not None else blank,
+        placeholder=choices.get(doubt.assumed, blank),
         width=width,
         **upload.control(doubt.setting, stated),
     )

@@ -49,6 +49,7 @@ def ask_timing(upload: Upload, preview: Preview, stored: Sequence[BatchSummary],
 
 
 def _ask_day(upload: Upload, preview: Preview, stored: Sequence[datetime], today: date | None) -> datetime | None:
+    usual: date | None
     if preview.time:
         usual, why = preview.time.date(), "The file's name gives this day."
     elif found := preview.day_of_rows:
@@ -82,7 +83,7 @@ def _ask_about_stored(upload: Upload, timing: Timing, clashes: Mapping[datetime,
     control = upload.control("mode", "new" if timing.batch_by else None)
     mode = st.radio(question, list(modes), None, modes.__getitem__, horizontal=True, **control)
     if mode != "replace":
-        return mode and replace(timing, append=mode == "append")
+        return replace(timing, append=mode == "append") if mode else None
     going, coming = (sum(side) for side in zip(*clashes.values(), strict=True))
     notice(
         f"{counted(going, 'stored row')} of {counted(len(clashes), 'day')} will be discarded, "
