@@ -22,6 +22,7 @@ SIDE_EFFECT = 0.6  # of the strongest column's blame: a column with less is take
 AS_WHOLE = 0.7  # of a segment's shift
 AS_VARIED = 0.85
 PRECEDENTS = 2
+CLOCKS_CHANGE = (3, 4, 9, 10, 11)  # the months in which they do so, somewhere
 MOST_COLUMNS = 5
 YOUNG = 14  # batches
 
@@ -95,7 +96,7 @@ def _severity(case: MonitorContext, reading: Reading) -> Severity:
         return reading.severity or "low"
     usual = case.past.usual(column.name, HISTORY_DEPTH)
     a_label = len(column.counts) == 1 and all(one["distinct"] == 1 for one in usual[-YOUNG:])
-    a_newcomer = series.name == "share" and abs(reading.change) < NEW_MIX
+    a_newcomer = series.name == "share" and abs(reading.change) < NEW_MIX and reading.value > 0
     other_crowd = case.volume and (not case.volume.familiar or case.volume.z >= STRAYED)
     unlike_times = case.days_from_special <= 1 or reading.points < YOUNG or other_crowd
     of_the_mix = series.view.natural or reading.value * reading.most > 0
@@ -104,7 +105,15 @@ def _severity(case: MonitorContext, reading: Reading) -> Severity:
         of_the_mix and unlike_times and reading.significance < (2 if series.view.natural else 1) * STARK
     ) or _gained_a_digit(case, reading)
     seen_before = series.view.natural and reading.precedents >= PRECEDENTS
-    return "low" if a_label or a_newcomer or seen_before or only_order or doubtful else "high"
+    return "low" if a_label or a_newcomer or seen_before or only_order or doubtful or _is_summer_time(case, reading) else "high"
+
+
+def _is_summer_time(case: MonitorContext, reading: Reading) -> bool:
+    """Times in UTC move by an hour when the clocks change."""
+    if not case.is_timed(reading.series) or case.batch.time.month not in CLOCKS_CHANGE:
+        return False
+    ends = filter(None, (case.read(Series(name, reading.series.column)) for name in ("earliest", "nearly_latest")))
+    return [round(abs(end.shift)) for end in ends] in ([1, 1], [0, 1], [1, 0])
 
 
 def _newly_sorted(case: MonitorContext, runs: Reading) -> bool:
