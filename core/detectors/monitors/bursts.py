@@ -19,6 +19,7 @@ from .wording import LONGEST_QUOTE
 MANY_VALUES = 15  # that a column usually has, for one of them to be a single customer or order
 LEAST_SHARE, MOST_SHARE = 0.04, 0.8  # of the batch: of one burst, and of all together
 SURGE = 3  # times its usual share
+UNHEARD_OF = 3  # times the significance that alerts
 ALIKE = 0.8  # of a burst's rows agree in some other column, where the batch's other rows seldom have that value
 FADED = 0.5  # of its size: a change that falls below it without the bursts was their doing
 
@@ -64,6 +65,8 @@ def _bursts(case: MonitorContext) -> list[tuple[str, str, np.ndarray]]:
             rows, text = column.codes == code, column.text(code)[:LONGEST_TEXT]
             share = case.read(Series("share", column.name, value=text)) or case.read(Series("commonest", column.name))
             surged = share is not None and rows.mean() >= max(LEAST_SHARE, SURGE * share.expected)
+            # In a column that has never known a burst, one is news in itself.
+            surged = surged and share is not None and share.significance < UNHEARD_OF
             if surged and rows.sum() >= FEWEST_CHANGED and is_one_thing(case, column, rows):
                 found.append((column.name, text, rows))
     return found

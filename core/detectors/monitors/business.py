@@ -89,7 +89,7 @@ def _read(name: str, now: dict[str, Any], past: Past, contract: Contract, lesson
     unit = FINEST * (1 if now["additive"] else np.sqrt(np.maximum(1, usual_rows / np.maximum(rows, 1))))
     below, above = (side * unit for side in deviations((logs - centre) / unit, sound, rejected))
     leeway = occasions.leeway() if now["additive"] else tuple(min(side, MIN_CHANGE) for side in occasions.leeway())
-    leeway = leeway[0], leeway[1] + ((now["additive"] and occasions.monthly_rise()) or 0)
+    leeway = np.add(leeway, (now["additive"] and occasions.monthly()) or 0)
 
     setting, figures = tuning(contract.monitors, "metric_change", None, name), []
     for at, (segment, key) in enumerate(zip(segments, keys, strict=True)):

@@ -27,6 +27,9 @@ VIEW_RECORD = 3.2  # deviations, at which the two worst errors in all the bins o
 BY_CHANCE = 6.5  # an empty bin alerts when, even at its least share so far, this many rows were due
 TO_NOTHING, SIZEABLE = 3.8, 0.1  # the deviations that it takes otherwise, for a bin that usually has this share
 
+TOGETHER, MOVED_TOGETHER = 4.5, 0.2  # the deviations, and the share of the values, by which a view's bins move in all
+_DIVISIONS = ("at_length", "opening", "closing")  # views in which each value is in just one bin
+
 
 class Judgement:
     """Arrays have a row for each batch, the one in hand last, or else just that batch's value of each series.
@@ -103,8 +106,30 @@ class Judgement:
         deviation = np.where(errors[-1] < 0, self.below[at], self.above[at])
         significance = np.abs(errors[-1]) / deviation / self.limits.thresholds[at]
         self.significance[at] = significance / self.widening[at]
+        self._judge_together(at, z * (sound | (np.arange(len(z)) == len(z) - 1)[:, None]), (values - expected)[-1])
         empty = at[self.limits.is_share[at] & (values[-1] == 0) & (expected[-1] > 0) & ~self.limits.tuned[at]]
         self.significance[empty] = np.maximum(self.significance[empty], self._emptied(empty))
+
+    def _judge_together(self, at: np.ndarray, z: np.ndarray, shifts: np.ndarray) -> None:
+        """Many bins of a view may each move a little. The one that moved most then speaks for them all."""
+        starts = np.flatnonzero(np.diff(self.stack.owners[at], prepend=-1))
+        distances, sound = np.sqrt(np.add.reduceat(z * z, starts, axis=1)), self.sound[:, at[starts]]
+        errors = distances - (distances * sound).sum(axis=0) / self.points[at[starts]]
+        scores = errors[-1] / deviations(errors, sound, np.zeros_like(sound))[1][-1] / TOGETHER
+        moved = np.add.reduceat(np.abs(shifts), starts) / 2 / MOVED_TOGETHER
+        for view in np.flatnonzero((scores >= 1) & (moved >= 1)).tolist():
+            bins = at[self.stack.owners[at] == self.stack.owners[at[starts[view]]]]
+            lead = bins[np.argmax(self.significance[bins] * np.minimum(self.size[bins], 1))]
+            ours = self.stack.views[self.stack.owners[lead]][0] in _DIVISIONS and not self.limits.tuned[lead]
+            if ours and self.size[lead] >= WORTH_A_LOOK and (gain := scores[view] / self.widening[lead]) >= 1:
+                # Its limits close in, so that its chart agrees with the verdict.
+                closer = min(1, self.significance[lead] / gain)
+                self.below[lead], self.above[lead] = self.below[lead] * closer, self.above[lead] * closer
+                self.limits.changes[:, lead] *= min(1, self.size[lead] / moved[view])
+                self.significance[lead], self.size[lead] = (
+                    self.significance[lead] / closer,
+                    max(self.size[lead], moved[view]),
+                )
 
     def _emptied(self, at: np.ndarray) -> np.ndarray:
         """The significance of bins that have no rows. A share can swing widely, and yet never come near zero."""

@@ -7,7 +7,7 @@ from bisect import bisect
 from collections import defaultdict
 from collections.abc import Callable, Mapping
 from datetime import date, datetime, timedelta
-from statistics import median
+from statistics import median, median_low
 
 from ...contract import Contract
 from .calendar import AROUND, between_holidays, holiday_name, is_closed, is_shopping, month_turn, special_days
@@ -67,15 +67,17 @@ class Occasions:
         down = min(UNKNOWN[distance][0], -OTHER_DAY * min(seen))
         return max(least[0], down), max(least[1], OTHER_DAY * max(seen))
 
-    def monthly_rise(self) -> float | None:
-        """How much busier this point of the month has been than the same weekday around it; None before it is known."""
+    def monthly(self) -> tuple[float, float] | None:
+        """How much quieter and busier this point of the month has been than the days around; None until it is known."""
         place = _place_in_month(self.today)
         months = defaultdict(list)
         for day in {time.date() for time in self.times if _place_in_month(time.date()) == place}:
             if (self.today - day).days > 20 and day not in self.beside:
                 months[day.year, day.month] += self._effects([day])
-        latest = sorted(max(months[month]) for month in sorted(months)[-3:] if months[month])
-        return max(0.0, latest[(len(latest) - 1) // 2]) if len(latest) >= (1 if isinstance(place, str) else 2) else None
+        latest = [months[month] for month in sorted(months) if months[month]][-3:]
+        if len(latest) < (1 if isinstance(place, str) else 2):
+            return None
+        return max(0.0, median_low(-min(one) for one in latest)), max(0.0, median_low(max(one) for one in latest))
 
     def _effects(self, days: list[date]) -> list[float]:
         """On each day, the logarithm of what came over what the like of it brought in the weeks around."""

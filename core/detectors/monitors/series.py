@@ -31,7 +31,7 @@ class View:
 
 
 def _form(label: str, *monitors: MonitorName, distinct: bool = True) -> View:
-    return View(label, ("format", *monitors), 0.1, 0.1, distinct=distinct, numbered=True)
+    return View(label, ("format", *monitors), 0.06, 0.1, distinct=distinct, numbered=True)
 
 
 def _size(label: str, monitors: tuple[MonitorName, ...], change: float, threshold: float = 7) -> View:

@@ -84,6 +84,9 @@ def _blamed(case: MonitorContext, readings: list[Reading]) -> tuple[str, ...]:
     for one in readings:
         for name in one.series.columns:
             blame[name] = blame.get(name, 0) + min(one.significance, STARK) / len(one.series.columns)
+    # Where some segments rise as others fall, their labels are as suspect as the measure.
+    ways = {(one.series.column, one.series.by, one.shift > 0) for one in readings if one.series.name == "segment_level"}
+    blame |= {by: blame[name] for name, by, up in ways if name and by and (name, by, not up) in ways}
     chosen = sorted(blame, key=lambda name: -blame[name])[:MOST_COLUMNS]
     chosen = [name for name in chosen if blame[name] >= SIDE_EFFECT * max(blame.values())]
     return tuple(name for name in case.table.columns if name in chosen or name in readings[0].series.columns)
@@ -105,7 +108,11 @@ def _severity(case: MonitorContext, reading: Reading) -> Severity:
         of_the_mix and unlike_times and reading.significance < (2 if series.view.natural else 1) * STARK
     ) or _gained_a_digit(case, reading)
     seen_before = series.view.natural and reading.precedents >= PRECEDENTS
-    return "low" if a_label or a_newcomer or seen_before or only_order or doubtful or _is_summer_time(case, reading) else "high"
+    return (
+        "low"
+        if a_label or a_newcomer or seen_before or only_order or doubtful or _is_summer_time(case, reading)
+        else "high"
+    )
 
 
 def _is_summer_time(case: MonitorContext, reading: Reading) -> bool:

@@ -79,8 +79,9 @@ def _read(rows: int, past: Past, contract: Contract, lessons: Lessons, with_late
     lasted = len(past.running("rows"))
     # A shift that began before a holiday is not the holiday's doing.
     down, up = (0.0, 0.0) if lasted and (past.now - past.on_time[-lasted].time).days > AROUND else occasions.leeway()
-    rise = occasions.monthly_rise() if shift > 2 * above and past.seasons(past.now) else 0
-    up += rise or 0
+    strays = not -2 * below < shift < 2 * above and past.seasons(past.now)
+    monthly = occasions.monthly() if strays else (0, 0)
+    down, up = np.add((down, up), monthly or 0).tolist()
     root, by_chance = math.sqrt(expected), (setting.threshold or BY_CHANCE) * min(1, factor) / 2
     room_below = max((setting.threshold or FALL) * factor * below, -2 * math.log(max(1e-3, 1 - by_chance / root)))
     room_above = max((setting.threshold or RISE) * factor * above, 2 * math.log1p(by_chance / root))
@@ -93,7 +94,7 @@ def _read(rows: int, past: Past, contract: Contract, lessons: Lessons, with_late
         least=counts[:-1].min(), most=counts[:-1].max(), points=len(sound), tuned=tuned,
         low=expected * math.exp(-down) * max(0, min(math.exp(-room_below), 1 - change)),
         high=expected * math.exp(up) * max(math.exp(room_above), 1 + change),
-        leeway=(down, up), first_turn=rise is None and not lasted and bool(month_turn(past.now.date())),
+        leeway=(down, up), first_turn=monthly is None and not lasted and bool(month_turn(past.now.date())),
         familiar=past.has_seen_the_like(times) or (past.now - times[0]).days >= 2 * FEWEST_POINTS,
         plain=tuple((logs - forecasts.seasonal)[:, 0].tolist()),
     )  # fmt: skip
