@@ -48,6 +48,8 @@ def bursts(case: MonitorContext) -> None:
 
 
 def _has_faded(reading: Reading, left: Reading | None) -> bool:
+    if not reading.series.view.natural and not reading.most and reading.significance >= UNHEARD_OF:
+        return False
     return left is None or abs(left.shift) < FADED * abs(reading.shift)
 
 

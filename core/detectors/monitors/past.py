@@ -9,7 +9,6 @@ from datetime import datetime, timedelta
 from functools import cached_property
 from itertools import pairwise
 from statistics import median
-from typing import cast
 
 import numpy as np
 
@@ -17,14 +16,14 @@ from ...contract.monitors import MetricName
 from ...model.batch import Flag, PastBatch
 from .measures import HISTORY_DEPTH, Measures, measures_of
 from .profile import Profile
-from .series import VIEWS, Series
+from .series import Series
 
 Seasons = tuple[Hashable, ...]  # where a time falls in each cycle that might matter, coarsest first
 
 FEWEST_POINTS = 7  # batches, from which the monitors judge
 MOST_BATCHES = 1500
-# An undecided alert is the dataset's way if it comes back this often on one weekday or, with no known cause, on any.
-WEEKLY_HABIT, HABIT, HABIT_DAYS = 3, 4, 35
+# An undecided alert is the dataset's way if it comes back this often on one weekday or, in the very same bin, on any.
+HABIT, HABIT_DAYS = 3, 35
 _MAY_BE_RHYTHM = ("partial_load", "volume_spike", "missing_segment", "drift", "other")
 _OF_ROWS = ("partial_load", "volume_spike", "missing_segment", "duplicate_load", "stale_data")
 
@@ -87,7 +86,7 @@ class Past:
             if not any((earlier.cause, earlier.columns) == (flag.cause, flag.columns) for earlier in before.flags)
         ]
         counts = Counter(habit for batch, flag in onsets for habit in _habits(batch, flag))
-        return {habit for habit, count in counts.items() if count >= (HABIT if habit[-1] is None else WEEKLY_HABIT)}
+        return {habit for habit, count in counts.items() if count >= HABIT}
 
     def running(self, key: str) -> list[Flag]:
         """The alerts, latest first, that have covered a metric in every batch up to this one."""
@@ -164,6 +163,6 @@ def _earlier(batch: PastBatch, habits: set[tuple]) -> Earlier:
 
 
 def _habits(batch: PastBatch, flag: Flag) -> list[tuple]:
-    view = VIEWS.get(cast(MetricName, "".join(flag.metrics[:1]).partition(":")[0]))
     weekly = flag.cause, flag.columns, flag.variant, batch.time.weekday()
-    return [weekly, (flag.columns, None)] if flag.cause == "other" and view and view.natural else [weekly]
+    mix = flag.cause == "other" and flag.rule == "categories" and flag.metrics
+    return [weekly, (flag.metrics[0],)] if mix else [weekly]
