@@ -17,11 +17,11 @@ OWN_CAUSES = {"missing_segment": "source_offline"}
 
 
 def decide_old_alerts(workspace: Workspace, dataset: str, incidents: Mapping[date, str], last_day: date) -> None:
-    """A Tier 3 card on a planted incident is accepted, and one on any other day, or a harmless one, is rejected."""
+    """A card about a whole batch is accepted on a planted incident, and rejected on a harmless one or another day."""
     reviewer = Workspace(workspace.folder, REVIEWER)
     for card in reversed(reviewer.cards(dataset)):
         days = [time.date() for time in card.batch_times]
-        if card.tier != 3 or days[-1] > last_day - LEFT_OPEN:
+        if (card.tier != 3 and card.type != "batch") or days[-1] > last_day - LEFT_OPEN:
             continue
         with suppress(StaleCardError):  # whoever is looking at the demo may have been first
             if causes := [incidents[day] for day in days if incidents.get(day)]:

@@ -11,6 +11,7 @@ import pyarrow as pa
 
 from ...formatting import counted, listed, number
 from ...model.findings import Cause, Finding, anomaly_table
+from ...model.segments import Segment
 from ..protocol import Context, Detector, State
 from .limits import FEWEST_STEPS, LEAST_JUMP, counter_limits, level_limits
 from .panel import Panel, read_panel
@@ -117,9 +118,13 @@ def _anomalies(
         column=name,
         value=[None if np.isnan(value) else f"{value:.15g}" for value in values[odd]],
         segment=things,
-        detail=[f"for {listed(thing.values)} {detail}" for thing, detail in zip(things, details, strict=True)],
+        detail=[f"for {_named(thing)} {detail}" for thing, detail in zip(things, details, strict=True)],
         probability=probability,
     )
+
+
+def _named(thing: Segment) -> str:
+    return listed([f"{column} {value}" for column, value in thing.cells])
 
 
 def _finding(panel: Panel, name: str, rule: str, title: str, anomalies: pa.Table, cause: Cause = "outlier") -> Finding:
