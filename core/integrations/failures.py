@@ -11,7 +11,7 @@ from ..store.batches import load_batches
 from ..store.card_state import refresh_cards
 from ..store.card_writer import file_drafts
 from ..store.decisions import close_findings
-from .alerts.queueing import queue_alerts
+from ..store.outbox import queue_alerts
 
 Rule = Literal["source_failed", "publish_failed"]
 _WORDS: dict[Rule, tuple[str, str]] = {

@@ -74,11 +74,12 @@ class Connecting(WorkspaceBase):
 
     def sources(self) -> list[SourceState]:
         """Each source's last run, next run and last error."""
-        from ..integrations.running.states import all_contracts, source_states
+        from ..integrations.running.states import source_states
+        from ..store.contracts import current_contracts
 
         self.user.require_admin("see the sources")
         with self._store.session() as db:
-            return list(source_states(db, all_contracts(db)).values())
+            return list(source_states(db, current_contracts(db)).values())
 
     def run(
         self,

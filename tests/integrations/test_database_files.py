@@ -95,6 +95,14 @@ def test_a_table_option_on_a_file_is_refused(workspace, write):
         workspace.scan(write("o.csv", "id\n1\n"), watermark="id")
 
 
+def test_a_files_sqlalchemy_address_is_its_path_and_creates_nothing(workspace, tmp_path):
+    with pytest.raises(WinnowError, match="is no database"):
+        workspace.scan(f"sqlite:///{(path := tmp_path / 'shop.db')}", table="t")
+    assert not path.exists()
+    in_sqlite(path, "CREATE TABLE t (id); INSERT INTO t VALUES (1)")
+    assert workspace.check(f"sqlite:///{path}", {}, table="t").rows == 1
+
+
 def test_a_duckdb_file_reads_no_other_file(workspace, tmp_path, write):
     other = write("other.csv", "id\n1\n")
     in_duckdb(path := tmp_path / "upload.duckdb", f"CREATE VIEW t AS FROM read_csv('{other}')")

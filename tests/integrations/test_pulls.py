@@ -135,3 +135,13 @@ def test_missing_rows_are_reported_where_pruning_hides_which(workspace, path, ca
     in_sqlite(path, "INSERT INTO t VALUES (-2)")
     assert workspace.scan(path, table="t", watermark="id", overlap=0) == []
     assert "has 1 row behind its watermark" in caplog.text
+
+
+def test_a_snapshot_can_become_an_upsert(workspace, path):
+    in_sqlite(path, "CREATE TABLE t (id INT PRIMARY KEY); INSERT INTO t VALUES (1), (2), (3)")
+    workspace.scan(path, table="t")
+    in_sqlite(path, "DELETE FROM t WHERE id = 1")
+    workspace.scan(path, table="t")
+    in_sqlite(path, "DELETE FROM t WHERE id = 2; INSERT INTO t VALUES (1)")
+    workspace.scan(path, table="t", watermark="id", contract=UPSERT)
+    assert gold_of(workspace, "t") == [(1,), (3,)]

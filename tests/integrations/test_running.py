@@ -3,7 +3,9 @@
 import random
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import chdir
 from datetime import UTC, datetime, timedelta
+from itertools import count
 from zoneinfo import ZoneInfo
 
 import pytest
@@ -12,9 +14,12 @@ from core import User, WinnowError, Workspace
 from core.contract import as_contract
 from core.contract.editing import Set, edited
 from core.integrations.incremental import periods
+from core.integrations.incremental.scanning import read_table
+from core.integrations.places import selection_for
 from core.integrations.timetable import Timetable
+from core.pipeline.request import ScanRequest
 from tests.support.databases import from_sqlite, gold_of, in_sqlite, values
-from tests.support.examples import everything_stored
+from tests.support.examples import blocks, everything_stored, run_shell
 from tests.support.postgres import PASSWORD
 from tests.support.programs import WINNOW
 
@@ -138,6 +143,37 @@ def test_history_is_cut_into_the_batches_that_the_schedule_would_have_made(tmp_p
     assert gold_of(workspace, "orders", "id") == from_sqlite(path, "SELECT id FROM orders ORDER BY 1")
 
 
+def test_rows_that_change_as_they_age_raise_no_alert_but_a_short_day_does(tmp_path, workspace, monkeypatch):
+    monkeypatch.setattr(periods, "DAILY_HISTORY", 16)
+    chance, first, ids = random.Random(5), datetime(2025, 3, 1, tzinfo=UTC), count()
+    columns = "id INT PRIMARY KEY, progress TEXT, total REAL, created_at TEXT, updated_at TEXT"
+    in_sqlite(path := tmp_path / "shop.db", f"CREATE TABLE orders ({columns})")
+
+    def live(day, rows=100):
+        moment = first + timedelta(days=day)
+        times = sorted(str(moment + timedelta(seconds=chance.randrange(86_400))) for _ in range(rows + day % 5))
+        new = values((next(ids), "new", round(chance.gauss(50, 5), 2), one, one) for one in times)
+        older = f"created_at < '{moment - timedelta(days=1)}' AND progress = 'new'"
+        in_sqlite(path, f"INSERT INTO orders VALUES {new}")
+        in_sqlite(path, f"UPDATE orders SET progress = 'sent', updated_at = '{times[0]}' WHERE {older}")
+
+    def alerts_after(day):
+        contract, now = workspace.contract("orders"), first + timedelta(days=day + 1)
+        rhythm = periods.Rhythm(Timetable.of(contract), now, now - timedelta(days=1), "created_at")
+        with read_table(workspace._store, selection_for(contract), ScanRequest(None, "orders"), rhythm) as waiting:
+            waiting.run("test")
+        return [card.cause for card in workspace.cards() if card.severity != "low"]
+
+    for day in range(16):
+        live(day)
+    workspace.add(path)
+    assert alerts_after(15) == []
+    live(16)
+    assert alerts_after(16) == []
+    live(17, rows=20)
+    assert alerts_after(17) == ["partial_load"]
+
+
 @pytest.mark.parametrize("schedule", ["90s", "6h", "1d", "1w", "30 2 * * *", "0 9 * * 1-5"])
 def test_a_timetable_reads_the_same_both_ways(schedule):
     timetable, chance = Timetable(schedule, ZoneInfo("Europe/Paris")), random.Random(1)
@@ -219,3 +255,19 @@ def test_a_runner_keeps_at_it_until_it_is_stopped(shop, workspace, command):
         finally:
             runner.terminate()
     assert runner.returncode == 0
+
+
+def test_the_service_pages_commands(pg, tmp_path, workspace):
+    pg.execute("CREATE TABLE orders (id int PRIMARY KEY); INSERT INTO orders VALUES (1)")
+    swaps = {"postgresql://winnow:the-password@db.example.com/shop": pg.address_with_password}
+    (tmp_path / ".streamlit").mkdir()
+    (tmp_path / ".streamlit" / "secrets.toml").write_text(blocks("../service.md", "toml", swaps)[0])
+    _, adding, _, gate = blocks("../service.md", "sh", {"dbt build": "echo built"})
+    _, editing = blocks("../sources.md", "sh")
+    said = run_shell(adding + editing + gate, tmp_path, {"PGPASSWORD": ""}).stdout
+    assert ("orders: 1 row read" in said, "built" in said) == (True, True)
+    assert as_contract(tmp_path / "orders.yaml").source.connection == "shop"
+    pg.execute("DROP TABLE orders")
+    with chdir(tmp_path):
+        workspace.run(now=True)
+    assert "built" not in run_shell(f"{gate.strip()} || true", tmp_path).stdout

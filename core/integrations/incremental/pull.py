@@ -70,7 +70,7 @@ class Pull:
             changes, missed = self._caught_up(changes, added[-1])
         elif window is None and self._mirrors:
             changes.deleted = self._deleted(changes.source)
-        if (column := self._mark_column(changes.source)) and self.selection.watermark:
+        if column := self._mark_column(changes.source):
             self.mark = column.moved(self.last.mark, changes.new, missed)
             if self.mark:
                 self.mark.window(self.selection.overlap)  # a wrong overlap is refused now, not on the next run

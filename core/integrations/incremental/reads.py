@@ -36,10 +36,11 @@ class LastRead:
 
     @property
     def batches(self) -> Sequence[StoredBatch]:
-        """Those with rows, oldest first."""
+        """Those whose rows count as read, oldest first. What a card holds or has withdrawn is not fetched again."""
         if self._batches is None:
             with self.store.session() as db:
-                self._batches = [one for one in load_batches(db, self._dataset) if one.rows] if self.sources else []
+                stored = load_batches(db, self._dataset) if self.sources else []
+            self._batches = [one for one in stored if one.rows and not one.void and one.standing != "superseded"]
         return self._batches
 
     @property

@@ -16,6 +16,7 @@ from ...sources.strings import STATED_TRAITS
 from ...store.batches import remembered_columns
 from .periods import CLOCK, Cut, Rhythm, cut
 from .pull import Changes, Pull
+from .settling import settling_columns
 from .unseen import KEY
 
 _SLOT, _PLACE = "_winnow_slot", "_winnow_place"
@@ -42,7 +43,8 @@ def staged_rows(pull: Pull, changes: Changes, rhythm: Rhythm | None) -> StagedRo
     kept, last = sum(sizes.values()), len(plan.slots) - 1
     deleted = scalar(con, f"SELECT count(*) FROM {changes.deleted}") if changes.deleted else 0
     sizes[last] = sizes.get(last, 0) + deleted
-    parts = [Part(time.astimezone(zone), sizes[n], role) for n, (time, role) in enumerate(plan.slots) if sizes.get(n)]
+    unwatched = _unwatched(pull, changes, rows, kept, plan, rhythm)
+    parts = [Part(time, sizes[n], role, unwatched[n]) for n, (time, role) in enumerate(plan.slots) if sizes.get(n)]
     tombstones = range(kept + 1, kept + deleted + 1)
     if not parts or not (changes.new or changes.order or deleted or len(parts) > 1):
         return StagedRows(changes.file, parts, tombstones)
@@ -55,6 +57,21 @@ def staged_rows(pull: Pull, changes: Changes, rhythm: Rhythm | None) -> StagedRo
     con.execute(f"""COPY (SELECT {cells} FROM ({" UNION ALL BY NAME ".join(sides)}) ORDER BY {_SLOT}, {_PLACE})
         TO {literal(file)} (FORMAT parquet, KV_METADATA {{{STATED_TRAITS.decode()}: {literal(traits)}}})""")
     return StagedRows(file, parts, tombstones)
+
+
+def _unwatched(
+    pull: Pull, changes: Changes, rows: str, count: int, plan: Cut, rhythm: Rhythm | None
+) -> list[tuple[str, ...]]:
+    """For each slot, the columns that are unlike those of a batch of new rows that is read on time."""
+    columns = changes.source.columns
+    if not (rhythm and rhythm.history):
+        return [()] * len(plan.slots)
+    fresh, settling = rhythm.timetable.batch_time(*rhythm.last_period), tuple[str, ...]()
+    if any(time < fresh and role == "first" for time, role in plan.slots):
+        spelt = {name_key(name): name for name in columns}
+        watermark = spelt.get(name_key(pull.selection.watermark or ""))
+        settling = settling_columns(pull.con, rows, count, columns, spelt[name_key(rhythm.history)], watermark)
+    return [tuple(columns) if role == "updates" else settling * (time < fresh) for time, role in plan.slots]
 
 
 def _tombstones(pull: Pull, changes: Changes, slot: int, alone: bool) -> str:

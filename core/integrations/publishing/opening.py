@@ -16,7 +16,7 @@ from .files import DuckdbTarget, ParquetTarget, SqliteTarget
 from .servers import MysqlTarget, PostgresTarget
 from .targets import OWN_PREFIX, TableTarget
 
-_NEW_FILES = {
+_NEW_FILES: dict[str, type[SqliteFile] | type[DuckdbFile]] = {
     ".sqlite": SqliteFile,
     ".sqlite3": SqliteFile,
     ".db": SqliteFile,

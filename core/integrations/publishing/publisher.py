@@ -1,18 +1,16 @@
 """When to publish, and what: all of gold, or only what has changed since the revision that the target shows."""
 
 import uuid
-from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import timedelta
 
 from ...contract import Contract
 from ...engine.sql import Connection, connect, literal
-from ...errors import WinnowError
-from ...store.contracts import current_contract
+from ...store.contracts import current_contract, dataset_zones
 from ...store.database import Store, digest, insert, records, stored_time
 from ..changes import last_change
 from ..failures import follow_failure, message_of
-from ..places import Place
+from ..places import fit_to_store
 
 RETRY = timedelta(minutes=5)
 
@@ -28,6 +26,8 @@ def publish(store: Store, dataset: str, thorough: bool = True) -> Published:
     """A failure is a card, and is never raised. Unless `thorough`, a target is left alone while gold is unchanged."""
     with store.dataset_lock(f"\npublish {dataset}"):
         with store.session() as db:
+            if dataset not in dataset_zones(db):
+                return Published()  # it was renamed or deleted while this waited
             contract, revision = current_contract(db, dataset), last_change(store, dataset)
             state = f"{revision}:{_history(db, dataset, contract)}"
             last = next(iter(records(db, "FROM publications WHERE dataset = ?", [dataset])), None)
@@ -56,9 +56,7 @@ def publish(store: Store, dataset: str, thorough: bool = True) -> Published:
             error = message_of(failure)
         if not (error or last["error"]) and state == last["state"]:
             return Published(rows)
-        shown = error
-        with suppress(WinnowError):
-            shown = error and Place.of(contract, contract.publish).hidden(error)
+        shown = error and fit_to_store(error, contract, contract.publish)
         with store.transaction() as db:
             facts = [last["state"] if error else state, stored_time(), shown, dataset]
             db.execute("UPDATE publications SET state = ?, tried_at = ?, error = ? WHERE dataset = ?", facts)

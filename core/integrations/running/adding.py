@@ -14,7 +14,7 @@ from ...formatting import listed
 from ...pipeline.batching import checked_name
 from ...review.recheck import recheck
 from ...sources.databases.base import Database, TableName
-from ...store.contracts import save_contract
+from ...store.contracts import current_contracts, save_contract
 from ...store.database import Store
 from ...store.reference_copies import current_values, server_references
 from ..connections import connection_key, connections
@@ -22,7 +22,6 @@ from ..places import Place
 from .candidates import Candidate, candidates, matching, reads
 from .choosing import Choice, choose
 from .folders import DATE, Folder
-from .states import all_contracts
 
 
 @dataclass
@@ -68,7 +67,7 @@ def offers(store: Store, connection: str) -> list[Offer]:
     with _address_hidden(place):
         found = candidates(place)
     with store.session() as db:
-        contracts = all_contracts(db)
+        contracts = current_contracts(db)
     return [Offer(one.name, bool(one.table and one.table.is_view), _watcher(contracts, place, one)) for one in found]
 
 
@@ -88,7 +87,7 @@ def add_contract(store: Store, path: Path, who: str) -> Added:
         raise WinnowError(f"The contract {path} has no `source`. Add one, or give it to `winnow scan` with a file.")
     name = checked_name(contract.dataset or (source.table or "").rpartition(".")[2] or path.stem)
     with store.transaction() as db:
-        if is_new := name not in all_contracts(db):
+        if is_new := name not in current_contracts(db):
             save_contract(db, name, contract, who, given=True)
     if not is_new:
         for reference in server_references(contract):
@@ -119,7 +118,7 @@ def _add(store: Store, place: Place, chosen: Sequence[Candidate], schedule: str 
     database = place.database()
     choices = {one.name: _choice(database, one.table) for one in chosen if database and one.table}
     with store.transaction() as db:
-        contracts, added = all_contracts(db), {}
+        contracts, added = current_contracts(db), {}
         for one in chosen:
             if exists := _watcher(contracts, place, one):
                 added[one.name] = Added(exists, one.name, "exists")

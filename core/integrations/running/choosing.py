@@ -9,6 +9,7 @@ import pyarrow as pa
 
 from ...engine.sql import connect, literal, registered
 from ...sources.databases.base import ForeignKey, Reader, TableName
+from ..incremental.settling import snake_case
 
 SAMPLE_ROWS = 1_000
 MOSTLY = 0.9  # of a sample's rows must have a time in the past, for the column to date them
@@ -36,9 +37,9 @@ def choose(reader: Reader, table: TableName) -> Choice:
     key, foreign_keys = reader.primary_key(table), reader.foreign_keys(table)
     sample, *_ = reader.read(table, limit=SAMPLE_ROWS)
     times = _times(sample) if key else {}
-    watermark = next((name for name in times if _CHANGED.search(_words(name))), None)
-    dating = [name for name, share in times.items() if share >= MOSTLY and not _CHANGED.search(_words(name))]
-    dating = [name for name in dating if not _NO_ARRIVAL.search(_words(name))]
+    watermark = next((name for name in times if _CHANGED.search(snake_case(name))), None)
+    dating = [name for name, share in times.items() if share >= MOSTLY and not _CHANGED.search(snake_case(name))]
+    dating = [name for name in dating if not _NO_ARRIVAL.search(snake_case(name))]
     history = _first(_CREATED, dating) or next(iter(dating), watermark)
     return Choice(key, foreign_keys, watermark, history, not len(sample))
 
@@ -62,9 +63,4 @@ def _times(sample: pa.Table) -> dict[str, float]:
 
 
 def _first(pattern: re.Pattern[str], names: Sequence[str]) -> str | None:
-    return next((name for name in names if pattern.search(_words(name))), None)
-
-
-def _words(name: str) -> str:
-    """LastModified and `last modified` as last_modified."""
-    return re.sub(r"(?<=[a-z])(?=[A-Z])|\W+", "_", name).lower()
+    return next((name for name in names if pattern.search(snake_case(name))), None)

@@ -5,7 +5,6 @@ from datetime import UTC, datetime, timedelta
 
 from ...contract import Contract
 from ...engine.sql import Connection
-from ...store.contracts import current_contract, dataset_zones
 from ...store.database import digest, insert, records, stored_time
 from ..failures import follow_failure
 from ..timetable import Timetable
@@ -28,10 +27,6 @@ class SourceState:
     error: str | None
     publishes: bool
     publish_error: str | None
-
-
-def all_contracts(db: Connection) -> dict[str, Contract]:
-    return {name: current_contract(db, name) for name in dataset_zones(db)}
 
 
 def source_states(db: Connection, contracts: dict[str, Contract]) -> dict[str, SourceState]:

@@ -13,12 +13,16 @@ from typing import TYPE_CHECKING, NamedTuple, Protocol
 
 from ...contract import parse_duration
 from ...engine.sql import ident, literal
-from ...errors import SourceError
+from ...errors import OutageError, SourceError
 
 if TYPE_CHECKING:
     import pyarrow as pa
 
 PIECE_CELLS = 500_000  # fetched at a time, which bounds the memory that a read takes
+
+
+class UnreachableError(OutageError):
+    """The server took no connection, so none of its tables can be read."""
 
 
 class TableName(NamedTuple):

@@ -13,7 +13,7 @@ import pyarrow as pa
 
 from ...errors import OutageError, SourceError, WinnowError, optional
 from .addresses import without_address, without_secrets
-from .base import ForeignKey, Reader, Relation, TableName, Window, query_timeout
+from .base import ForeignKey, Reader, Relation, TableName, UnreachableError, Window, query_timeout
 from .spooling import pieces_of_cursor
 
 sa = optional("sqlalchemy", "sql")
@@ -53,7 +53,7 @@ class DialectDatabase:
             connection = self._engine().connect()
         except sa.exc.SQLAlchemyError as error:
             step = "Check the address and the password, and that the server is up."
-            raise OutageError(f"Cannot connect to {self.label}: {self._cause(error)}. {step}") from None
+            raise UnreachableError(f"Cannot connect to {self.label}: {self._cause(error)}. {step}") from None
         try:
             with connection:
                 yield connection

@@ -11,7 +11,7 @@ import pyarrow as pa
 from ...engine.sql import ident, literal
 from ...errors import OutageError, SourceError, optional
 from .addresses import without_address, without_secrets
-from .base import ForeignKey, SqlReader, TableName, query_timeout
+from .base import ForeignKey, SqlReader, TableName, UnreachableError, query_timeout
 from .spooling import MIXED, PLAIN, Typed, decimals, piece_of
 
 _ADDRESS = re.compile(
@@ -55,8 +55,8 @@ class Postgres:
         try:
             connection = adbc.connect(self._uri)
         except adbc.Error as error:
-            step = "Check the address and PGPASSWORD, and that the server is up."
-            raise OutageError(f"Cannot connect to {self.label}: {self._cause(error)}. {step}") from None
+            step = "Check the address and its password or PGPASSWORD, and that the server is up."
+            raise UnreachableError(f"Cannot connect to {self.label}: {self._cause(error)}. {step}") from None
         try:
             with connection, connection.cursor() as cursor:
                 for setting in ("DateStyle = ISO", "client_min_messages = error", f"statement_timeout = {patience}"):
@@ -71,7 +71,9 @@ class Postgres:
 
     def _cause(self, error: Exception) -> str:
         cause = self._hidden(str(error), self._uri)
-        return re.sub(r".*(?:Failed to connect|ERROR|FATAL): +", "", cause.splitlines()[0]).rstrip(".")
+        return re.sub(
+            r".*(?:Failed to connect|connection to server .* failed|ERROR|FATAL): +", "", cause.splitlines()[0]
+        ).rstrip(".")
 
 
 @dataclass(frozen=True)

@@ -99,6 +99,11 @@ def is_server(source: Any) -> bool:
     return isinstance(source, str) and re.match(r"\s*[A-Za-z][\w+:]+://", source) is not None
 
 
+def as_path(source: Any) -> Any:
+    """SQLAlchemy's address for a database file, as that file's path. Its own driver would create a missing one."""
+    return re.sub(r"^(sqlite|duckdb)(\+\w+)?:///", "", source) if isinstance(source, str) else source
+
+
 def selection_of(
     source: Any,
     table: str | None = None,
@@ -122,10 +127,12 @@ def database_at(source: Any, label: str | None = None) -> Database | None:
     """With `label`, messages call it that, and say nothing of where it is."""
     if is_uri(source) or not isinstance(source, str | os.PathLike):
         return None
-    if not is_server(source):
+    if not is_server(path := as_path(source)):
         from .files import local_database
 
-        return local_database(source, label)
+        return local_database(path, label)
+    if re.match(r"\s*(https?|s?ftp):", str(source)):
+        raise SourceError("Winnow does not fetch files from the web. Download the file, and give its path.")
     if re.match(r"\s*postgres(ql)?(\+\w+)?:", str(source)):
         from .postgres import Postgres
 

@@ -19,6 +19,7 @@ REFRESH_BUSY, REFRESH_IDLE = 2, 30  # seconds
 _STYLE = """<style>
 .w .source { display: grid; grid-template-columns: repeat(auto-fit, minmax(15rem, 1fr)); gap: 0.4rem 1.2rem; }
 [class*="st-key-panel_source_"] { padding-block: 0.6rem; }
+[data-testid="stLayoutWrapper"]:has(> [class*="st-key-summary_"]) { min-width: 15rem; }
 </style>"""
 
 
@@ -45,7 +46,7 @@ def show_sources(workspace: Workspace) -> None:
 def _row(workspace: Workspace, state: SourceState, is_running: bool) -> None:
     with st.container(border=True, key=f"panel_source_{state.dataset.encode().hex()}"):
         with st.container(horizontal=True, vertical_alignment="center"):
-            with st.container():
+            with st.container(key=f"summary_{state.dataset.encode().hex()}"):
                 show(_summary(state, is_running))
             if st.button("Schedule", icon=":material/schedule:", type="tertiary", key=f"schedule_of_{state.dataset}"):
                 st.session_state["rescheduling"] = state.dataset, state.schedule
@@ -91,7 +92,7 @@ def _badge(state: SourceState, is_running: bool) -> Html:
         return badge("Running", "info")
     if state.error or state.publish_error:
         return badge("Failed" if state.error else "Not published", "bad")
-    return badge("Read", "good") if state.last_run else badge("Waiting")
+    return badge("OK", "good") if state.last_run else badge("Waiting")
 
 
 @st.dialog("Change the schedule")
