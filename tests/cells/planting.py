@@ -70,4 +70,6 @@ def _mistakes_for(clean, name):
 
 
 def _decides(keys, values):
+    if any("." in key for key in keys):
+        return False  # an amount is no key
     return len(set(zip(keys, values, strict=True))) == len(set(keys)) < len(keys) / 3 and len(set(values)) > 1

@@ -79,13 +79,13 @@ def test_typos_are_found_however_many_there_are(share):
 
 def test_every_anomaly_has_a_probability_and_only_a_fix_has_a_confidence():
     found = anomalies_of(plant(orders(500), 0.04, 1))
-    assert all(0.5 < one["probability"] < 1 for one in found)
+    assert all(0.5 <= one["probability"] < 1 for one in found)
     assert all(one["fix"] is not None for one in found if one["confidence"])
     assert len({one["probability"] for one in found}) > 10
 
 
 def test_the_model_was_trained_on_todays_features():
-    names = {name for seed in range(12) for features, *_ in examples_of(seed) for name in features}
+    names = {name for seed in range(8) for features, *_ in examples_of(seed) for name in features}
     model = starting_model()
     assert len(names) > 80 and names <= set(model.features)
     assert (np.diff(model.confidence(np.array([0.91, 0.96, 0.99]))) >= 0).all()

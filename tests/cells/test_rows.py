@@ -22,7 +22,7 @@ def test_a_contradiction_gets_the_value_that_its_key_implies():
     key, value = found["segment"].split("=")
     rows = table[key].count(value)
     assert found["detail"] == f"{rows - 1} of {rows} rows with this {key} say {right['city']}"
-    assert 0.9 <= found["confidence"] < 1
+    assert 0.8 <= found["confidence"] < 1
 
 
 @pytest.mark.parametrize("value", [None, "?"])

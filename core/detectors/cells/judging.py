@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from ...profiling.encoding import combined
+from ...profiling.placeholders import WORDS
 from .examine import Examined
 from .model import NOT_HELD, starting_model
 from .taught import TaughtModel, described
@@ -37,12 +38,12 @@ def judge(examined: Examined, taught: TaughtModel | None = None) -> None:
             continue
         first, which = _first_of_each_kind(examined, place, positions)
         features, grid, chances = described(examined, place, first)
-        is_convention = _conventions(marks)[marks.cells[first]]
-        chances = np.where(is_convention, np.clip(chances, FLAGGED, NOT_HELD), chances)
-        chances = np.where(_may_be_words(marks)[marks.cells[first]], np.minimum(chances, NOT_HELD), chances)
+        conventions = _conventions(marks)
+        least, most = _bounds(marks, conventions)
+        chances = np.clip(chances, least[marks.cells[first]], most[marks.cells[first]])
         if taught:
             chances = taught.probability(field.name, features, chances)
-        verdicts = _verdicts(marks, first, chances, grid, is_convention)
+        verdicts = _verdicts(marks, first, chances, grid, conventions[marks.cells[first]])
         if taught and not field.governed:
             verdicts = [
                 taught.verdict(field, field.cell(position), verdict, chance if chance >= FLAGGED else 0)
@@ -91,7 +92,14 @@ def _verdicts(
     confidences = model.confidence(chances[flagged] * fix_chances)
     for at, fix_chance, confidence in zip(flagged.tolist(), fix_chances.tolist(), confidences.tolist(), strict=True):
         verdict = replace(marks.verdicts[marks.cells[positions[at]]], probability=round(float(chances[at]), 3))
-        if is_convention[at] or verdict.fix is None:
+        may_be_an_answer = (
+            verdict.fault == Fault.placeholder
+            and marks.field.role != "measure"
+            and (marks.field.cell(positions[at]) or "").lower() in WORDS
+        )
+        if may_be_an_answer and verdict.probability < FIXED and not is_convention[at]:
+            found[at] = replace(verdict, action=None)
+        elif is_convention[at] or verdict.fix is None:
             found[at] = verdict  # emptying a cell restores nothing, so there is no share of right fixes to state
         elif fix_chance * verdict.probability >= FIXED:
             found[at] = replace(verdict, confidence=confidence)
@@ -106,10 +114,13 @@ def _verdicts(
     return found
 
 
-def _may_be_words(marks: Marks) -> np.ndarray:
-    """By verdict: whether it doubts what may be a real word, code or name. That never holds a row."""
-    return np.array(
-        [*(one.fault == Fault.misspelling and not (one.firm or one.action) for one in marks.verdicts), False]
+def _bounds(marks: Marks, conventions: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """By verdict, the least and the most probability. Some are always worth a look, and some never hold a row."""
+    breaks_a_rule = [one.obvious and bool(one.mentions) for one in marks.verdicts]
+    may_be_a_word = [one.fault == Fault.misspelling and not (one.firm or one.action) for one in marks.verdicts]
+    return (
+        np.where(conventions | np.array([*breaks_a_rule, False]), FLAGGED, 0),
+        np.where(conventions | np.array([*may_be_a_word, False]), NOT_HELD, 1),
     )
 
 

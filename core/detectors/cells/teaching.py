@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any
@@ -184,7 +184,10 @@ def _fixes(labelled: Mapping[str, list[Example]]) -> list[LearnedFix]:
 
 def evaluate(examples: Sequence[Example], current: dict[str, Any] | None = None) -> Evaluation:
     """Cross-validates `teach`, beside the model now in use: `current`, or else the starting model."""
-    rows = sorted({one.label.row for one in examples if one.label and one.label.fresh})
+    mistakes = Counter[int]()
+    for label in (one.label for one in examples if one.label and one.label.fresh):
+        mistakes[label.row] += label.wrong
+    rows = sorted(mistakes, key=lambda row: (mistakes[row], row))  # so that each fold has its share of them
     fold_of = {row: at % FOLDS for at, row in enumerate(rows)}
     folds = [fold_of.get(one.label.row) if one.label else None for one in examples]
     tested: list[Example] = []
