@@ -9,10 +9,9 @@ from typing import Any
 from ..contract import Contract, name_key
 from ..engine.sql import Connection
 from ..model.cards import SHORTFALLS, Card, FlaggedValue, RowId
-from ..review.prospects import Prospects, read_prospects
+from ..review.prospects import Prospects, awaits_rows, read_prospects
 from ..review.shown_rows import CellReader, Cells
 from ..store.card_rows import CardRows
-from ..store.card_state import awaited_cards
 from .masking import HIDDEN, HIDDEN_REASON, Mask
 
 MOST_VALUES = 200
@@ -66,7 +65,7 @@ class CardDetail:
     batch: int | None = None  # the latest that it covers
     has_rows: bool = False
     prospects: Prospects = field(default_factory=Prospects)  # while it is open
-    awaits_rows: bool = False  # it is a confirmed shortfall, neither made up nor written off
+    awaits_rows: bool = False
     masked: bool = False
     may_decide: bool = False
 
@@ -93,7 +92,7 @@ def read_detail(db: Connection, folder: Path, card: Card, contract: Contract, li
         batch=newest["batch"] or max(batches, default=None),
         has_rows=rows.has_rows,
         prospects=read_prospects(rows, contract, values, distinct) if card.status == "open" else Prospects(),
-        awaits_rows=card.status == "accepted" and (card.dataset, card.id) in awaited_cards(db, batches),
+        awaits_rows=awaits_rows(rows),
     )
 
 

@@ -11,11 +11,12 @@ from ..errors import StaleCardError, WinnowError
 from ..formatting import listed
 from ..model.batch import Verdict
 from ..model.cards import SHORTFALLS, VERDICT_OF, Card, Edit, Remedy, RowId
-from ..store.batches import load_batches
-from ..store.card_state import awaited_cards, withdraws_unasked
+from ..store.card_rows import CardRows
+from ..store.card_state import withdraws_unasked
 from ..store.cards import get_card
 from ..store.database import Store, among, records
 from ..store.decisions import list_decisions
+from .prospects import awaits_rows
 from .remedies import allow_values, mute_check
 from .revalidate import rekeyed_by, settle
 from .schema_updates import answer_load, let_pass_unchanged, rename_columns
@@ -54,10 +55,7 @@ def decide_all(
 
 def _can_answer(db: Connection, card: Card, answer: Answer) -> bool:
     """An open card takes any answer. A confirmed shortfall takes one more: that its rows will never come."""
-    if card.status == "accepted" and answer.remedy == "write_off":
-        standing = [one.id for one in load_batches(db, card.dataset) if not one.discarded]
-        return (card.dataset, card.id) in awaited_cards(db, standing)
-    return card.status == "open"
+    return card.status == "open" or (answer.remedy == "write_off" and awaits_rows(CardRows(db, card)))
 
 
 def _ensure_as_seen(db: Connection, card: Card, answer: Answer, revision: int | None) -> None:

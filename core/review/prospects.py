@@ -7,8 +7,9 @@ from dataclasses import dataclass, field
 from ..contract import Contract, name_key
 from ..detectors.rules import stated_keys
 from ..model.cards import MOST_VALUES_ALLOWED, NOT_LEARNED, SHORTFALLS, FlaggedValue
-from ..store.card_rows import CardRows, batches_with_rows
-from ..store.card_state import withdraws_unasked
+from ..store.batches import StoredBatch, load_batches
+from ..store.card_rows import CardRows
+from ..store.card_state import awaited_cards, withdraws_unasked
 
 
 @dataclass(frozen=True)
@@ -40,7 +41,7 @@ def read_prospects(rows: CardRows, contract: Contract, values: Sequence[FlaggedV
     card, findings = rows.card, rows.findings
     rules = {one["rule"] for one in findings}
     whole = [one for one in findings if not one["has_rows"] and one["batch"]]
-    batches = batches_with_rows(rows.db, {one["batch"] for one in whole})
+    batches = _standing(rows, {one["batch"] for one in whole})
     blocks = any(one["holds"] == "batch" for one in findings)
     renames = {old: new for one in findings for old, new in json.loads(one["renames"]).items()}
     withdraws = not renames and any(map(withdraws_unasked, findings))
@@ -57,14 +58,30 @@ def read_prospects(rows: CardRows, contract: Contract, values: Sequence[FlaggedV
         repeats=repeats,
         unfixed=max(0, card.anomalous_record_count - card.fixes - repeats) if rows.has_rows and not whole else 0,
         withdraws=withdraws,
-        batch_rows=0 if rows.has_rows or card.rule == "reconciliation" else sum(one.rows for one in batches),
+        batch_rows=0
+        if rows.has_rows or card.rule == "reconciliation"
+        else sum(one.data_rows for one in batches if not one.pruned),
         blocks=blocks,
         stays_blocked=blocks and not (renames or withdraws) and any(one.reading.load == "snapshot" for one in batches),
         renames=renames,
         can_empty=_can_empty(rules, contract, values),
         allowable=distinct if rules in ({"allowed"}, {"references"}) and distinct <= MOST_VALUES_ALLOWED else 0,
         can_mute=not card.written and card.rule not in NOT_LEARNED and bool(rows.first["batch"]),
-        shortfall=any(one["tier"] == 3 and one["cause"] in SHORTFALLS for one in whole),
+        shortfall=bool(batches) and any(one["tier"] == 3 and one["cause"] in SHORTFALLS for one in whole),
+    )
+
+
+def awaits_rows(rows: CardRows) -> bool:
+    """It is a confirmed shortfall, neither made up nor written off."""
+    short = {one["batch"] for one in rows.findings if one["cause"] in SHORTFALLS and rows.card.status == "accepted"}
+    standing = [one.id for one in _standing(rows, short)]
+    return bool(standing) and (rows.card.dataset, rows.card.id) in awaited_cards(rows.db, standing)
+
+
+def _standing(rows: CardRows, ids: set[int]) -> list[StoredBatch]:
+    """Those of these batches whose place no later one has taken."""
+    return (
+        [one for one in load_batches(rows.db, rows.card.dataset) if one.id in ids and not one.discarded] if ids else []
     )
 
 

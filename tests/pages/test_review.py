@@ -33,14 +33,13 @@ def test_an_accepted_fix_is_in_the_downloaded_gold(served, page):
     sees(page, "Accepted: 3 rows fixed")
     assert [(one.note, one.cause) for one in served.decisions()] == [("Told the vendor", "vendor_typo")]
 
-    expect(page.get_by_role("link", name="See the rows")).to_have_attribute("href", re.compile("layer=gold&decision=1"))
-    page.get_by_role("link", name="Quarantine").click()
-    press(page, "Download gold")
+    page.get_by_role("link", name="See the rows").click()
+    press(page, "Download 3 ")
     with page.expect_download() as download:
         page.get_by_role("button", name="CSV", exact=True).click()
     gold = pd.read_csv(download.value.path()).set_index("id")
     assert gold.loc[[4, 6, 8], "currency"].tolist() == ["USD"] * 3
-    assert len(gold) == 97
+    assert (len(gold), len(served.rows("orders"))) == (3, 97)
 
 
 def test_review_by_keyboard_with_undo(served, page):

@@ -18,7 +18,9 @@ def test_owners_share_out_cards_and_a_viewer_only_looks(browser, tmp_path):
     workspace, port = Workspace(tmp_path / "workspace"), free_port()
     workspace.scan(orders(), "orders", CONTRACT | {"owner": [ANN, BO]}, at="2025-03-04")
     cards = {card.columns[0]: card.id for card in workspace.cards()}
-    workspace.scan(orders(), "refunds", {"owner": BO, "columns": {"amount": {"min": 0}}}, at="2025-03-03")
+    workspace.scan(
+        orders()[["id", "amount"]], "refunds", {"owner": BO, "columns": {"amount": {"min": 0}}}, at="2025-03-03"
+    )
     with ExitStack() as stack:
         provider = stack.enter_context(identity_provider())
         (tmp_path / ".streamlit").mkdir()
