@@ -199,7 +199,7 @@ def read_rows(
     """`raw` has BATCH, ROW and the source's columns. `edits` has BATCH, ROW, name and value, for the `edited` names.
 
     With `exact`, a typed source's strings keep their surrounding spaces, as gold has them. `together` is quicker
-    where the rows are few and every column is going to be read.
+    where the rows are few and every column is going to be read, once.
     """
     readers = (exact_sql if exact else typed_sql, text_sql, off_format_sql)
     raw, cells, joins = data_rows(raw, extras, tombstones), [BATCH, ROW, *extras], []
@@ -218,9 +218,11 @@ def read_rows(
             ]
         aliases = (value_of(column), text_of(column), off_format(column), raw_of(column))
         cells += [f"{cell} AS {alias}" for cell, alias in zip([*aspects, ident(column.source)], aliases, strict=True)]
-    view = fresh_name("rows")
-    con.execute(f"CREATE TEMP VIEW {view} AS SELECT {', '.join(cells)} FROM {raw} {' '.join(joins)}")
-    return Rows(con, view, tuple(columns), tuple(extras), unread=not edited, size=size)
+    relation = f"(SELECT {', '.join(cells)} FROM {raw} {' '.join(joins)})"
+    if not together:  # those are read just once, and making a view plans its query one more time
+        con.execute(f"CREATE TEMP VIEW {(view := fresh_name('rows'))} AS FROM {relation}")
+        relation = view
+    return Rows(con, relation, tuple(columns), tuple(extras), unread=not edited, size=size)
 
 
 def _read_together(
