@@ -55,6 +55,12 @@ def test_a_real_place_is_not_respelt_even_in_a_dirty_column():
     assert "Iceland" not in found or (found["Iceland"]["action"] is None and found["Iceland"]["probability"] < SURE)
 
 
+def test_a_common_placeholder_is_not_filled_in_from_a_key():
+    table = {name: orders()[name] for name in ("customer_id", "state")}
+    table["state"] = ["-" if row % 3 == 0 else state for row, state in enumerate(table["state"])]
+    assert set(fixes_of(table).values()) == {("placeholder", None)}
+
+
 def test_street_names_are_no_units():
     streets = ["S ASHLAND AVE", "S HALSTED ST", "S STATE ST", "N CLARK ST"]
     assert fixes_of({"address": [f"{100 + 7 * n} {streets[n % 4]}" for n in range(60)]}) == {}

@@ -16,6 +16,7 @@ from .subgroups import of_one_kind
 from .verdicts import RIGHT, Fault, Verdict
 
 CLEAR_MAJORITY = 0.66
+CONVENTION = 0.1  # placeholders in more of a column are its way to say "none", and are not to be filled in
 MANY_VALUES, MANY_VOTES = 8, 5
 DISPUTED = 0.6  # the share of a group that must agree on another value, for the model to be asked about a cell
 
@@ -53,6 +54,8 @@ class MajorityVote:
         blank = (column.field.codes == MISSING) & (column.marks.cells == RIGHT)
         if blank.any() and blanks_are_normal(column.field, self.fields):
             open_cells &= ~blank
+        if len(stand_ins := column.marks.with_fault(Fault.placeholder)) > CONVENTION * len(blank):
+            open_cells[stand_ins] = False
         options = defaultdict(list)
         for link in self.links:
             if link.dependent == dependent:
@@ -124,7 +127,9 @@ class MajorityVote:
                 mutual = rival is not None and rival.link.key == dependent
                 if verdict := _between(proposal, rival, columns) if rival and mutual else proposal.verdict:
                     earlier = columns[dependent].marks.at(position)
-                    columns[dependent].marks.mark(position, replace(verdict, partner=earlier and earlier.partner))
+                    columns[dependent].marks.mark(
+                        position, replace(verdict, partner=earlier.partner if earlier else None)
+                    )
 
     def _has_gaps(self, place: int) -> bool:
         """Whether it has cells that did not vote."""

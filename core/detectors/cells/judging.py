@@ -13,6 +13,8 @@ from .taught import TaughtModel, described
 from .verdicts import MATTERS_OF_FORM, RIGHT, Fault, Marks, Verdict
 
 FLAGGED = 0.5  # the probability from which a cell is shown to a reviewer
+# Among hundreds of well-spelt names, some lie one letter apart by chance in every batch, so the bar is higher there.
+AMONG_NAMES, MANY_VALUES, FEW_SLIPS = 0.75, 200, 0.01
 FIXED = 0.9  # the chance that a fix is right, from which it is offered
 TIDIED = 0.8  # the same for a harmless fix, given that the cell is wrong
 MEASURED = 0.7  # below this chance, too few fixes are offered for their share to have been measured
@@ -41,6 +43,11 @@ def judge(examined: Examined, taught: TaughtModel | None = None) -> None:
         conventions = _conventions(marks)
         least, most = _bounds(marks, conventions)
         chances = np.clip(chances, least[marks.cells[first]], most[marks.cells[first]])
+        if len(field.tally) > MANY_VALUES and examined.slips[place] < FEW_SLIPS:
+            is_guess = np.array(
+                [*(one.fault == Fault.misspelling and not one.obvious for one in marks.verdicts), False]
+            )
+            chances[is_guess[marks.cells[first]] & (chances < AMONG_NAMES)] = 0
         if taught:
             chances = taught.probability(field.name, features, chances)
         verdicts = _verdicts(marks, first, chances, grid, conventions[marks.cells[first]])

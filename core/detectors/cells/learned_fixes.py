@@ -104,7 +104,8 @@ def _is_credible(step: Step, corrections: Sequence[Correction]) -> bool:
 
 def _without_repeats(fixes: list[LearnedFix], corrections: Mapping[str, Sequence[Correction]]) -> list[LearnedFix]:
     """A fix is left out if earlier ones give all its examples."""
-    kept, explained = [], defaultdict(set)
+    kept = []
+    explained: dict[str, set[str]] = defaultdict(set)
     for fix in fixes:
         own = {value for value, right in corrections.get(fix.column, ()) if fix.apply(value) == right}
         if not own or own - explained[fix.column]:

@@ -32,7 +32,9 @@ class Memory:
 
     @classmethod
     def of(cls, state: dict[str, Any] | None) -> Self:
-        return cls(**state | {"past": {name: Past(**past) for name, past in state["past"].items()}}) if state else cls()
+        if not state:
+            return cls()
+        return cls({name: Past(**past) for name, past in state["past"].items()}, state["links"], state["related"])
 
 
 def remember(profile: TableProfile) -> Memory:

@@ -104,7 +104,8 @@ class Neighbours:
         field = self.field
         if is_code(usual):  # only a code that is not written as the others are can be a slip
             own, its = field.shapes[field.places[text]], shape_of(usual)
-            return RARITY * field.shape_tally[own] > field.shape_tally[its] or marks_a_kind(own, its)
+            is_alike = own.upper() == its.upper() or marks_a_kind(own, its)
+            return RARITY * field.shape_tally[own] > field.shape_tally[its] or is_alike
         return is_another_value(text, usual, self._vocabulary.usual_words)
 
     def verdicts(self) -> dict[str, Verdict]:
@@ -129,19 +130,19 @@ class Neighbours:
         rows = np.array(
             [
                 (
-                    near.edit,
-                    near.is_another,
-                    tally[near.usual],
-                    near.rival_rows,
-                    len(near.usual),
-                    self.slips[near.usual],
-                    around[near.usual],
+                    one.edit,
+                    one.is_another,
+                    tally[one.usual],
+                    one.rival_rows,
+                    len(one.usual),
+                    self.slips[one.usual],
+                    around[one.usual],
                 )
-                if (near := found.get(value))
+                if (one := found.get(value))
                 else (0,) * 7
                 for value in values
             ],
-            float,
+            np.float64,
         )
         own = np.array([max(1, tally[value]) for value in values])
         slipped = sum(tally[text] for text, near in found.items() if not near.is_another)

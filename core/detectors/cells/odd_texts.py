@@ -119,14 +119,14 @@ class OddTexts:
         if form == self.form == PLAIN_NUMBER and not self.shape.isdigit():
             return None  # amounts come in all sizes
         if form == self.form:
-            length = (
+            unlike = (
                 "shorter"
                 if len(shape) < len(self.shape)
                 else "longer"
                 if len(shape) > len(self.shape)
                 else "grouped otherwise"
             )
-            return f"it is {length} than the {counted(self.shape_rows, 'value')} written like {self._example}"
+            return f"it is {unlike} than the {counted(self.shape_rows, 'value')} written like {self._example}"
         usual = "plain numbers" if self.form == PLAIN_NUMBER else f"written like {self._example}"
         return f"{self.form_rows:,} of {field.filled:,} values are {usual}"
 
@@ -175,7 +175,7 @@ class OddTexts:
         filled, own = max(1, field.filled), np.array([field.tally[field.texts[code]] for code in codes.tolist()])
         shapes = [field.shapes[code] for code in codes.tolist()]
         found: dict[str, np.ndarray | float] = {}
-        tallies: dict[str, tuple[Counter, Sequence]] = {  # type: ignore[type-arg]
+        tallies: dict[str, tuple[Counter, Sequence]] = {
             "shape": (field.shape_tally, shapes),
             "form": (field.form_tally, [field.form[shape] for shape in shapes]),
             "length": (self._lengths, [len(shape) for shape in shapes]),

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import asdict, dataclass, field
 from typing import Any
 
 import numpy as np
@@ -204,7 +204,8 @@ def evaluate(examples: Sequence[Example], current: dict[str, Any] | None = None)
     whole = taught_model(teach(examples))
     own = [fix for fix in whole.fixes if whole.columns[fix.column]["wrong"]] if whole else []
     sentences = [f"In {fix.column}, {fix.sentence}" for fix in own]
-    return replace(Evaluation(*(int(mask.sum()) for mask in counts)), fixes=sentences)
+    totals: list[Any] = [int(mask.sum()) for mask in counts]
+    return Evaluation(*[*totals, sentences])
 
 
 def _outcomes(model: TaughtModel | None, examples: list[Example]) -> np.ndarray:

@@ -106,6 +106,9 @@ class Marks:
     def at(self, position: int) -> Verdict | None:
         return None if self.cells[position] == RIGHT else self.verdicts[self.cells[position]]
 
+    def with_fault(self, fault: Fault) -> np.ndarray:
+        return np.flatnonzero(np.array([*(one.fault == fault for one in self.verdicts), False])[self.cells])
+
     @property
     def wrong(self) -> np.ndarray:
         return np.flatnonzero(self.cells != RIGHT)
