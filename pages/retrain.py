@@ -7,6 +7,7 @@ from pages.parts.page import datasets_or_welcome, start_page
 from pages.parts.retrain_actions import show_outcome
 from pages.parts.retrain_models import show_models
 from pages.parts.retrain_rules import show_proposals
+from pages.parts.retrain_teaching import show_teaching
 from pages.parts.retrain_watch import show_watch
 
 workspace = start_page("Retrain")
@@ -15,11 +16,14 @@ with workspace.reading():
 with st.container(horizontal=True, vertical_alignment="center"):
     st.title("Retrain", anchor=False)
     changes = f"Rule changes ({len(proposals)})" if proposals else "Rule changes"
-    section = sections("section", {"models": "Models", "rules": changes, "watch": "Watch the watchdog"})
+    labels = {"models": "Models", "teach": "Teach", "rules": changes, "watch": "Watch the watchdog"}
+    section = sections("section", labels, resets=["page"])
 with st.container():
     show_outcome()
 if section == "models":
-    show_models(workspace)
+    show_models(workspace, datasets)
+elif section == "teach":
+    show_teaching(workspace, datasets)
 elif section == "rules":
     show_proposals(workspace, proposals)
 else:

@@ -57,7 +57,8 @@ def in_words(name: str) -> str:
     measure, _, kind = name.partition(", for ")
     if " in " not in measure or measure.startswith("Z "):
         measure = _MEASURES.get(measure) or _other_measure(measure)
-    return re.sub(r" by [a-z ]+?(?= in |$)", "", f"{measure} ({kind})" if kind else measure, count=1)
+    words = f"{measure}, for {kind}" if kind and kind != measure.lower() else measure
+    return re.sub(r" by [a-z ]+?(?= in |$)", "", words, count=1)
 
 
 def _other_measure(name: str) -> str:

@@ -13,6 +13,7 @@ from filelock import FileLock, Timeout
 from ..errors import WinnowError
 from ..store.database import Store
 from .retraining import Progress, Retraining, retrain
+from .teaching import Reader
 
 PATIENCE = 1  # seconds; someone who only looks at the lock holds it for an instant
 
@@ -42,16 +43,16 @@ class Job:
                     return replace(state, status="failed", message=message)
         return state
 
-    def run(self, who: str, progress: Progress) -> Retraining:
+    def run(self, who: str, progress: Progress, read: Reader) -> Retraining:
         self._begin(who)
-        return self._finish(who, progress)
+        return self._finish(who, progress, read)
 
-    def start(self, who: str) -> None:
+    def start(self, who: str, read: Reader) -> None:
         """In the background. It has begun by the time that this returns."""
 
         def work() -> None:
             with suppress(Exception):  # its state tells of the failure
-                self._finish(who, lambda share, step: None)
+                self._finish(who, lambda share, step: None, read)
 
         self._begin(who)
         threading.Thread(target=work, name="winnow-retrain", daemon=True).start()
@@ -81,7 +82,7 @@ class Job:
             self._lock.release()
             raise
 
-    def _finish(self, who: str, progress: Progress) -> Retraining:
+    def _finish(self, who: str, progress: Progress, read: Reader) -> Retraining:
         written = 0.0
 
         def report(share: float, step: str) -> None:
@@ -92,8 +93,8 @@ class Job:
                 self._write(JobState("running", who, step, share))
 
         try:
-            result = retrain(self._store, who, report)
-            self._write(JobState("done", who, result.message, 1.0))
+            result = retrain(self._store, who, report, read)
+            self._write(JobState("done", who, result.summary, 1.0))
             return result
         except WinnowError as error:
             self._write(JobState("failed", who, str(error)))

@@ -1,5 +1,6 @@
 """The model of whether a card is a real problem."""
 
+import json
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -33,9 +34,15 @@ class Worth:
             return None
         chance = chances(self.classifier, case)[True]
         # A regression would carry its doubt far beyond the cards that gave rise to it.
-        if case.segment and self.segments is not None and case.segment not in self.segments:
+        if not self._had_rejects(case):
             return max(chance, prior(case))
         return chance if within(case.measures, self.rejected.get(case.place, {})) else max(chance, 0.5)
+
+    def _had_rejects(self, case: Case) -> bool:
+        """In this dataset and segment, of this kind. Rejects elsewhere cast no doubt on a card."""
+        if case.segment and self.segments is not None and case.segment not in self.segments:
+            return False
+        return any(json.loads(place)[:2] == [case.kind, case.dataset] for place in self.rejected)
 
 
 def train_worth(labels: Sequence[Label]) -> Worth:

@@ -1,13 +1,15 @@
-"""A retrain: train a candidate, try it against the current models, and store the result in one transaction."""
+"""A retrain: train each candidate, try it against the model in use, and store each result in one transaction."""
 
 import hashlib
 from collections import Counter
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from ..engine.sql import Connection
+from ..errors import WinnowError
 from ..formatting import counted
+from ..store.contracts import dataset_zones
 from ..store.database import Store
 from ..store.models import forget_fitted, live_version, save_version
 from .cases import Label, read_labels
@@ -16,6 +18,7 @@ from .files import UnloadableModelError
 from .models import Models, dump_models
 from .relevance import train_worth
 from .scores import Figures
+from .teaching import Reader, Teaching, can_be_taught, teach_dataset
 from .versions import Version, is_up_to_date, libraries, list_versions, read_models, switch_to
 
 FEWEST_LABELS = 8
@@ -41,11 +44,25 @@ class LabelCounts:
 
 @dataclass(frozen=True)
 class Retraining:
+    """What became of the models of cards, and in `datasets` of each dataset's model of wrong cells."""
+
     outcome: Literal["promoted", "not_promoted", "unchanged", "too_few"]
     message: str
     labels: int
     needed: int = 0
     version: Version[Figures] | None = None
+    datasets: list[Teaching] = field(default_factory=list)
+
+    @property
+    def summary(self) -> str:
+        """The news, without what had nothing to learn."""
+        news = [one.message for one in self.datasets if one.outcome not in ("unchanged", "not_promoted")]
+        if self.version or not self.datasets:
+            return " ".join([self.message, *news])
+        tried = [one.message for one in self.datasets if one.outcome == "not_promoted"]
+        return (
+            " ".join(news or tried) or "No decision has changed since the last retrain, so there is nothing to learn."
+        )
 
 
 def card_versions(db: Connection) -> list[Version[Figures]]:
@@ -63,12 +80,32 @@ def count_labels(db: Connection) -> LabelCounts:
     )
 
 
+def has_labels(db: Connection) -> bool:
+    """Whether any model has enough to start on."""
+    return not count_labels(db).needed or any(can_be_taught(db, name) for name in dataset_zones(db))
+
+
 def too_few(counts: LabelCounts) -> Retraining:
     return Retraining("too_few", counts.shortfall, counts.total, counts.needed)
 
 
-def retrain(store: Store, who: str, progress: Progress) -> Retraining:
-    """The caller holds the retraining lock. The store is held only to read the labels, and to save."""
+def retrain(store: Store, who: str, progress: Progress, read: Reader) -> Retraining:
+    """The caller holds the retraining lock."""
+    with store.session() as db:
+        names = [name for name in dataset_zones(db) if can_be_taught(db, name)]
+    steps, taught = len(names) + 1, []
+    for done, name in enumerate(names):
+        progress(done / steps, f"Learning the wrong cells of {name}")
+        try:
+            taught.append(teach_dataset(store, name, who, read))
+        except WinnowError as error:  # its rows cannot be read, which should stop no other model
+            taught.append(Teaching(name, "failed", f"The model of {name} could not be trained. {error}"))
+    cards = _retrain_cards(store, who, lambda share, step: progress((len(names) + share) / steps, step))
+    return replace(cards, datasets=list(filter(None, taught)))
+
+
+def _retrain_cards(store: Store, who: str, progress: Progress) -> Retraining:
+    """The store is held only to read the labels, and to save."""
     with store.session() as db:
         counts, labels, versions, live = count_labels(db), read_labels(db), card_versions(db), live_version(db)
     if counts.needed:

@@ -44,6 +44,8 @@ class Version(Generic[F]):
     @property
     def summary(self) -> str:
         name, rival = f"Model {self.version}" + f" of {self.dataset}" * bool(self.dataset), version_name(self.against)
+        if self.promoted and not self.figures.improved:
+            return f"{name} did as well as {rival} and has learned from more corrections, so it went live."
         if self.promoted:
             return f"{name} did better than {rival} on {self.figures.improved}, and went live."
         return f"{name} did no better than {rival}, so it did not go live."
@@ -51,6 +53,10 @@ class Version(Generic[F]):
 
 def version_name(version: int) -> str:
     return f"model {version}" if version else "the built-in checks alone"
+
+
+def now_live(version: int, dataset: str | None = None) -> str:
+    return f"From now on, {f'the cells of {dataset}' if dataset else 'cards'} are judged by {version_name(version)}."
 
 
 def list_versions(db: Connection, figures: Callable[[str], F], dataset: str | None = None) -> list[Version[F]]:

@@ -2,13 +2,13 @@
 
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
-from typing import Any
+from dataclasses import replace
+from typing import Any, NamedTuple
 
 from ..detectors.monitors import HISTORY_DEPTH
-from ..detectors.runner import Runner
 from ..engine.sql import Connection, connect
 from ..learning.cell_models import live_cell_model
+from ..model.batch import Batch, History
 from ..model.rows import Rows
 from ..store.batch_facts import batch_facts
 from ..store.batches import StoredBatch
@@ -20,22 +20,22 @@ from .batching import Arrival
 from .detect import as_batch
 
 
-@dataclass(frozen=True)
-class Visit:
-    stored: StoredBatch
-    runner: Runner  # its context has the batch, its profile, and the history before it
+class Visit(NamedTuple):
+    id: int
+    batch: Batch
+    history: History  # what lay before it, and all that has been learned since
 
 
 @contextmanager
 def revisiting(
     store: Store, dataset: str, batches: Collection[int], as_arrived: bool = False
 ) -> Iterator[Iterator[Visit]]:
-    """Oldest first, with their fixes and without their discarded rows, or else `as_arrived`."""
+    """Oldest first, with their fixes and without their discarded rows; or `as_arrived`, to train a model on."""
     with store.session() as db:
         contract, facts = current_contract(db, dataset), batch_facts(db, dataset)
         past = HistoryReader(store, dataset, contract, HISTORY_DEPTH)
         past.read(db)
-        past.taught = live_cell_model(db, dataset)
+        past.taught = None if as_arrived else live_cell_model(db, dataset)
 
     def visits(con: Connection) -> Iterator[Visit]:
         fitted: dict[str, Any] = {}  # handed on from batch to batch, as in a backfill
@@ -47,7 +47,7 @@ def revisiting(
                 arrival = Arrival(stored.time.astimezone(contract.zone), "", count, stored.role)
                 clock = next((one.name for one in rows.named([facts[stored.id]["batch_by"] or ""])), None)
                 history = replace(past.before(stored.time, replacing=True), fitted=fitted)
-                yield Visit(stored, Runner(as_batch(rows, contract, arrival, clock), history))
+                yield Visit(stored.id, as_batch(rows, contract, arrival, clock), history)
 
     with connect(contract.timezone) as con:
         yield visits(con)

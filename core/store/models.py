@@ -52,3 +52,9 @@ def forget_fitted(db: Connection) -> None:
 def stored_profiles(db: Connection, batches: Sequence[int]) -> dict[int, dict[str, Any]]:
     query = "SELECT batch, profile FROM profiles WHERE batch IN (SELECT unnest(?::BIGINT[]))"
     return {batch: json.loads(profile) for batch, profile in db.execute(query, [list(batches)]).fetchall()}
+
+
+def undone_since(db: Connection, dataset: str, decision: int) -> bool:
+    """Whether something that stood at this decision has been taken back."""
+    later = f"dataset = {literal(dataset)} AND id > {int(decision)}"
+    return scalar(db, f"SELECT count(*) > 0 FROM decisions WHERE {later} AND list_min(undoes) <= {int(decision)}")

@@ -32,3 +32,10 @@ def known_cells(db: Connection, dataset: str, batch: int, fixed_rules: Collectio
             SELECT unnest(rows) AS row, columns FROM checked_rows
             WHERE batch = {int(batch)} AND decision IN (SELECT id FROM live_decisions)
         )""").to_arrow_table()
+
+
+def checked_rows(db: Connection, dataset: str, batch: int) -> list[int]:
+    """The rows of a batch that an owner has looked at whole."""
+    found = db.execute(f"""{state_sql(dataset, "false")} SELECT DISTINCT unnest(rows) FROM checked_rows
+        WHERE batch = {int(batch)} AND decision IN (SELECT id FROM live_decisions)""")
+    return [row for (row,) in found.fetchall()]

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+from functools import partial
 from typing import TYPE_CHECKING
 
 from ..errors import StaleCardError
 from ..store.contracts import current_contract
+from ..store.models import save_switch
 from ..store.verdicts import decline_change
-from .base import WorkspaceBase
+from .teaching import Teaching
 
 if TYPE_CHECKING:
     from ..learning.alert_stats import Watch
@@ -15,11 +17,12 @@ if TYPE_CHECKING:
     from ..learning.proposals import Proposal
     from ..learning.retraining import LabelCounts, Progress, Retraining
     from ..learning.scores import Figures
+    from ..learning.teaching import Reader
     from ..learning.versions import Version
     from ..model.cards import Recheck
 
 
-class Learning(WorkspaceBase):
+class Learning(Teaching):
     def labels(self) -> LabelCounts:
         """The decided cards that a retrain would learn from."""
         from ..learning.retraining import count_labels
@@ -27,22 +30,29 @@ class Learning(WorkspaceBase):
         with self._store.session() as db:
             return count_labels(db)
 
+    def can_retrain(self) -> bool:
+        """Whether there are enough decided cards, or any labelled cells."""
+        from ..learning.retraining import has_labels
+
+        with self._store.session() as db:
+            return has_labels(db)
+
     def retrain(self, progress: Progress | None = None) -> Retraining:
-        """Trains on the decisions so far. The result goes live only if it does better than the current models."""
+        """Trains on the decisions so far. Each model goes live only if it does better than the one in use."""
         from ..learning.job import Job
         from ..learning.retraining import too_few
 
         self.user.require_admin("retrain the models")
-        if (counts := self.labels()).needed:
-            return too_few(counts)
-        return Job(self._store).run(self.user.name, progress or (lambda share, step: None))
+        if not self.can_retrain():
+            return too_few(self.labels())
+        return Job(self._store).run(self.user.name, progress or (lambda share, step: None), self._reader())
 
     def start_retraining(self) -> None:
         """As `retrain`, in the background. `retraining` tells how it is going."""
         from ..learning.job import Job
 
         self.user.require_admin("retrain the models")
-        Job(self._store).start(self.user.name)
+        Job(self._store).start(self.user.name, self._reader())
 
     def retraining(self) -> JobState | None:
         """The retrain that is running in any process, else the last one."""
@@ -51,34 +61,44 @@ class Learning(WorkspaceBase):
         return Job(self._store).state()
 
     def models(self) -> list[Version[Figures]]:
-        """Every version, newest first."""
+        """Every version of the models of cards, newest first."""
         from ..learning.retraining import card_versions
 
         with self._store.session() as db:
             return card_versions(db)
 
-    def model_trouble(self) -> str | None:
-        """Why the live version cannot be used, if it cannot."""
+    def model_trouble(self, dataset: str | None = None) -> str | None:
+        """Why the live models of cards, or a dataset's live model, cannot be used."""
+        from ..learning.cell_models import live_cell_model
         from ..learning.files import UnloadableModelError
         from ..learning.versions import read_models
 
         try:
             with self._store.session() as db:
-                read_models(db)
+                read_models(db) if dataset is None else live_cell_model(db, dataset)
         except UnloadableModelError as error:
             return str(error)
         return None
 
-    def roll_back(self, version: int | None = None) -> int:
-        """Makes an earlier version live: by default the one that the live one replaced; 0 for the checks alone."""
+    def roll_back(self, version: int | None = None, dataset: str | None = None) -> int:
+        """Makes an earlier version live: by default the one that the live one replaced; 0 for the checks alone.
+
+        With a dataset it is that dataset's model of wrong cells, and otherwise the models of cards.
+        """
+        from ..learning.cell_models import read_cell_model
         from ..learning.job import Job
         from ..learning.versions import read_models, switch_to, version_to_restore
 
         self.user.require_admin("roll a model back")
         with self._store.session() as db:
-            models = read_models(db, version := version_to_restore(db, version))
+            self._named_or_all(dataset)
+            version = version_to_restore(db, version, dataset)
         with Job(self._store).excluded(), self._store.transaction() as db:
-            switch_to(db, models, self.user.name)
+            if dataset is None:
+                switch_to(db, read_models(db, version), self.user.name)
+            else:
+                read_cell_model(db, dataset, version)  # refuses a damaged one
+                save_switch(db, version, self.user.name, dataset)
         return version
 
     def watch(self, dataset: str | None = None, rule: str | None = None) -> Watch:
@@ -114,6 +134,11 @@ class Learning(WorkspaceBase):
             chosen = self._proposal(proposal)
             with self._store.transaction() as db:
                 decline_change(db, chosen.dataset, chosen.rule, self.user.name)
+
+    def _reader(self) -> Reader:
+        from ..pipeline.revisit import revisiting
+
+        return partial(revisiting, self._store, as_arrived=True)
 
     def _proposal(self, proposal: str) -> Proposal:
         if found := next((one for one in self.proposals() if one.id == proposal), None):

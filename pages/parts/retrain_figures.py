@@ -1,17 +1,16 @@
 """Candidate against current: in words, and in three charts."""
 
-import re
-
 import altair as alt
 import streamlit as st
 
+from core.learning.influences import in_words
 from core.learning.scores import CauseTrial, Figures, WorthTrial
 from core.learning.versions import Version, version_name
 
 from .charts import AMBER, GREY, TEAL, show_altair
 from .markup import badge, show, tag
 from .retrain_actions import panel
-from .wording import spoken
+from .wording import cause_words, spoken
 
 _LEGEND = alt.Legend(orient="top", title=None, labelLimit=300)
 
@@ -21,7 +20,7 @@ def show_comparison(version: Version[Figures]) -> None:
     names = f"Model {version.version}", spoken(version_name(version.against))
     with st.container(gap=None):
         st.subheader(f"{names[0]} against {version_name(version.against)}", anchor=False)
-        show(tag("p.muted", "Each decision was foretold by a candidate trained only on the decisions before it."))
+        show(tag("p.muted", "Each decision was predicted by a model trained only on the decisions before it."))
     left, right = st.columns(2)
     with left, panel("False alarms"):
         _verdict(worth, version.promoted)
@@ -29,7 +28,7 @@ def show_comparison(version: Version[Figures]) -> None:
             _caption("Precision and recall", "Working down the queue, how many of the cards so far were real problems.")
             show_altair(_curves(worth, names), "Precision against recall, for the candidate and the current model")
         if worth.influences:
-            _caption("What matters most", "How far each input moves the model's answer.")
+            _caption("What matters most", "How far each moves the model towards one answer.")
             show_altair(_influences(worth), "The inputs that matter most to the model")
     with right, panel("Causes"):
         _verdict(causes, version.promoted)
@@ -67,11 +66,10 @@ def _curves(trial: WorthTrial, names: tuple[str, str]) -> alt.Chart:
 
 
 def _influences(trial: WorthTrial) -> alt.Chart:
-    sides = "Towards a real problem", "Towards a false alarm"
-    bars = [
-        {"input": re.sub("^Z ", "Deviation in ", name), "pull": abs(pull), "side": sides[pull < 0]}
-        for name, pull in trial.influences
-    ]
+    sides = "Real", "False alarm"
+    pulls = {in_words(name): pull for name, pull in trial.influences[::-1]}  # of two with one name, the stronger
+    strongest = sorted(pulls.items(), key=lambda pair: -abs(pair[1]))
+    bars = [{"input": name, "pull": abs(pull), "side": sides[pull < 0]} for name, pull in strongest]
     return (
         alt.Chart(alt.Data(values=bars), height=alt.Step(24))
         .mark_bar(cornerRadiusEnd=3, height=14)
@@ -86,13 +84,16 @@ def _influences(trial: WorthTrial) -> alt.Chart:
 
 def _confusion(trial: CauseTrial) -> alt.LayerChart:
     cells = [
-        {"true": spoken(true), "named": spoken(named), "cards": count, "right": true == named}
+        {"true": cause_words(true), "named": cause_words(named), "cards": count, "right": true == named}
         for true, named, count in trial.confusion
     ]
     order = alt.Scale(domain=sorted({str(cell[side]) for cell in cells for side in ("true", "named")}))
     grid = alt.Chart(alt.Data(values=cells), height=alt.Step(28)).encode(
         alt.X(
-            "named:N", title="Named by the candidate", scale=order, axis=alt.Axis(labelAngle=-45, labelOverlap=False)
+            "named:N",
+            title="Named by the model",
+            scale=order,
+            axis=alt.Axis(labelAngle=-45, labelOverlap=False, labelLimit=160),
         ),
         alt.Y("true:N", title=None, scale=order, axis=alt.Axis(labelLimit=180)),
         tooltip=["true:N", "named:N", "cards:Q"],

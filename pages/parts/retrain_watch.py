@@ -18,6 +18,16 @@ from .wording import share, spoken
 
 MOST_RULES = 10
 _COLUMNS = ["Cards", "Alerts", "Rejected", "Acceptance", "Time to resolution", "Open"]
+_RULES = {
+    "allowed": "Value not allowed", "min": "Below the minimum", "max": "Above the maximum", "type": "Wrong type",
+    "required": "Required value", "unique": "Repeated key", "references": "Unknown reference", "sql": "SQL rule",
+    "min_rows": "Too few rows", "standard": "Standard code", "zscore": "Z-score", "iqr": "Interquartile range",
+    "modified_zscore": "Modified z-score", "mad": "Median absolute deviation", "lof": "Local outlier factor",
+    "taught_error": "Like corrected values", "outvoted": "Sources disagree", "volume": "Number of rows",
+    "segments": "Groups of rows", "completeness": "Missing values", "relations": "Mixed-up rows",
+    "defaults": "Placeholders", "recoding": "Other spelling or code", "swap": "Swapped columns", "stale": "Old rows",
+    "units": "Unit change", "format": "Form of values", "order": "Order of rows", "gold": "Rows that reach gold",
+}  # fmt: skip
 
 
 def show_watch(workspace: Workspace, datasets: list[str]) -> None:
@@ -26,7 +36,7 @@ def show_watch(workspace: Workspace, datasets: list[str]) -> None:
         dataset = choice("Dataset", "dataset", datasets, resets=["rule"], placeholder="Every dataset", **compact)
         watch = workspace.watch(dataset)
         rules = sorted({str(one.rule) for one in watch.rules})
-        if rule := choice("Rule", "rule", rules, spoken, placeholder="Every rule", **compact):
+        if rule := choice("Rule", "rule", rules, _rule_words, placeholder="Every rule", **compact):
             watch = workspace.watch(dataset, rule)
     if not (overall := watch.overall).cards:
         empty_state("monitoring", "No cards yet", "Once Winnow raises some, this shows how often it is right.")
@@ -43,10 +53,14 @@ def show_watch(workspace: Workspace, datasets: list[str]) -> None:
             show(figure)
     _over_time(watch.weeks)
     with panel("Noisiest rules", "Those with the most rejected cards come first, then those that alert most."):
-        lines = ([spoken(str(one.rule)), one.dataset, *_cells(one)] for one in watch.rules[:MOST_RULES])
+        lines = ([_rule_words(str(one.rule)), one.dataset, *_cells(one)] for one in watch.rules[:MOST_RULES])
         show(table(["Rule", "Dataset", *_COLUMNS], lines))
     with panel("By dataset"):
         show(table(["Dataset", *_COLUMNS], ([one.dataset, *_cells(one)] for one in watch.datasets)))
+
+
+def _rule_words(rule: str) -> str:
+    return _RULES.get(rule) or spoken(rule)
 
 
 def _wait(tally: Tally) -> str:

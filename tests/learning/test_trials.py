@@ -108,6 +108,11 @@ def test_a_card_far_beyond_the_rejected_ones_is_not_called_unlikely():
     assert alike < 0.3 and beyond == 0.5
 
 
+def test_one_datasets_rejects_cast_no_doubt_on_anothers_card():
+    model = train_worth(labels_of([(dip(), "reject", None)] * 10))
+    assert model.probability(case(dip())) < 0.3 and model.probability(case(dip(), "another")) == 0.9
+
+
 def test_a_kept_card_protects_its_like():
     assert not lowered([(dip(), "reject", None)] * 10 + [(dip(), "keep", None)], dip())
 

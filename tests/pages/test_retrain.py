@@ -3,7 +3,8 @@ import threading
 from playwright.sync_api import expect
 
 from tests.learning.cards import story, tell
-from tests.support.browser import settled, visit
+from tests.learning.parcels import MARK, marked, parcels, scan
+from tests.support.browser import press, sees, settled, visit
 from tests.support.datasets import Dataset
 
 
@@ -45,6 +46,32 @@ def test_reviewing_and_retraining_make_a_model_that_scores_the_next_scan(served,
 
     page.get_by_text("Watch the watchdog").click()
     expect(page.get_by_role("row").filter(has_text="Partial load monitor")).to_contain_text("33.3%")
+
+
+def test_correcting_missed_cells_and_retraining_finds_their_like_on_a_new_card(served, page):
+    assert scan(served, 1).cards == []
+    visit(page, f"{served.url}/retrain")
+    page.get_by_role("link", name="Teach parcels").click()
+    depots = page.get_by_role("textbox", name="depot in row")
+    expect(depots).to_have_count(20)
+    skipped, *wrong = [box for box in depots.all() if box.input_value().endswith(MARK)]
+    page.get_by_role("checkbox", name=f"Skip row {skipped.get_attribute('aria-label').split()[-1]}", exact=True).check()
+    typed = {int(box.get_attribute("aria-label").split()[-1]): box.input_value().removesuffix(MARK) for box in wrong}
+    for box, value in zip(wrong, typed.values(), strict=True):
+        box.fill(value)
+    press(page, "Save these rows")  # with no Enter, and no pause
+    sees(page, f"Saved 19 rows, with {len(wrong)} cells corrected.")
+    gold, _ = served.search_rows("parcels", "gold", only=[(1, row) for row in typed])
+    assert list(gold.depot) == list(typed.values())
+
+    press(settled(page), "Retrain now")
+    sees(page, "Model 1 is live")
+    sees(page, "Fixes that it has learned")
+    press(settled(page), "Look through the stored rows")
+    sees(page, f"{len(marked(parcels(1))) - len(wrong)} values newly flagged")
+    page.get_by_role("link", name="depot has values like those that reviewers corrected").click()
+    sees(page, "Correct them in the same way")
+    assert "/review?card=" in page.url
 
 
 def test_a_retrain_from_elsewhere_shows_after_a_reload_and_cannot_be_started_twice(served, page):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import shlex
 from typing import TYPE_CHECKING
 
 import click
@@ -24,7 +25,14 @@ def retrain(workspace: Workspace, as_json: bool) -> None:
     if as_json:
         print_json([result])
         return
-    say(result.message)
+    for taught in result.datasets:
+        say(taught.message)
+        if taught.version:
+            for line in (taught.version.figures.summary, *taught.version.figures.fixes):
+                say(f"  {line}")
+        if taught.outcome == "promoted":
+            say(f"  To look at the stored rows again: winnow recheck {shlex.quote(taught.dataset)} --gold")
+    say(f"Models of cards: {result.message}" if result.datasets else result.message)
     if result.version:
         figures = result.version.figures
         say(f"False alarms: {figures.worth.summary} {figures.worth.reason}")
@@ -32,38 +40,49 @@ def retrain(workspace: Workspace, as_json: bool) -> None:
 
 
 @winnow.command()
+@click.option("--dataset", metavar="NAME", help="Only this dataset's models of wrong cells.")
 @json_option
 @with_workspace
-def models(workspace: Workspace, as_json: bool) -> None:
+def models(workspace: Workspace, dataset: str | None, as_json: bool) -> None:
     """List the versions of the models, newest first."""
-    versions = workspace.models()
+    of_cards, of_cells = workspace.models() if dataset is None else [], workspace.cell_models(dataset)
     if as_json:
-        print_json(versions)
-    elif versions:
+        print_json(of_cards if dataset is None else of_cells)
+        return
+    if of_cards:
         print_table(
             ["Model", "Status", "Better on", "Trained (UTC)", "Cards", "Spared", "Missed", "Causes right"],
             (
                 (str(one.version), one.status, one.figures.improved, one.trained_at, one.labels, *one.figures.in_brief)
-                for one in versions
+                for one in of_cards
             ),
         )
-    else:
+    if of_cells:
+        print_table(
+            ["Dataset", "Model", "Status", "Trained (UTC)", "Cells", "Wrong ones found", "Right ones flagged"],
+            (
+                (one.dataset, str(one.version), one.status, one.trained_at, one.labels, *one.figures.in_brief)
+                for one in of_cells
+            ),
+        )
+    if not of_cards and not of_cells:
         say("No model has been trained. `winnow retrain` trains one on the decisions so far.")
 
 
 @winnow.command()
 @click.argument("version", type=click.IntRange(0), required=False)
+@click.option("--dataset", metavar="NAME", help="This dataset's model of wrong cells, in place of the models of cards.")
 @json_option
 @with_workspace
-def rollback(workspace: Workspace, version: int | None, as_json: bool) -> None:
+def rollback(workspace: Workspace, version: int | None, dataset: str | None, as_json: bool) -> None:
     """Make an earlier model live: by default the one before, or 0 for none."""
-    from ...learning.versions import version_name
+    from ...learning.versions import now_live
 
-    live = workspace.roll_back(version)
+    live = workspace.roll_back(version, dataset)
     if as_json:
         print_json([{"live": live}])
     else:
-        say(f"From now on, cards are judged by {version_name(live)}.")
+        say(now_live(live, dataset))
 
 
 @winnow.command()
