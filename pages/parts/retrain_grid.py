@@ -14,6 +14,16 @@ from .markup import Html, notice, show, table, tag
 from .misses import Reports, reports, show_outcome
 
 NARROWEST, WIDEST = 4, 40  # characters
+# It reads as a table, and a cell shows that it can be typed in when it is pointed at.
+_STYLES = """<style>
+.fields .teaching td { padding: 0.06rem 0.2rem; }
+.fields .teaching td:nth-child(-n + 2) { padding-inline: 0.45rem; width: 1%; }
+.fields .teaching th:nth-child(n + 3) { padding-inline: 0.65rem; }
+.fields .teaching input[type="text"] { padding: 0.2rem 0.4rem; border-color: transparent; background: none; }
+.fields .teaching input[type="text"]:is(:hover, :focus) { border-color: var(--line); }
+.fields .teaching input[type="text"].flagged { background: color-mix(in srgb, var(--warn) 16%, transparent); }
+.fields .teaching tr:has(:checked) input[type="text"] { opacity: 0.4; }
+</style>"""
 
 
 @dataclass
@@ -54,6 +64,7 @@ def show_grid(workspace: Workspace, dataset: str) -> None:
         del st.session_state[key]
         notice("There is no row left to check in the latest batches.")
         return
+    st.html(_STYLES)
     show_fields(_grid(sheet), key=f"grid_{sheet.id}", version=sheet.id, keep=sheet.typed.update)
     rows, edits = sheet.answers()
     with st.container(horizontal=True, vertical_alignment="center"):

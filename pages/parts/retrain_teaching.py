@@ -1,7 +1,6 @@
 """Teach a dataset in three steps: check some rows, retrain, and look through the stored rows again."""
 
 from functools import partial
-from pathlib import Path
 
 import streamlit as st
 
@@ -18,11 +17,9 @@ from .retrain_grid import show_grid
 from .retrain_versions import show_versions
 
 MOST_CARDS = 8
-_STYLES = Path(__file__).with_name("retrain.css")
 
 
 def show_teaching(workspace: Workspace, datasets: list[str]) -> None:
-    st.html(_STYLES)
     dataset = choice("Dataset", "dataset", datasets, default=datasets[0], resets=["page"], width=280)
     job = workspace.retraining()  # first, so that one which has just ended is never shown without its version
     is_owner = workspace.user.owns(workspace.contract(dataset))
@@ -72,14 +69,17 @@ def _result(version: Version[CellFigures]) -> Html:
         "right cells no longer flagged": figures.no_longer_flagged,
     }
     tiles = (
-        tag("div.panel.figure", tag("strong", f"{n:,}"), tag("p.muted.small", said)) for said, n in tallies.items()
+        tag("div.panel.figure", tag("strong", f"{n:,}"), tag("p.muted.small", said), style="padding: 0.6rem 0.9rem")
+        for said, n in tallies.items()
     )
-    fixes = tag("ul.fixes.small", *(tag("li", one) for one in figures.fixes))
-    advice = "Check more rows, so that each kind of error is corrected at least twice."
+    fixes = tag(
+        "ul.small", *(tag("li", one) for one in figures.fixes), style="margin: 0; max-height: 14rem; overflow-y: auto"
+    )
+    advice = "It did no better than the model in use. More checked rows may change that."
     return tag(
         "div.stack",
         tag("p", tag("strong", f"Model {version.version}. "), figures.summary),
-        tag("div.tallies", *tiles) if version.promoted else tag("p.muted", f"It did not go live. {advice}"),
+        tag("div.figures", *tiles) if version.promoted else tag("p.muted", f"It did not go live. {advice}"),
         bool(figures.fixes) and tag("div", tag("p.small", tag("strong", "Fixes that it has learned")), fixes),
         style="margin-top: 0.5rem",
     )

@@ -103,7 +103,7 @@ def test_a_viewer_sees_no_value_that_it_learned(taught):
     taught.recheck("parcels", {"columns": {"depot": {"sensitive": True}}})
     scan(taught, 2)
     viewer = Workspace(taught.folder, User("someone@example.com", "viewer"))
-    seen = viewer.cell_models(), viewer.retraining(), viewer.cards(), viewer.anomalies()
+    seen = viewer.cell_models(), viewer.retraining(), viewer.cards(), list(viewer.anomalies())
     assert all(seen) and MARK.strip() not in repr(seen)
     for act in (
         viewer.rows_to_teach,
@@ -157,3 +157,19 @@ def test_the_commands(taught):
     assert "parcels are judged by the built-in checks" in winnow(folder, "rollback", "--dataset", "parcels").stdout
     assert "winnow recheck parcels --gold" in winnow(folder, "retrain").stdout
     assert "newly flagged" in winnow(folder, "recheck", "parcels", "--gold").stdout
+
+
+def test_a_sensitive_value_that_strayed_and_was_corrected_is_not_shown_as_an_example(workspace):
+    def day(number):
+        frame = parcels(number).assign(email=[f"p{number}.{row}@example.com" for row in range(200)])
+        frame.loc[:2, "depot"] = frame.email[:3]
+        return frame
+
+    workspace.scan(day(1), "parcels", {"columns": {"email": {"sensitive": True}}}, at="2025-01-01")
+    wrong = sorted(marked(day(1)) | {1, 2, 3})[:12]
+    workspace.correct_cells("parcels", [Edit(f"Depot {row}", "depot", (1, row)) for row in wrong])
+    workspace.retrain()
+    workspace.scan(parcels(2).assign(email="someone@example.com"), "parcels", at="2025-01-02")
+    assert any(card.rule == "taught_error" for card in workspace.cards())
+    viewer = Workspace(workspace.folder, User("someone", "viewer"))
+    assert "@example.com" not in repr([viewer.cards(), list(viewer.anomalies()), viewer.cell_models()])
