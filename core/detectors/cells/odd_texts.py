@@ -11,6 +11,7 @@ from rapidfuzz.distance import OSA
 
 from ...formatting import counted
 from .dates import looks_like_a_date
+from .grams import rarest_gram
 from .shapes import PLAIN_NUMBER, PROSE, joined, marks_a_kind
 from .spread import Spread
 from .table import Field
@@ -119,13 +120,7 @@ class OddTexts:
         if form == self.form == PLAIN_NUMBER and not self.shape.isdigit():
             return None  # amounts come in all sizes
         if form == self.form:
-            unlike = (
-                "shorter"
-                if len(shape) < len(self.shape)
-                else "longer"
-                if len(shape) > len(self.shape)
-                else "grouped otherwise"
-            )
+            unlike = ("grouped otherwise", "longer", "shorter")[np.sign(len(shape) - len(self.shape))]
             return f"it is {unlike} than the {counted(self.shape_rows, 'value')} written like {self._example}"
         usual = "plain numbers" if self.form == PLAIN_NUMBER else f"written like {self._example}"
         return f"{self.form_rows:,} of {field.filled:,} values are {usual}"
@@ -187,8 +182,8 @@ class OddTexts:
         place = {form: at for at, form in enumerate(forms)}
         mine, rows = [place[field.form[shape]] for shape in shapes], np.array(list(field.form_tally.values()))
         for size in (1, 3):
-            found[f"form_gram_{size}"] = _rarest_gram(forms, rows, size)[mine] / filled
-            found[f"text_gram_{size}"] = _rarest_gram(field.texts, np.minimum(field.counts, 3), size)[
+            found[f"form_gram_{size}"] = rarest_gram(forms, rows, size)[mine] / filled
+            found[f"text_gram_{size}"] = rarest_gram(field.texts, np.minimum(field.counts, 3), size)[
                 codes
             ] - np.minimum(own, 3)
         return (
@@ -241,14 +236,3 @@ class OddTexts:
             whole[known] = np.array([one[name] for one in each])[furthest, np.arange(len(known))]
             found[f"number_{name}"] = whole[codes]
         return found
-
-
-def _rarest_gram(texts: Sequence[str], weights: np.ndarray, size: int) -> np.ndarray:
-    """For each text, the weight of the texts that have its rarest run of `size` characters."""
-    letters = np.frombuffer(b"\0" + joined(texts) + b"\0", np.uint8).astype(np.int32)
-    ends = letters[1:-1] == 0
-    grams = letters[1:-1] if size == 1 else letters[:-2] << 16 | letters[1:-1] << 8 | letters[2:]
-    owner = np.cumsum(ends) - ends
-    places = grams if size == 1 else np.unique(grams, return_inverse=True)[1]
-    totals = np.where(ends, np.inf, np.bincount(places, weights[owner])[places])
-    return np.minimum(1e9, np.minimum.reduceat(totals, np.r_[0, np.flatnonzero(ends)[:-1] + 1]))

@@ -55,8 +55,7 @@ class TaughtModel:
         """`said` is the checks' verdict, and `probability` is 0 for a cell that is not flagged so far."""
         labels = self.columns.get(field.name, {})
         if probability and not said:
-            example = f", such as {labels['example']}" if labels.get("example") else ""
-            detail = f"it is like the {counted(labels['wrong'], 'value')} that reviewers called wrong here{example}"
+            detail = f"it is like the {counted(labels['wrong'], 'value')} that reviewers called wrong here"
             said = Verdict(Fault.taught_error, detail, probability=round(probability, 3))
         if (said and said.confidence) or not (fix := self.fix_for(field.name, value, bool(probability))):
             return said

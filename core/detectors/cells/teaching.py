@@ -166,7 +166,6 @@ def _summary(column: list[Example]) -> dict[str, Any]:
     return {
         "wrong": len(wrong),
         "overruled": any(one.features.get("starting", 0) >= FLAGGED and not _is_wrong(one) for one in column),
-        "example": next((one.text for one in wrong if one.text and not one.sensitive), None),
     }
 
 

@@ -4,7 +4,7 @@ import re
 import string
 from collections import Counter
 from dataclasses import replace
-from functools import cache, cached_property
+from functools import cached_property
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -14,7 +14,7 @@ from rapidfuzz.distance import OSA
 
 from ...profiling.similarity import LONGEST, is_another_value, is_code
 from ...profiling.words import known_words
-from .shapes import joined
+from .grams import UNREADABLE, readability
 from .table import Field
 from .verdicts import Fault, Verdict, suspected
 
@@ -22,7 +22,6 @@ MOST_USUAL, MOST_STRANGE = 1_000, 5_000  # words; these bound the work in one co
 SHORTEST = 3
 MANY_VALUES = 50  # that have a word, for it to be obvious that a strange word beside it stands for it
 DIRTY = 0.02  # with slips in this share of a column's values, its other strange words are looked into
-UNREADABLE, READABLE = 1.0, 10.0  # on the scale of `_readability`
 NONE, REPLACED, DROPPED, ADDED, SWAPPED, SEVERAL = range(6)
 UNKNOWN, IN_DICTIONARY, SPACE_SLIPPED, IN_COLUMN = range(1, 5)  # the evidence against a word, weakest first
 _WORD = re.compile(r"[^\W\d_]+")
@@ -43,27 +42,6 @@ def edit_kind(text: str, usual: str) -> int:
     if len(text) != len(usual):
         return ADDED if len(text) > len(usual) else DROPPED
     return SWAPPED if sorted(text.lower()) == sorted(usual.lower()) else REPLACED
-
-
-@cache
-def _trigram_counts() -> np.ndarray:
-    return np.bincount(_trigrams(joined(list(known_words()))), minlength=32**3)
-
-
-def _trigrams(text: bytes) -> np.ndarray:
-    letters = np.frombuffer(b"\0" + text + b"\0", np.uint8).astype(np.int32) - (ord("a") - 1)
-    letters[(letters < 1) | (letters > 26)] = 0
-    return letters[:-2] << 10 | letters[1:-1] << 5 | letters[2:]
-
-
-def _readability(texts: list[str]) -> np.ndarray:
-    """For each text in lower case, how many dictionary words have its rarest run of three letters, as a logarithm."""
-    if not any(texts):
-        return np.full(len(texts), READABLE)
-    whole = joined(texts)
-    grams, ends = _trigrams(whole), np.flatnonzero(np.frombuffer(whole, np.uint8) == 0)
-    scores = np.where(grams >> 5 & 31, np.log1p(_trigram_counts()[grams]), READABLE)
-    return np.minimum.reduceat(scores, np.r_[0, ends[:-1] + 1])
 
 
 class Vocabulary:
@@ -236,12 +214,12 @@ class Vocabulary:
         scarce = 1 + sum(tally[value] > 0 for value in self._scarce)
         words = [" ".join(self.strange.get(value, ())) for value in values]
         written, meant = (
-            _readability([str(self.slips[value][at]) if value in self.slips else "" for value in values])
+            readability([str(self.slips[value][at]) if value in self.slips else "" for value in values])
             for at in (1, 2)
         )
-        others = _readability([" ".join(self.strange[value]) for value in self._scarce if tally[value]])
+        others = readability([" ".join(self.strange[value]) for value in self._scarce if tally[value]])
         return dict(zip(names, rows.T, strict=True)) | {
-            "word_readability": _readability(words),
+            "word_readability": readability(words),
             "word_readability_gained": (meant - written) * (rows[:, 0] > UNKNOWN),
             "column_unreadable": float((others < UNREADABLE).sum()) / scarce,
             "word_unknown": np.array([len(self.strange.get(value, ())) for value in values]),
