@@ -97,3 +97,17 @@ def test_a_long_silence_is_bounded_and_can_be_muted():
     assert len(gaps(["2020-01-01"], "2026-01-01", expect_every="1s")) == MOST_GAPS
     muted = [{"monitor": "missing_batch", "mute": True}]
     assert not gaps(["2020-01-01"], "2026-01-01", expect_every="1d", monitors=muted)
+
+
+def test_a_holiday_excuses_only_a_feed_that_rests_on_holidays_or_is_daily_and_has_met_none():
+    always, memorial_day = pd.date_range("2025-05-01", "2025-07-03"), pd.Timestamp("2025-05-26")
+    assert due(always, "2025-07-05", calendar="US") == ["2025-07-04 00:00"]
+    assert not due(always.drop(memorial_day), "2025-07-05", calendar="US")
+    assert not due(always[-12:], "2025-07-05", calendar="US")
+    hours = pd.date_range("2025-06-25", "2025-07-03 23:00", freq="h")
+    assert len(due(hours, "2025-07-04 03:00", calendar="US")) == 3
+    assert not due(hours, "2025-07-04 03:00", calendar={"country": "US", "closed": "2025-07-04"})
+
+
+def test_easter_monday_is_a_holiday_in_great_britain():
+    assert not due(pd.bdate_range("2025-03-03", "2025-04-17"), "2025-04-22", calendar="GB")

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from core.detectors.monitors.charting import history_of, metric_of, segment_metrics
 from core.profiling import sample
 from tests.monitors.feed import Feed, alerts
 from tests.monitors.payments import on, payments
@@ -89,3 +90,17 @@ def test_a_wide_table_keeps_to_a_few_metrics():
     feed.send(on(0), pd.DataFrame(np.random.default_rng(0).random((20, 400))).rename(columns=str))
     assert len(feed.seen.profile["columns"]) == 400
     assert len(feed.seen.metrics) <= 150
+
+
+def test_a_series_that_was_not_stored_is_charted_from_the_profiles(feed):
+    profiles = [(batch.time, batch.profile) for batch in feed.history.batches]
+    charts = {chart.key: chart for chart in segment_metrics(profiles[-1][1])}
+    chart = charts["segment_level:amount:account:business"]
+    assert metric_of(chart.key, chart.label, chart.column, chart.segment) == chart
+    points = history_of(chart, feed.contract, profiles)
+    assert points[0][1:] == (None, None, None)
+    assert all(
+        low < value < high and expected == pytest.approx(150, rel=0.1) for value, expected, low, high in points[7:]
+    )
+    value, _, low, high = history_of(charts["share:channel:atm"], feed.contract, profiles)[-1]
+    assert low < value == pytest.approx((payments(35).channel == "atm").mean()) and value < high

@@ -122,3 +122,19 @@ def test_special_days_are_named():
         "Launch", "Closed", "Thanksgiving Day", "Black Friday",
     ]  # fmt: skip
     assert special_days(as_contract({}), date(2025, 1, 1), date(2026, 1, 1)) == {}
+
+
+def test_a_partial_load_shows_in_a_growing_feed():
+    counts = {day: 200 * 1.03**n * (0.55 if n == 29 else 1) for n, day in enumerate(days(on(0), 30))}
+    assert alerted(play(Feed(), counts)) == {on(29): ["partial_load"]}
+
+
+@pytest.mark.parametrize(("earlier", "expected"), [(400, {date(2025, 7, 4): ["partial_load"]}), (60, {})])
+def test_a_feed_s_own_holidays_say_what_the_next_may_do(earlier, expected):
+    holidays = {date(2025, 5, 26): earlier, date(2025, 6, 19): earlier, date(2025, 7, 4): 50}
+    assert alerted(play(Feed(calendar="US"), dict.fromkeys(days(date(2025, 5, 17), 50), 400) | holidays)) == expected
+
+
+def test_a_lull_at_each_month_s_end_is_learned():
+    lulls = {date(2025, 3, 31): 220, date(2025, 4, 30): 220}
+    assert list(alerted(play(Feed(), dict.fromkeys(days(date(2025, 3, 20), 43), 400) | lulls))) == [date(2025, 3, 31)]

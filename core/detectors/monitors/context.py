@@ -33,6 +33,7 @@ STARK = 2  # times the significance that alerts: such a change is no side effect
 UNDONE = 1.3  # the most that may be left of a stark change, once its cause is undone
 EXAMPLES, ORDINARY_EXAMPLES = 4, 3
 _MAY_BE_LIFE = ("other", "missing_values", "default_values", "broken_relation", "volume_spike")
+_SAME_TOPIC = {"digits": "rounding", "below": "above", "commonest": "share", "missing_alone": "missing"}
 # These follow from any change that makes rows more alike.
 _OF_WHOLE_ROWS = ("repeated", "twins", "gold")
 
@@ -131,8 +132,8 @@ class MonitorContext:
         ]
         if all(setting.mute for setting in settings):
             return
-        others = {reading.series.view_key: reading for reading in readings[:0:-1] if reading.series != ROWS}
-        others.pop(lead.series.view_key, None)
+        others = {_topic(reading): reading for reading in readings[:0:-1] if reading.series != ROWS}
+        others.pop(_topic(lead), None)
         shown = [lead, *sorted(others.values(), key=readings.index)[:3]]
         evidence: dict[str, Any] = {"metric": lead.series.key, "points": [self.say(one) for one in shown[1:]]}
         evidence |= self._examples(rows if rows is not None or lead.shift < 0 else rows_in(self.table, lead.series))
@@ -215,6 +216,12 @@ class MonitorContext:
 
     def rows_for(self, share: float) -> int:
         return max(1, round(abs(share) * self.batch.rows))
+
+
+def _topic(reading: Reading) -> tuple[str, str | None]:
+    """A card has one sentence for each."""
+    name = reading.series.name
+    return _SAME_TOPIC.get(name, name), reading.series.column
 
 
 def _is_damage(reading: Reading) -> bool:

@@ -10,7 +10,7 @@ from ...contract import Contract
 from ...formatting import counted
 from ...model.batch import Flag, PastBatch
 from ...model.cards import REPORTED_MISS
-from .business import read_metrics
+from .figures import read_figures
 from .judging import Judgement
 from .lessons import Lessons, is_false_alarm
 from .measures import measures_of
@@ -96,6 +96,6 @@ def _alerts(contract: Contract, batch: PastBatch, past: Past, lessons: Lessons, 
     }
     volume = None if batch.late else read_volume(batch.rows, past, contract, lessons)
     keys |= {"rows"} if volume and volume.severity == "high" else set()
-    for name, figures in read_metrics(profile.get("metrics", {}), past, contract, lessons).items():
-        keys |= {f"metric:{name}" for one in figures if one.reading and one.reading.score > 1}
+    for name, measured in profile.get("metrics", {}).items():
+        keys |= {f"metric:{name}" for one in read_figures(name, measured, past, contract, lessons) if one.is_odd}
     return any(bool(keys) if flag.rule == REPORTED_MISS else not keys.isdisjoint(flag.metrics) for flag in flags)

@@ -107,7 +107,8 @@ class Judgement:
         significance = np.abs(errors[-1]) / deviation / self.limits.thresholds[at]
         self.significance[at] = significance / self.widening[at]
         self._judge_together(at, z * (sound | (np.arange(len(z)) == len(z) - 1)[:, None]), (values - expected)[-1])
-        empty = at[self.limits.is_share[at] & (values[-1] == 0) & (expected[-1] > 0) & ~self.limits.tuned[at]]
+        excused = self.limits.tuned[at] | (rejected & sound & (values == 0)).any(axis=0)
+        empty = at[self.limits.is_share[at] & (values[-1] == 0) & (expected[-1] > 0) & ~excused]
         self.significance[empty] = np.maximum(self.significance[empty], self._emptied(empty))
 
     def _judge_together(self, at: np.ndarray, z: np.ndarray, shifts: np.ndarray) -> None:

@@ -5,6 +5,9 @@ from __future__ import annotations
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from itertools import pairwise
+from typing import Any
+
+import numpy as np
 
 from ...model.batch import Flag, PastBatch
 from ...model.cards import REPORTED_MISS
@@ -53,6 +56,11 @@ class Lessons:
         if named:
             nearest = max(named, key=named.__getitem__)
             self._tighter[nearest] = max(TIGHTEST, min(self._tighter.get(nearest, TIGHTER), MARGIN * named[nearest]))
+
+
+def on_size(factor: Any) -> Any:
+    """A factor on the significance that alerts, as one on the size. That widens more slowly, so large faults stay."""
+    return np.minimum(factor, np.sqrt(factor))
 
 
 def is_false_alarm(flag: Flag) -> bool:

@@ -10,7 +10,7 @@ import numpy as np
 
 from ...contract import Contract
 from ...contract.monitors import MetricName, MonitorSetting, tuning
-from .lessons import Lessons
+from .lessons import Lessons, on_size
 from .past import Past
 from .series import BIN_MASK, BROADER, VIEWS, Series, bin_id
 from .stacking import Stack
@@ -40,7 +40,8 @@ def setting_for(contract: Contract, series: Series) -> MonitorSetting:
     merged = {
         key: value for some in found[::-1] for one in some[::-1] for key, value in one if key in one.model_fields_set
     }
-    return MonitorSetting.model_construct(**merged | {"mute": any(all(one.mute for one in some) for some in found)})
+    merged["mute"] = any(all(one.mute for one in some) for some in found)
+    return MonitorSetting.model_construct(**merged)
 
 
 @cache
@@ -65,7 +66,7 @@ def read_limits(stack: Stack, contract: Contract, lessons: Lessons) -> Limits:
         for at, (name, column) in enumerate(stack.views):
             if key.startswith(start := f"{name}:{column}:"):
                 factors[(stack.owners == at) & (stack.ids & BIN_MASK == bin_id(key.removeprefix(start)))] *= factor
-    changes = np.array([fall, rise]) * np.minimum(factors, 1)
+    changes = np.array([fall, rise]) * on_size(factors)
     return Limits(thresholds, changes, factors, tuned > 0, noise, is_share > 0, is_size > 0)
 
 

@@ -12,8 +12,9 @@ from ...model.batch import Metric
 from ...model.findings import Finding
 from ..protocol import Context, Detector, State
 from . import bursts, categories, completeness, drift, duplicates, lost_rows, shifts, swaps, trends, units
-from .business import business, read_metrics
+from .business import business
 from .context import MonitorContext
+from .figures import read_figures
 from .fingerprints import fingerprint
 from .forest import isolation_forest
 from .judging import Judgement
@@ -80,7 +81,7 @@ class Monitors(Detector):
         volume = None if batch.late else read_volume(batch.rows, past, batch.contract, lessons)
         judgement = Judgement(measures, table, past, batch.contract, lessons, {*_CHARTED, *_OF_BATCH, "like_for_like"})
         case = MonitorContext(batch, table, sample.rows, profile, past, lessons, judgement, volume)
-        figures = read_metrics(batch.metrics, past, batch.contract, lessons)
+        figures = {name: read_figures(name, now, past, batch.contract, lessons) for name, now in batch.metrics.items()}
         if not still_learning(past.batches) and (table.columns or not batch.unwatched):
             for monitor in (*CAUSES, partial(business, figures=figures), *UNNAMED):
                 monitor(case)

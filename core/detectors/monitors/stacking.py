@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -100,8 +101,11 @@ def _tails(batches: Sequence[Measures], column: str, sizes: np.ndarray) -> list[
     if _wanders(earlier := sketches[have][:-1]):
         return []
     pooled, found = np.sort(earlier[::-1][:: 1 + len(earlier) // 20], axis=None), []
+    # Round edges read better, and are nobody's own value.
+    spread = pooled[len(pooled) * 3 // 4] - pooled[len(pooled) // 4]
+    places = 1 - math.floor(math.log10(spread)) if 1e-12 < spread < 1e15 else 12
     for name, quantiles in TAILS.items():
-        edges = pooled[(np.array(quantiles) * len(pooled)).astype(int)]
+        edges = np.round(pooled[(np.array(quantiles) * len(pooled)).astype(int)], places)
         series = [Series(name, column, value=f"{edge:.15g}") for edge in edges.tolist()]
         ids = view_id(name, column) + np.arange(len(edges))
         found.append((series, (ids, tail_shares(name, sketches, edges), (sizes * have)[:, None].repeat(len(edges), 1))))

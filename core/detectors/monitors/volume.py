@@ -14,7 +14,7 @@ from ...contract.monitors import tuning
 from ...model.batch import Flag
 from .baseline import deviations, forecast
 from .calendar import AROUND, month_turn
-from .lessons import Lessons
+from .lessons import Lessons, on_size
 from .measures import HISTORY_DEPTH
 from .occasions import Occasions
 from .past import FEWEST_POINTS, Past
@@ -75,7 +75,7 @@ def _read(rows: int, past: Past, contract: Contract, lessons: Lessons, with_late
 
     setting, factor = tuning(contract.monitors, "volume", "rows"), lessons.factor("rows")
     tuned = setting.threshold is not None or setting.min_change is not None
-    change = ROWS.view.fall * min(1, factor) if setting.min_change is None else setting.min_change
+    change = ROWS.view.fall * float(on_size(factor)) if setting.min_change is None else setting.min_change
     lasted = len(past.running("rows"))
     # A shift that began before a holiday is not the holiday's doing.
     down, up = (0.0, 0.0) if lasted and (past.now - past.on_time[-lasted].time).days > AROUND else occasions.leeway()

@@ -1,0 +1,111 @@
+"""Real life moves figures too. These are the reasons why a change with no known cause may be only worth a look."""
+
+from __future__ import annotations
+
+import string
+
+import numpy as np
+
+from ...model.findings import Severity
+from ...profiling.encoding import EncodedColumn
+from .context import STARK, MonitorContext
+from .judging import SIZEABLE, STRAYED
+from .readings import Reading
+from .segments import rows_in
+from .series import Series
+
+YOUNG = 14  # batches
+NEW_MIX = 0.15  # of the rows: a category that gains less is only worth a look, since new ones do come
+PRECEDENTS = 2  # earlier batches that went as far
+AS_VARIED = 0.85  # of the usual number of different values
+AS_WHOLE = 0.7  # of a segment's shift
+CLOCKS_CHANGE = (3, 4, 9, 10, 11)  # the months in which they do so, somewhere
+
+
+def grade(case: MonitorContext, reading: Reading) -> Severity | None:
+    """None for a change that is no news at all."""
+    column = case.table.columns[reading.series.column or ""]
+    if any(test(case, reading, column) for test in (_of_late_rows, _of_one_amount, _as_the_whole, _always_there)):
+        return None
+    if reading.tuned or reading.severity != "high":
+        return reading.severity
+    doubts = (_a_label, _a_newcomer, _seen_before, _at_an_odd_time, _newly_sorted, _gained_a_digit, _summer_time)
+    return "low" if any(doubt(case, reading, column) for doubt in doubts) else "high"
+
+
+def _of_late_rows(case: MonitorContext, reading: Reading, _: EncodedColumn) -> bool:
+    """They are no fair sample."""
+    return case.batch.late and reading.series.view.natural
+
+
+def _of_one_amount(case: MonitorContext, reading: Reading, column: EncodedColumn) -> bool:
+    """One among many may come or go."""
+    slight = not reading.tuned and abs(reading.change) < SIZEABLE
+    return reading.series.name == "share" and case.table.is_measure(column.name) and slight
+
+
+def _as_the_whole(case: MonitorContext, reading: Reading, column: EncodedColumn) -> bool:
+    """Where a whole column has moved, its segments have nothing to add."""
+    whole = case.read(Series("level", column.name)) if reading.series.name == "segment_level" else None
+    return whole is not None and whole.severity == "high" and whole.shift / reading.shift > AS_WHOLE
+
+
+def _always_there(case: MonitorContext, reading: Reading, column: EncodedColumn) -> bool:
+    """A value that is always common merely happens to be the batch's smallest or largest."""
+    if reading.series.name != "extreme":
+        return False
+    code = column.codes[rows_in(case.table, reading.series)][0]
+    share = case.read(Series("share", column.name, value=column.text(code)))
+    return share is not None and share.value <= 2 * share.expected
+
+
+def _a_label(case: MonitorContext, _: Reading, column: EncodedColumn) -> bool:
+    """A column with one value in each batch is most often a version, a season or a source."""
+    return len(column.counts) == 1 and all(one["distinct"] == 1 for one in case.past.usual(column.name, YOUNG))
+
+
+def _a_newcomer(_: MonitorContext, reading: Reading, __: EncodedColumn) -> bool:
+    return reading.series.name == "share" and abs(reading.change) < NEW_MIX and reading.value > 0
+
+
+def _seen_before(_: MonitorContext, reading: Reading, __: EncodedColumn) -> bool:
+    return reading.series.view.natural and reading.precedents >= PRECEDENTS
+
+
+def _at_an_odd_time(case: MonitorContext, reading: Reading, _: EncodedColumn) -> bool:
+    """A holiday, a rush, or a time that is new to the feed brings another mix of rows, but no new form."""
+    other_crowd = case.volume is not None and (not case.volume.familiar or case.volume.z >= STRAYED)
+    if not (case.days_from_special <= 1 or reading.points < YOUNG or other_crowd):
+        return False
+    if reading.series.view.natural:
+        return reading.significance < 2 * STARK
+    return reading.significance < STARK and reading.value * reading.most > 0
+
+
+def _newly_sorted(case: MonitorContext, reading: Reading, _: EncodedColumn) -> bool:
+    """Runs of one value come from a new order of the rows, if some column is grouped and as varied as ever."""
+    for runs in case.strayed("runs") if reading.series.name == "runs" else ():
+        column = case.table.columns[runs.series.column or ""]
+        usual = case.past.usual(column.name, YOUNG)
+        if usual and np.count_nonzero(np.diff(column.codes)) <= len(column.counts):
+            alike = usual[np.argmin([abs(one["present"] - column.present) for one in usual])]
+            growth = (column.present / alike["present"]) ** (alike["distinct"] / alike["present"])
+            if len(column.counts) >= AS_VARIED * alike["distinct"] * growth:
+                return True
+    return False
+
+
+def _gained_a_digit(case: MonitorContext, reading: Reading, column: EncodedColumn) -> bool:
+    """As R9999 does when it becomes R10000."""
+    if reading.series.name not in ("at_length", "length") or case.changes("opening", column=column.name):
+        return False
+    longest = max(column.values[:: 1 + len(column.values) // 100], key=len)
+    return bool(longest[len(longest.rstrip(string.digits)) :].startswith("10"))
+
+
+def _summer_time(case: MonitorContext, reading: Reading, column: EncodedColumn) -> bool:
+    """Times in UTC move by an hour when the clocks change."""
+    if not case.is_timed(reading.series) or case.batch.time.month not in CLOCKS_CHANGE:
+        return False
+    ends = filter(None, (case.read(Series(name, column.name)) for name in ("earliest", "nearly_latest")))
+    return max((round(abs(end.shift)) for end in ends), default=0) == 1

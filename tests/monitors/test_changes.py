@@ -1,0 +1,87 @@
+"""Changes that no cause is named for, and what their cards say."""
+
+import re
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from tests.monitors.feed import Feed, alerts, causes
+from tests.monitors.payments import changed, on, payments, some
+from tests.monitors.shapes import SETTINGS, SHAPES
+
+TODAY = payments(36)
+CHANGES = {
+    "prefixed": ("card", lambda f: changed(f, "card", "X-" + f.card, some(f, 0.3)), 'card start with "X-C"; none did'),
+    "suffixed": ("shop", lambda f: changed(f, "shop", f.shop + " (old)", some(f, 0.5)), 'end with " (old)"'),
+    "hashed": ("shop", lambda f: f.assign(shop=[f"{n * 2654435761:x}" for n in f.index + 9]), "none did before"),
+    "capped": ("amount", lambda f: f.assign(amount=f.amount.clip(upper=100)), "have amount = 100; none did before"),
+    "rounded": ("amount", lambda f: f.assign(amount=f.amount.round()), "are whole numbers"),
+    "negated": ("amount", lambda f: changed(f, "amount", -f.amount, some(f, 0.2)), "are negative; none were before"),
+    "filtered": ("amount", lambda f: f[f.amount < 120], "None of the rows have amount above"),
+    "carried on": ("card", lambda f: f.assign(card=f.card.mask(some(f, 0.4)).ffill()), "same card as the row before"),
+    "a shifted clock": ("paid_at", lambda f: f.assign(paid_at=f.paid_at - pd.Timedelta(hours=5)), "paid_at before 08:"),
+    "fanned out": ("card", lambda f: pd.concat([f, f[::5].assign(card=f.card.str[:-1] + "0")]), "everything but card"),
+}
+
+
+@pytest.mark.parametrize("name", CHANGES)
+def test_a_change_with_no_known_cause_is_told_in_words_with_no_fix(feed, name):
+    column, damage, words = CHANGES[name]
+    (finding,) = alerts(feed.send(on(36), damage(TODAY)))
+    assert (finding.cause, finding.repair) == ("other", None)
+    assert column in finding.columns and column in finding.title
+    assert words in " ".join([finding.reason, *finding.evidence["points"]])
+    assert not re.search(r"\d%", finding.title)
+    charted = feed.metric(finding.evidence["metric"])
+    assert not charted.low <= charted.value <= charted.high
+    assert not alerts(feed.send(on(37), payments(37)))
+
+
+def test_a_card_names_the_segment_and_shows_changed_rows_beside_ordinary_ones(feed):
+    rows = (TODAY.channel == "mobile").to_numpy()
+    (finding,) = alerts(feed.send(on(36), changed(TODAY, "card", "X-" + TODAY.card, rows)))
+    assert finding.title.endswith("only where channel = mobile")
+    examples = {name: rows[np.array(numbers) - 1] for name, numbers in finding.evidence["examples"].items()}
+    assert examples["changed"].all() and not examples["ordinary"].any()
+    assert finding.count == pytest.approx(rows.sum(), abs=3)
+
+
+def test_scattered_amounts_in_cents_are_repaired(feed):
+    (finding,) = alerts(feed.send(on(36), changed(TODAY, "tip", TODAY.tip * 1000, some(TODAY, 0.1))))
+    assert finding.cause == "unit_change"
+    assert feed.repaired(finding.repair).tip.tolist() == TODAY.tip.tolist()
+
+
+def test_a_factor_that_is_wrong_for_some_rows_is_no_fix(feed):
+    (finding,) = alerts(feed.send(on(36), changed(TODAY, "amount", TODAY.amount * 100, some(TODAY, 0.8))))
+    assert finding.repair is None or feed.repaired(finding.repair).amount.tolist() == TODAY.amount.tolist()
+
+
+def test_a_new_value_is_not_a_recoding_of_an_old_one(feed):
+    findings = feed.send(on(36), changed(TODAY, "channel", "web+", some(TODAY, 0.08)))
+    assert [(finding.severity, finding.repair) for finding in findings] == [("low", None)]
+
+
+def test_a_file_in_another_order_is_no_alert(feed):
+    assert not alerts(feed.send(on(36), TODAY.sort_values("shop")))
+
+
+def test_one_large_customer_is_worth_a_look_and_no_alert():
+    def day(offset, burst):
+        frame = payments(offset)
+        rows = some(frame, burst)
+        return changed(changed(frame, "card", f"C{offset:07}", rows), "shop", "Oak A", rows).drop(columns="till")
+
+    feed = Feed()
+    for offset in range(22):
+        feed.send(on(offset), day(offset, 0.04))
+    findings = feed.send(on(22), day(22, 0.3))
+    assert [(finding.severity, finding.variant) for finding in findings] == [("low", "burst")]
+
+
+@pytest.mark.parametrize("shape", ["tiny", "hourly", "weekly", "growing", "panel", "snapshot"])
+def test_an_ordinary_feed_of_any_shape_raises_no_alert(shape):
+    feed = Feed(**SETTINGS.get(shape, {}))
+    for number in range(40):
+        assert not causes(feed.send(*SHAPES[shape](number, np.random.default_rng([2, number])))), number
