@@ -21,6 +21,20 @@ def test_a_count_of_zero_is_no_key():
     assert fixes_of({"country": countries, "recovered": list(map(str, recovered))}) == {}
 
 
+def test_a_count_that_is_mostly_zero_may_be_more():
+    table = {
+        "country": ["US"] * 900 + [f"Land {n}" for n in range(100)],
+        "recovered": ["0"] * 900 + [str(n + 1) for n in range(100)],
+    }
+    table["recovered"][0] = "58545"
+    assert fixes_of(table) == {}
+
+
+def test_a_name_may_belong_in_two_columns():
+    states, countries = ["Georgia", "Texas", "Ohio"] * 100, ["France", "Spain", "Georgia", "Peru"]
+    assert fixes_of({"state": states + [None] * 4, "country": ["US"] * 300 + countries}) == {}
+
+
 def test_a_stated_measure_is_no_key():
     table = {name: orders()[name] for name in ("zip", "state")}
     table["state"][7] = None

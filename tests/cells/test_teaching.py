@@ -92,10 +92,10 @@ def test_rows_beyond_the_sample_teach_and_are_judged(monkeypatch):
 
 
 def test_a_sensitive_columns_values_stay_out_of_the_model():
-    table = {"name": [f"Person {n}" + " ***" * (n % 4 == 0) for n in range(100)]}
+    table = {"name": [f"Person {n}" if n % 4 else f"Persn {n}" for n in range(100)]}
     labels = [Label(n + 1, "name", n % 4 == 0, True, f"Person {n}") for n in range(20)]
-    assert "Person" in json.dumps(taught(table, labels).taught)
-    assert "Person" not in json.dumps(taught(table, labels, "columns: {name: {sensitive: true}}").taught)
+    assert "Pers" in json.dumps(taught(table, labels).taught)
+    assert "Pers" not in json.dumps(taught(table, labels, "columns: {name: {sensitive: true}}").taught)
 
 
 def test_no_labels_teach_nothing():

@@ -12,6 +12,7 @@ from .blanks import blanks_are_normal
 from .corrected_column import CorrectedColumn
 from .differences import is_damaged, is_honest_neighbour, is_power_of_ten_apart
 from .majority import Link
+from .shapes import tidy
 from .subgroups import of_one_kind
 from .verdicts import RIGHT, Fault, Verdict
 
@@ -89,6 +90,8 @@ class MajorityVote:
         if standing < 0:
             return None  # a row that differs in several cells has another key, or is another thing of the same name
         text, usual = column.field.cell(position), column.shown(winner)
+        if column.field.column.kind in NUMBERS and own != MISSING and tidy(usual) == "0":
+            return None  # a count that is mostly 0 need not stay so
         plain = column.fix(own), column.fix(winner)
         damaged = (
             text is not None and (own == MISSING or column.counts[own] <= 3) and is_damaged(column.field, text, usual)

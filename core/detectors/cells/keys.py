@@ -5,6 +5,7 @@ import re
 import numpy as np
 
 from ...profiling.encoding import MISSING
+from .blanks import blanks_are_normal
 from .table import Field
 from .verdicts import RIGHT, Fault, Marks, Verdict
 
@@ -28,7 +29,8 @@ def mark_repeated_keys(sheet: list[Marks]) -> None:
     if len(clashes) <= TOLERANCE / 4 * len(codes) and same[:, ~copies].sum() <= 0.5 * same[:, ~copies].size:
         marks.mark(clashes, Verdict(Fault.repeated_key, "an earlier row has it, and nearly all others are unique"))
     blank = np.flatnonzero((codes == MISSING) & (marks.cells == RIGHT))
-    marks.mark(blank, Verdict(Fault.unexpected_blank, "this column identifies the rows"))
+    if len(blank) and not blanks_are_normal(marks.field, [one.field for one in sheet]):
+        marks.mark(blank, Verdict(Fault.unexpected_blank, "this column identifies the rows"))
 
 
 def _is_row_key(field: Field) -> bool:

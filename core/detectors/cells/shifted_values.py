@@ -66,6 +66,10 @@ def _misplaced(belongs_in: Field, found_in: Field) -> np.ndarray:
         if belongs_in.form_tally[form] >= 0.3 * belongs_in.filled and _is_telling(form, found_in)
     }
     shared = set() if belongs_in.is_regular else _values_of(belongs_in, found_in)
+    if shared and (blank := belongs_in.codes == MISSING).any():
+        # Where other rows are blank there too, a shared value proves nothing: Georgia is a state and a country.
+        is_shared = np.array([*(value in shared for value in found_in.texts), False])[found_in.codes]
+        shared = shared if 2 * is_shared[blank].sum() >= blank.sum() or not is_shared[blank].any() else set()
     if not forms and not shared:
         return np.zeros(len(found_in.codes), bool)
     foreign = [
