@@ -81,6 +81,14 @@ def test_new_rows_that_resemble_earlier_ones_raise_no_question(workspace, header
     assert (len(workspace.rows("d")), questions(data)) == (80, [])
 
 
+@pytest.mark.parametrize("sizes", [(30, 900), (900, 30)])
+def test_rows_that_a_much_larger_batch_has_by_chance_raise_no_question(workspace, sizes):
+    data, rng = Dataset(workspace), random.Random(2)
+    for size in sizes:
+        data.scan(table("till,amount", lambda _: f"{rng.choice('AB')},{rng.randrange(300) / 10}", range(size)))
+    assert questions(data) == []
+
+
 @pytest.mark.parametrize("load", ["upsert", "append"])
 def test_a_key_is_one_key_as_a_date_and_as_a_time(workspace, load):
     data = Dataset(workspace, f"load: {load}\nkey: [k]\ntimezone: Europe/Paris")

@@ -13,12 +13,13 @@ from ..model.batch import Metric
 from ..model.findings import Draft
 from ..model.results import ScanResult
 from ..sources import Source, describe_columns
+from ..store.batch_facts import save_metrics
 from ..store.batches import BatchSchema, StoredBatch, load_batches, save_batch
 from ..store.bronze import Staged
 from ..store.card_state import cards_of_batches, open_gap_cards, refresh_cards
 from ..store.card_writer import file_drafts, holds
 from ..store.contracts import contract_in_force, contract_versions, save_contract
-from ..store.database import Store, insert, next_id
+from ..store.database import Store, next_id
 from ..store.history import HistoryReader, latest_decision
 from ..store.key_index import KeyIndex
 from ..triage import rows_of
@@ -145,7 +146,7 @@ class Recorder:
         if measured.profile:  # there is none if the monitors failed
             layout = {"roles": examined.roles, "shape": examined.shape}
             self.past.save_profile(db, batch.id, measured.profile | {"failures": counts, "layout": layout})
-        insert(db, "metrics", [{"batch": batch.id} | vars(one) for one in [*measured.metrics, *failures]])
+        save_metrics(db, batch.id, [*measured.metrics, *failures])
 
     def _contract_version(self, db: Connection) -> int:
         """An edit that is saved during the scan is not overwritten by it."""

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from ..engine.execution import collect, materialize, repartition
+from ..engine.execution import collect, materialize, repartition, totals
 from ..engine.sql import BATCH, ROW, sampled, scalar
 from ..formatting import listed
 from ..model.findings import Finding, anomaly_table
@@ -112,13 +112,14 @@ class Overlap:
                 old.row AS first_row, old.batch AS first_batch
             FROM (SELECT *, {copy} FROM {new}) new JOIN {earlier} old USING (key, copy)"""
         table = materialize(con, f"FROM {collect(con, matched)}")
-        tally = f"SELECT count(*), count_if(copy = 1), count_if(row = first_row), count_if(copy = 2) FROM {table}"
-        ((count, distinct, in_place, recurring),) = con.execute(tally).fetchall()
-        if count <= self._enough:
+        tally = f"SELECT count(*), count_if(copy = 1), count_if(row = first_row) FROM {table}"
+        ((count, distinct, in_place),) = con.execute(tally).fetchall()
+        if count <= self._enough or distinct < FEWEST_REPEATS:
             return None
         # Where rows repeat by nature, as in a table of a few categories, only the same rows in the same order tell.
-        in_order = not by_key and in_place >= ALL_DIFFERENT * count and recurring >= FEWEST_REPEATS
-        if distinct < ALL_DIFFERENT * count and not in_order:
+        in_order = not by_key and in_place >= ALL_DIFFERENT * count
+        sizes = (totals(con, ["count(DISTINCT (batch, key))", "count(*)"], side) for side in (new, old))
+        if not in_order and any(different < ALL_DIFFERENT * rows for different, rows in sizes):
             return None
         found = con.sql(f"""SELECT row, value, if(exact, 'drop', NULL) AS action, if(exact, 1.0, NULL) AS confidence,
                 'row ' || first_row || ' of batch ' || first_batch

@@ -6,8 +6,13 @@ from datetime import UTC, datetime
 from typing import Any
 
 from ..engine.sql import Connection, literal, literals
+from ..model.batch import Metric
 from .bronze import Staged
-from .database import equal, records
+from .database import equal, insert, records
+
+
+def save_metrics(db: Connection, batch: int, metrics: Sequence[Metric]) -> None:
+    insert(db, "metrics", [{"batch": batch} | vars(one) for one in metrics])
 
 
 def pruned_digests(db: Connection, dataset: str) -> dict[int, int]:
