@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ..errors import SourceError
-from ..store.database import Store, insert
+from ..store.database import Store
+from ..store.positions import flow_files, save_flow_file
 
 UNFINISHED = (".tmp", ".part", ".partial", ".crdownload", ".filepart")
 
@@ -22,7 +23,7 @@ def new_files(store: Store, folder: Path, pattern: str, quiet_seconds: float) ->
     if not folder.is_dir():
         raise SourceError(f"There is no folder {folder}. Check its path.")
     with store.session() as db:
-        scanned = {ArrivedFile(*row) for row in db.execute("SELECT path, size, modified FROM scanned_files").fetchall()}
+        scanned = {ArrivedFile(*row) for row in flow_files(db)}
     found = []
     for path in sorted(folder.resolve().glob(pattern)):
         if path.is_file() and not path.name.startswith((".", "_", "~$")) and path.suffix not in UNFINISHED:
@@ -34,4 +35,4 @@ def new_files(store: Store, folder: Path, pattern: str, quiet_seconds: float) ->
 
 def mark_scanned(store: Store, file: ArrivedFile) -> None:
     with store.transaction() as db:
-        insert(db, "scanned_files", [vars(file)])
+        save_flow_file(db, file.path, file.size, file.modified)

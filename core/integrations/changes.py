@@ -4,12 +4,13 @@ from pathlib import Path
 
 from ..contract import name_key
 from ..engine.execution import repartition, stream
-from ..engine.sql import BATCH, ROW, Connection, column_types, connect, free_name, ident, literal, scalar
+from ..engine.sql import BATCH, ROW, Connection, column_types, connect, free_name, ident
 from ..errors import WinnowError
 from ..sources import common_type
 from ..store.contracts import current_contract
 from ..store.database import Store, revision
 from ..store.layers import LayerRows, Layers
+from ..store.runs import latest_revision
 from ..writers import write_table
 
 _OWN = ("winnow_change", "winnow_batch", "winnow_row")
@@ -17,10 +18,9 @@ _OWN = ("winnow_change", "winnow_batch", "winnow_row")
 
 def last_change(store: Store, dataset: str) -> int:
     """The latest revision that can have moved any of the dataset's rows."""
-    tables = " UNION ALL ".join(f"SELECT dataset, revision FROM {one}" for one in ("batches", "findings", "decisions"))
     with store.session() as db:
         current_contract(db, dataset)
-        return scalar(db, f"SELECT coalesce(max(revision), 0) FROM ({tables}) WHERE dataset = {literal(dataset)}")
+        return latest_revision(db, dataset)
 
 
 def write_changes(store: Store, dataset: str, layer: str, since: int, to: Path, raw: bool) -> tuple[int, int]:

@@ -12,6 +12,7 @@ from ..store.card_state import refresh_cards
 from ..store.card_writer import file_drafts
 from ..store.decisions import close_findings
 from ..store.outbox import queue_alerts
+from ..store.runs import open_failures
 
 Rule = Literal["source_failed", "publish_failed"]
 _WORDS: dict[Rule, tuple[str, str]] = {
@@ -36,8 +37,7 @@ def follow_failure(db: Connection, dataset: str, rule: Rule, before: str | None,
     """Call it in a transaction, with the last error and this one. A card that was dismissed is not raised again."""
     if not (before or error):
         return []
-    query = "SELECT id, card FROM findings WHERE dataset = ? AND rule = ? AND status = 'open'"
-    still_open = dict(db.execute(query, [dataset, rule]).fetchall())
+    still_open = open_failures(db, dataset, rule)
     if not error:
         if still_open:
             close_findings(db, dataset, list(still_open), "It works again.")

@@ -24,7 +24,8 @@ from ..pipeline.request import ScanRequest
 from ..sources.source import Opener
 from ..store.batches import load_batches
 from ..store.contracts import contract_in_force
-from ..store.database import Store, digest, insert
+from ..store.database import Store, digest
+from ..store.positions import TopicKey, offsets_of, save_offsets
 from . import kafka
 from .announcing import scan_and_announce
 from .messages import Pending
@@ -40,7 +41,6 @@ _SETTINGS = {
     "group.protocol": "classic",  # it never joins the group, and only this protocol takes the next setting
     "session.timeout.ms": kafka.TIMEOUT * 1000,  # how long closing waits for a broker that is gone
 }
-_OURS = "offsets WHERE dataset = $dataset AND cluster = $cluster AND topic = $topic"
 
 
 @dataclass
@@ -148,11 +148,10 @@ class Stream:
             raise OutageError(f"Kafka cannot be reached: {cause}. Check the {kafka.PREFIX} variables.") from None
         if refusal := cluster.topics[self.topic].error:
             raise OutageError(f"Cannot read {self.topic}: {refusal.str()}. Check its name.")
-        self._key = {"dataset": self.dataset, "cluster": cluster.cluster_id or "", "topic": self.topic}
+        self._key = TopicKey(self.dataset, cluster.cluster_id or "", self.topic)
         if new := cluster.topics[self.topic].partitions.keys() - self._next.keys():
             with self.store.session() as db:
-                found = db.execute(f"SELECT partition, next, last_message FROM {_OURS}", self._key).fetchall()
-            stored = {partition: (offset, last) for partition, offset, last in found}
+                stored = offsets_of(db, self._key)
             for partition in sorted(new):
                 self._next[partition], self._last[partition] = stored.get(partition, (library.OFFSET_BEGINNING, None))
                 if partition in stored:
@@ -179,11 +178,7 @@ class Stream:
         offsets = {partition: offset for partition, offset in self._next.items() if offset >= 0}
 
         def keep_offsets(db: Connection, result: ScanResult) -> None:
-            db.execute(f"DELETE FROM {_OURS}", self._key)
-            lines = [
-                {"partition": one, "next": offsets[one], "last_message": _digest(self._last[one])} for one in offsets
-            ]
-            insert(db, "offsets", [self._key | line for line in lines])
+            save_offsets(db, self._key, {one: (offsets[one], _digest(self._last[one])) for one in offsets})
 
         self._warn_of_tombstones(pending)
         broker = os.environ[f"{kafka.PREFIX}BOOTSTRAP_SERVERS"].split(",")[0]

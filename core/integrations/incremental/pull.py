@@ -57,6 +57,7 @@ class Pull:
         primary = {name_key(name) for name in self.selection.primary_key(self.reader)}
         self._mirrors = bool(primary) and primary == {name_key(name) for name in self._key}
         self.mark: Mark | None = self.last.mark
+        self.total = self.reader.count(self._relation) if self.mark else 0
         window = self._window()
         changes = self._read(window)
         if window is None:
@@ -72,14 +73,14 @@ class Pull:
             changes.deleted = self._deleted(changes.source)
         if column := self._mark_column(changes.source):
             self.mark = column.moved(self.last.mark, changes.new, missed)
-            if self.mark:
-                self.mark.window(self.selection.overlap)  # a wrong overlap is refused now, not on the next run
+            if self.mark and self.mark.kind == column.kind and (coming := self._window()):
+                # What the next pull will find if nothing changes, so that it can stop at once.
+                self.digest = content_digest(self.con, changes.source, self.contract, coming.sql)
         return changes
 
     def _window(self) -> Window | None:
-        if not self.mark:
-            return None
-        window, self.total = self.mark.window(self.selection.overlap), self.reader.count(self._relation)
+        """A wrong overlap is refused as soon as there is a mark."""
+        window = self.mark.window(self.selection.overlap) if self.mark else None
         return None if self._mirrors and self.total <= READ_WHOLE else window
 
     def _read(self, window: Window | None, columns: Sequence[str] = ()) -> Changes:

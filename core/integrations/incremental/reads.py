@@ -4,33 +4,27 @@ import hashlib
 from collections.abc import Sequence
 
 from ...contract import Contract
-from ...engine.sql import Connection, ident, literal, scalar
+from ...engine.sql import Connection, ident
 from ...sources import Source
 from ...sources.databases.selection import Selection
 from ...store.batches import StoredBatch, load_batches
-from ...store.database import Store, digest, insert
+from ...store.database import Store, digest
+from ...store.positions import TableKey, batch_sources, last_table_read, save_table_read, watermarks_of
 from .marks import Mark
-
-_OURS = "WHERE dataset = $dataset AND origin = $origin"
 
 
 class LastRead:
     def __init__(self, store: Store, dataset: str, selection: Selection) -> None:
         self.store, self._dataset, self._label = store, dataset, selection.label
         origin = (selection.database.label, selection.table, selection.query, str(selection.watermark))
-        self._key = {"dataset": dataset, "origin": hashlib.sha256(repr(origin).encode()).hexdigest()}
+        self._key = TableKey(dataset, hashlib.sha256(repr(origin).encode()).hexdigest())
         with store.session() as db:
-            marks = db.execute(
-                f"SELECT name, kind, value, highest, batch FROM watermarks {_OURS} ORDER BY rowid", self._key
-            ).fetchall()
-            reads = db.execute(f"SELECT rows, digest, batch FROM table_reads {_OURS}", self._key).fetchall()
-            self.sources = dict(
-                db.execute(f"SELECT id, source FROM batches WHERE dataset = {literal(dataset)}").fetchall()
-            )
+            marks, read = watermarks_of(db, self._key), last_table_read(db, self._key)
+            self.sources = batch_sources(db, dataset)
         self._marks = [(Mark(*facts), batch) for *facts, batch in marks]
         self.mark = self._marks[-1][0] if marks else None
-        self.rows, self._digest, batch = reads[0] if reads else (0, None, None)
-        self.is_first = not (marks or reads)
+        self.rows, self._digest, batch = read or (0, None, None)
+        self.is_first = not (marks or read)
         self.is_current = batch == max(self.sources, default=0)  # no crash or other scan has come since
         self._batches: list[StoredBatch] | None = None
 
@@ -66,17 +60,12 @@ class LastRead:
 
     def follow(self, db: Connection, rows: int, content: str, mark: Mark | None) -> None:
         """Records the next read, once its rows are stored."""
-        newest = {
-            "batch": scalar(db, f"SELECT coalesce(max(id), 0) FROM batches WHERE dataset = {literal(self._dataset)}")
-        }
-        db.execute(f"DELETE FROM table_reads {_OURS}", self._key)
-        insert(db, "table_reads", [self._key | newest | {"rows": rows, "digest": content}])
-        if mark and mark != self.mark:
-            insert(db, "watermarks", [self._key | newest | vars(mark)])
+        save_table_read(db, self._key, rows, content, vars(mark) if mark and mark != self.mark else None)
 
 
-def content_digest(con: Connection, source: Source, contract: Contract) -> str:
+def content_digest(con: Connection, source: Source, contract: Contract, where: str = "true") -> str:
     """Of some rows in any order, and of the settings that say what to make of them."""
     cells = ", ".join(map(ident, source.columns))
-    rows = con.execute(f"SELECT count(*), sum(hash(hash({cells})::VARCHAR)) FROM {source.relation}").fetchall()
+    totals = f"SELECT count(*), sum(hash(hash({cells})::VARCHAR)) FROM {source.relation} WHERE {where}"
+    rows = con.execute(totals).fetchall()
     return digest((rows, source.columns, contract.load, contract.key))

@@ -5,10 +5,10 @@ from dataclasses import dataclass, field
 from datetime import timedelta
 
 from ...contract import Contract
-from ...engine.sql import Connection, connect, literal
+from ...engine.sql import connect
 from ...store.contracts import current_contract, dataset_zones
-from ...store.database import Store, digest, insert, records, stored_time
-from ..changes import last_change
+from ...store.database import Store, digest, stored_time
+from ...store.runs import Publication, history_digest, latest_revision, publications, save_publication
 from ..failures import follow_failure, message_of
 from ..places import fit_to_store
 
@@ -28,47 +28,28 @@ def publish(store: Store, dataset: str, thorough: bool = True) -> Published:
         with store.session() as db:
             if dataset not in dataset_zones(db):
                 return Published()  # it was renamed or deleted while this waited
-            contract, revision = current_contract(db, dataset), last_change(store, dataset)
-            state = f"{revision}:{_history(db, dataset, contract)}"
-            last = next(iter(records(db, "FROM publications WHERE dataset = ?", [dataset])), None)
-        if not contract.publish:
-            return Published()
-        if (
-            last
-            and not thorough
-            and (stored_time() - last["tried_at"] < RETRY if last["error"] else last["state"] == state)
-        ):
+            contract, last = current_contract(db, dataset), publications(db).get(dataset)
+            state = f"{latest_revision(db, dataset)}:{digest((history_digest(db, dataset), contract.text))}"
+        if not contract.publish or (last and not thorough and _can_wait(last, state)):
             return Published()
         if last is None:  # the mark is stored first, so that a table that bears it is known after any crash
-            last = {
-                "dataset": dataset,
-                "owner": uuid.uuid4().hex,
-                "state": None,
-                "tried_at": stored_time(),
-                "error": None,
-            }
             with store.transaction() as db:
-                insert(db, "publications", [last])
+                save_publication(db, last := Publication(dataset, uuid.uuid4().hex, stored_time()))
         rows = error = None
         try:
-            rows = _publish(store, dataset, contract, last["owner"], last["state"], state)
+            rows = _publish(store, dataset, contract, last.owner, last.state, state)
         except Exception as failure:
             error = message_of(failure)
-        if not (error or last["error"]) and state == last["state"]:
+        if not (error or last.error) and state == last.state:
             return Published(rows)
         shown = error and fit_to_store(error, contract, contract.publish)
         with store.transaction() as db:
-            facts = [last["state"] if error else state, stored_time(), shown, dataset]
-            db.execute("UPDATE publications SET state = ?, tried_at = ?, error = ? WHERE dataset = ?", facts)
-            return Published(rows, error, follow_failure(db, dataset, "publish_failed", last["error"], shown))
+            save_publication(db, Publication(dataset, last.owner, stored_time(), last.state if error else state, shown))
+            return Published(rows, error, follow_failure(db, dataset, "publish_failed", last.error, shown))
 
 
-def _history(db: Connection, dataset: str, contract: Contract) -> str:
-    """What else gold depends on. A workspace that is restored from a backup uses its revisions a second time."""
-    ours = f"WHERE dataset = {literal(dataset)}"
-    facts = db.execute(f"""SELECT max(scanned_at), count(kept), (SELECT max(decided_at) FROM decisions {ours})
-        FROM batches {ours}""").fetchall()
-    return digest((facts, contract.text))
+def _can_wait(last: Publication, state: str) -> bool:
+    return stored_time() - last.tried_at < RETRY if last.error else last.state == state
 
 
 def _publish(store: Store, dataset: str, contract: Contract, owner: str, agreed: str | None, state: str) -> int | None:

@@ -13,7 +13,8 @@ from ...formatting import counted
 from ...model.results import ScanResult
 from ...pipeline.dated_names import stamp_in
 from ...pipeline.request import ScanRequest
-from ...store.database import Store, insert
+from ...store.database import Store
+from ...store.positions import save_source_files, source_files
 from ..announcing import scan_and_announce
 from ..places import Place
 from .folders import DATE, File, Folder, is_in_family
@@ -26,7 +27,7 @@ def scan_files(store: Store, dataset: str, contract: Contract, who: str, force: 
     assert contract.source
     folder, pattern = Folder(Place.of(contract, contract.source)), contract.source.files
     with store.session() as db:
-        known = dict(db.execute("SELECT path, version FROM source_files WHERE dataset = ?", [dataset]).fetchall())
+        known = source_files(db, dataset)
     files, growing = _settled(folder, pattern)
     # Dated files are often moved away once they are loaded.
     if not files and not (known and DATE in (pattern or "")):
@@ -48,11 +49,7 @@ def scan_files(store: Store, dataset: str, contract: Contract, who: str, force: 
             failures.append(str(error) if group[0].path.rpartition("/")[2] in str(error) else f"{label}: {error}")
             continue
         with store.transaction() as db:
-            paths = [*gone, *(one.path for one in group)]
-            db.execute("DELETE FROM source_files WHERE dataset = ? AND path IN ?", [dataset, paths])
-            insert(
-                db, "source_files", [{"dataset": dataset, "path": one.path, "version": one.version} for one in group]
-            )
+            save_source_files(db, dataset, {one.path: one.version for one in group}, gone)
     if failures:
         others = f" {counted(len(failures) - 1, 'other file')} failed too." if failures[1:] else ""
         raise SourceError(failures[0] + others)

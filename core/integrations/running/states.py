@@ -5,7 +5,8 @@ from datetime import UTC, datetime, timedelta
 
 from ...contract import Contract
 from ...engine.sql import Connection
-from ...store.database import digest, insert, records, stored_time
+from ...store.database import digest, stored_time
+from ...store.runs import SourceRun, publications, save_source_run, source_runs
 from ..failures import follow_failure
 from ..timetable import Timetable
 
@@ -30,23 +31,34 @@ class SourceState:
 
 
 def source_states(db: Connection, contracts: dict[str, Contract]) -> dict[str, SourceState]:
-    runs = {one["dataset"]: one for one in records(db, "FROM source_runs")}
-    unpublished = dict(db.execute("SELECT dataset, error FROM publications").fetchall())
-    states = {}
-    for name, contract in contracts.items():
-        if not (source := contract.source):
-            continue
-        run, timetable = runs.get(name, {}), Timetable.of(contract)
-        ran, succeeded = (run.get(one) and run[one].replace(tzinfo=UTC) for one in ("ran_at", "succeeded_at"))
-        due = timetable.after(ran) if ran and run["settings"] == _settings(contract) else None
-        due = min(due, ran + RETRY) if due and ran and run["error"] else due
-        ran, succeeded, due = (one and one.astimezone(contract.zone) for one in (ran, succeeded, due))
-        reads = "a query" if source.query else source.table or source.files
-        states[name] = SourceState(
-            name, source.connection, reads, timetable.schedule, ran, succeeded, due, run.get("rows", 0),
-            run.get("error"), contract.publish is not None, unpublished.get(name) if contract.publish else None,
-        )  # fmt: skip
-    return states
+    runs, errors = source_runs(db), {name: one.error for name, one in publications(db).items()}
+    return {name: _state(name, one, runs.get(name), errors.get(name)) for name, one in contracts.items() if one.source}
+
+
+def _state(name: str, contract: Contract, run: SourceRun | None, publish_error: str | None) -> SourceState:
+    source, timetable = contract.source, Timetable.of(contract)
+    assert source
+
+    def local(moment: datetime | None) -> datetime | None:
+        return moment and moment.replace(tzinfo=UTC).astimezone(contract.zone)
+
+    due = None
+    if run and run.settings == _settings(contract):
+        due = timetable.after(ran := run.ran_at.replace(tzinfo=UTC))
+        due = min(due, ran + RETRY) if run.error else due
+    return SourceState(
+        dataset=name,
+        connection=source.connection,
+        reads="a query" if source.query else source.table or source.files,
+        schedule=timetable.schedule,
+        last_run=local(run.ran_at) if run else None,
+        last_success=local(run.succeeded_at) if run else None,
+        next_run=local(due),
+        rows=run.rows if run else 0,
+        error=run.error if run else None,
+        publishes=contract.publish is not None,
+        publish_error=publish_error if contract.publish else None,
+    )
 
 
 def record_run(
@@ -54,10 +66,8 @@ def record_run(
 ) -> list[int]:
     """Returns the card that tells of a failure."""
     succeeded = state.last_success if error else started
-    db.execute("DELETE FROM source_runs WHERE dataset = ?", [state.dataset])
-    times = {"ran_at": stored_time(started), "succeeded_at": succeeded and stored_time(succeeded)}
-    facts = {"dataset": state.dataset, "settings": _settings(contract), "rows": rows, "error": error}
-    insert(db, "source_runs", [facts | times])
+    times = stored_time(started), succeeded and stored_time(succeeded)
+    save_source_run(db, SourceRun(state.dataset, _settings(contract), *times, rows, error))
     return follow_failure(db, state.dataset, "source_failed", state.error, error)
 
 

@@ -19,7 +19,7 @@ REFRESH_BUSY, REFRESH_IDLE = 2, 30  # seconds
 _STYLE = """<style>
 .w .source { display: grid; grid-template-columns: repeat(auto-fit, minmax(15rem, 1fr)); gap: 0.4rem 1.2rem; }
 [class*="st-key-panel_source_"] { padding-block: 0.6rem; }
-[data-testid="stLayoutWrapper"]:has(> [class*="st-key-summary_"]) { min-width: 15rem; }
+[data-testid="stLayoutWrapper"]:has(> [class*="st-key-summary_"]) { min-width: min(100%, 30rem); }
 </style>"""
 
 
