@@ -133,7 +133,7 @@ def _reasons(findings: Sequence[dict[str, Any]]) -> list[str]:
 
 def _records(rows: CardRows, reader: CellReader, limit: int, offset: int) -> list[Record]:
     page = rows.page(limit, offset)
-    anomalies, cells = rows.anomalies(page), reader.cells(page)
+    anomalies, cells = rows.anomalies(page), reader.cells(page, ask_cluster=True)
     applied = None if rows.card.status == "open" else rows.values_set(page)
     peers = {one["id"]: one["evidence"].get("peers", ()) for one in rows.findings}
     records, originals = [], {}

@@ -6,10 +6,9 @@ from dataclasses import asdict, dataclass, replace
 from datetime import UTC, datetime
 from typing import TYPE_CHECKING
 
-from ..engine.sql import Connection, scalar
+from ..engine.sql import Connection
 from ..model.cards import Change, Decision, RowId
-from ..store.database import equal
-from ..store.decisions import changed_values, decided_places, list_decisions
+from ..store.decisions import changed_values, decided_places, decisions_page, list_decisions, made_together
 from .masking import HIDDEN, Mask
 
 if TYPE_CHECKING:
@@ -58,20 +57,15 @@ class Log:
 def read_log(
     db: Connection, dataset: str | None, who: str | None, verdict: str | None, limit: int | None, offset: int
 ) -> Log:
-    chosen = f"FROM decisions WHERE {equal('dataset', dataset)} AND {equal('who', who)} AND {equal('verdict', verdict)}"
-    page = f"LIMIT {'ALL' if limit is None else int(limit)} OFFSET {int(offset)}"
-    ids = [one for (one,) in db.execute(f"SELECT id {chosen} ORDER BY id DESC {page}").fetchall()]
+    ids, total = decisions_page(db, dataset, who, verdict, limit, offset)
     places, changes = decided_places(db, ids, MOST_NAMED), changed_values(db, ids, MOST_NAMED)
-    groups = dict(
-        db.execute("""SELECT revision, list(id ORDER BY id) FROM standing_decisions
-            WHERE verdict NOT IN ('undo', 'recheck') GROUP BY revision HAVING count(*) > 1""").fetchall()
-    )
+    groups = made_together(db)
     entries = []
     for one in list_decisions(db, ids=ids):
         batches, rows, count = places.get(one.id, ({}, [], 0))
         times = {batch: time.replace(tzinfo=UTC).astimezone(one.decided_at.tzinfo) for batch, time in batches.items()}
         entries.append(Entry(one, times, rows, count, changes.get(one.id, []), groups.get(one.revision, [one.id])))
-    return Log(entries, scalar(db, f"SELECT count(*) {chosen}"))
+    return Log(entries, total)
 
 
 def masked_entry(entry: Entry, mask: Mask, whole: bool) -> Entry:
@@ -82,7 +76,3 @@ def masked_entry(entry: Entry, mask: Mask, whole: bool) -> Entry:
 
     changes = [replace(one, old=shown(one.column, one.old), new=shown(one.column, one.new)) for one in entry.changes]
     return replace(entry, decision=mask.decision(entry.decision), changes=changes)
-
-
-def reviewers(db: Connection) -> list[str]:
-    return [name for (name,) in db.execute("SELECT DISTINCT who FROM decisions ORDER BY 1").fetchall()]

@@ -1,13 +1,13 @@
 """What Winnow missed and an owner did not: wrong cells, and a bad batch. Each gets a card, decided as it is made."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Mapping, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
 from typing import Any, cast
 
 from ..contract import clean_text, name_key
-from ..engine.sql import BATCH, ROW, Connection, literal
+from ..engine.sql import BATCH, ROW, Connection
 from ..errors import WinnowError
 from ..formatting import listed
 from ..model.cards import CORRECTION, REPORTED_MISS, Edit, RowId
@@ -16,6 +16,7 @@ from ..model.rows import text_of
 from ..store.batches import StoredBatch
 from ..store.database import Store, next_id
 from ..store.labels import record_checked
+from ..store.outcomes import anomalies_sql, metric_named, raised_findings, set_card_of
 from .revalidate import NO_ROWS, Scope, check_returning, rekeyed_by, settle
 from .transaction import DecisionTransaction, deciding, listed_rows
 from .typed_values import column_named, ensure_passing
@@ -29,11 +30,10 @@ class CellChange:
     new: str | None
 
 
-@contextmanager
-def correcting(store: Store, db: Connection, dataset: str, who: str, note: str | None) -> Iterator[DecisionTransaction]:
-    with deciding(store, db, dataset, "correct", who, note=note, whole=False) as now:
-        yield now
-        db.execute(f"UPDATE decisions SET card = (SELECT min(card) {_own_findings(now)}) WHERE id = {now.id}")
+def correcting(
+    store: Store, db: Connection, dataset: str, who: str, note: str | None
+) -> AbstractContextManager[DecisionTransaction]:
+    return deciding(store, db, dataset, "correct", who, note=note, whole=False)
 
 
 def correct_cells(store: Store, db: Connection, dataset: str, edits: Sequence[Edit], who: str, note: str | None) -> int:
@@ -78,8 +78,9 @@ def apply_changes(
     if not changes:
         return
     now.file(_drafts(now, changes))
-    own = f"finding IN (SELECT id {_own_findings(now)})"
-    typed = f'(SELECT finding, batch, row, "column", fix AS value FROM anomalies WHERE {own})'
+    own = raised_findings(now.db, [now.id])
+    set_card_of(now.db, now.id, min(own.values()))
+    typed = f'(SELECT finding, batch, row, "column", fix AS value {anomalies_sql(own)})'
     now.append(f"SELECT *, 'set' AS effect FROM {typed}")
     # A learned check doubted the old value. The written rules are run again on the new one.
     now.clear(
@@ -90,10 +91,6 @@ def apply_changes(
     )
     settle(now, [now.id], f"SELECT batch, row FROM {typed}", rekeyed_by(now, [now.id]), "checked")
     ensure_passing(now, typed)
-
-
-def _own_findings(now: DecisionTransaction) -> str:
-    return f"FROM findings WHERE raised_by = {now.id} AND rule = {literal(CORRECTION)}"
 
 
 def _drafts(now: DecisionTransaction, changes: Sequence[CellChange]) -> list[Draft]:
@@ -127,8 +124,7 @@ def report_batch(
     """Takes a batch out of gold, and leaves the monitors a flag of what they missed. Returns the decision's id."""
     with deciding(store, db, dataset, "report", who, card=next_id(db, "cards"), **remarks) as now:
         stored = _standing_batch(now, batch)
-        measured = f'SELECT label, "column" FROM metrics WHERE batch = {stored.id} AND key = {literal(metric)}'
-        label, column = next(iter(db.execute(measured).fetchall()), (None, None)) if metric else (None, None)
+        label, column = metric_named(db, stored.id, metric) if metric else (None, None)
         finding = Finding(
             tier=3,
             type="batch",
@@ -144,7 +140,7 @@ def report_batch(
             evidence={"metric": metric} if metric else {},
         )
         now.file([Draft(finding, [finding], stored.time, stored.id)])
-        now.append(f"SELECT id AS finding, batch, 'withdraw' AS effect FROM findings WHERE raised_by = {now.id}")
+        now.end(raised_findings(db, [now.id]), "withdraw")
         check_returning(now, NO_ROWS)  # the snapshot before it may stand again
     return now.id
 

@@ -14,8 +14,9 @@ from ..model.cards import SHORTFALLS, VERDICT_OF, Card, Edit, Remedy, RowId
 from ..store.card_rows import CardRows
 from ..store.card_state import withdraws_unasked
 from ..store.cards import get_card
-from ..store.database import Store, among, records
+from ..store.database import Store
 from ..store.decisions import list_decisions
+from ..store.outcomes import batch_findings_on, decided_sql
 from .prospects import awaits_rows
 from .remedies import allow_values, mute_check
 from .revalidate import rekeyed_by, settle
@@ -96,7 +97,7 @@ def _decide(store: Store, db: Connection, card: Card, answer: Answer, who: str) 
             now.append(f"SELECT DISTINCT finding, batch, row, 'release' AS effect FROM {chosen}")
         if whole or not scalar(db, f"{now.state(_open_on(card))} SELECT count(*) FROM open_anomalies"):
             _decide_batches(now, card, accepting, answer.remedy)
-        changed = f"SELECT batch, row FROM outcomes WHERE decision = {now.id} AND effect = 'set'"
+        changed = decided_sql([now.id], "set")
         settle(now, [now.id], changed, rekeyed_by(now, [now.id]), "checked")
         if answer.edits or answer.remedy == "empty":
             ensure_passing(now, typed)
@@ -127,8 +128,8 @@ def _chosen_anomalies(now: DecisionTransaction, card: Card, rows: Sequence[RowId
     table = fresh_name("chosen")
     among_rows = f"SEMI JOIN {listed_rows(rows)} USING (batch, row)" if rows else ""
     now.db.execute(f"""CREATE TEMP TABLE {table} AS {now.state(_open_on(card))}
-        SELECT *, finding IN (SELECT id FROM live_findings WHERE holds <> 'nothing') AS held
-        FROM open_anomalies {among_rows}""")
+        SELECT a.*, f.rule, f.columns, f.variant, f.holds <> 'nothing' AS held
+        FROM (FROM open_anomalies {among_rows}) a JOIN live_findings f ON f.id = a.finding""")
     return table
 
 
@@ -157,7 +158,7 @@ def _accept_rows(now: DecisionTransaction, card: Card, chosen: str, typed: str, 
         UNION ALL SELECT DISTINCT finding, batch, row, fate, NULL, NULL FROM {fates}
             WHERE fate IN ('drop', 'release')""")
     # What else this card says of a fixed row ends here too.
-    mine = f"(SELECT finding, row FROM outcomes WHERE decision = {now.id})"
+    mine = f"({decided_sql([now.id])})"
     now.clear(f"FROM {fates} ANTI JOIN {mine} USING (finding, row) WHERE fate = 'set'")
     now.clear_discarded()
 
@@ -167,7 +168,7 @@ def _decide_batches(now: DecisionTransaction, card: Card, accepting: bool, remed
     snapshots = {one.id for one in now.before if one.reading.load == "snapshot"}
     effects: dict[str, list[int]] = {}
     renames: dict[int, dict[str, str]] = {}
-    for finding in records(now.db, f"FROM findings WHERE {_open_on(card)} AND NOT has_rows"):
+    for finding in batch_findings_on(now.db, card.id, "open"):
         effect, batch = "release", finding["batch"]
         if remedy == "remove" and batch:
             effect = "withdraw"
@@ -181,13 +182,13 @@ def _decide_batches(now: DecisionTransaction, card: Card, accepting: bool, remed
     if remedy == "write_off":
         effects["write_off"] = _shortfalls(now, card)
     for effect, findings in effects.items():
-        now.append(f"SELECT id AS finding, batch, '{effect}' AS effect FROM findings WHERE {among('id', findings)}")
+        now.end(findings, effect)
     if renames:
         rename_columns(now, renames)
 
 
 def _shortfalls(now: DecisionTransaction, card: Card) -> list[int]:
-    found = records(now.db, f"FROM findings WHERE card = {card.id} AND status IN ('open', 'accepted')")
-    if short := [one["id"] for one in found if one["cause"] in SHORTFALLS and not one["has_rows"]]:
+    found = batch_findings_on(now.db, card.id, "open", "accepted")
+    if short := [one["id"] for one in found if one["cause"] in SHORTFALLS]:
         return short
     raise WinnowError(f"Card {card.id} is not about rows that failed to come, so there is nothing to write off.")

@@ -10,6 +10,7 @@ from ..model.cards import NOT_LEARNED
 from ..model.findings import Draft, Finding
 from ..store.card_writer import holds
 from ..store.database import among, records
+from ..store.outcomes import stored_cards
 from ..triage import is_muted, with_hold
 from .transaction import DecisionTransaction
 
@@ -25,7 +26,7 @@ def apply_new_hold(now: DecisionTransaction, hold: Hold) -> None:
     """A card that would now hold less is closed, and raised again as it would be today. Gold is never held again."""
     stored = _open_findings(now)
     cards = {one["card"] for one in stored if one["holds"] != "nothing"}
-    for card in records(now.db, f"FROM cards WHERE {among('id', cards)}"):
+    for card in stored_cards(now.db, cards):
         own = [one for one in stored if one["card"] == card["id"]]
         said = {"title": card["title"], "fix": card["advice"], "features": json.loads(card["features"])}
         said |= {"columns": tuple(card["columns"]), "evidence": json.loads(card["evidence"])}

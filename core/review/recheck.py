@@ -4,17 +4,19 @@ from ..contract import Contract
 from ..detectors.outliers.named import named_findings
 from ..detectors.rules import validate_rules
 from ..engine.execution import collect
-from ..engine.sql import BATCH, ROW, Connection, connect, literal, registered, scalar
+from ..engine.sql import BATCH, ROW, connect, registered, scalar
 from ..errors import ContractError
 from ..model.batch import NoHistory
 from ..model.cards import Recheck, RowId
 from ..pipeline.batching import Arrival
 from ..pipeline.detect import as_batch
 from ..store.batches import StoredBatch
+from ..store.card_queue import open_card_ids
 from ..store.contracts import contract_versions, current_contract, save_contract
 from ..store.database import Store
 from ..store.layers import Layers
 from ..store.moves import released_rows
+from ..store.outcomes import datasets_with_orphans, has_outcomes
 from ..store.stored_rows import StoredRows
 from .loosening import apply_new_hold, close_muted
 from .reconciliation import reconcile
@@ -23,6 +25,7 @@ from .schema_updates import adopt_contract, check_batches
 from .transaction import DecisionTransaction, attempt, deciding, roll_back
 
 MOST_ROWS_LISTED = 200  # of those that a recheck releases
+_open_cards = open_card_ids  # for rescan.py
 
 
 def recheck(
@@ -40,7 +43,7 @@ def recheck(
                 f"{latest.author} saved version {latest.version} while you were editing. "
                 "Discard your changes to see it, and make them again on that version."
             )
-        contract, cards = contract or current, _open_cards(db, dataset)
+        contract, cards = contract or current, open_card_ids(db, dataset)
         version = save_contract(db, dataset, contract, who, given)
         with deciding(store, db, dataset, "recheck", who) as now:
             validate_rules(now.con, contract)
@@ -50,7 +53,7 @@ def recheck(
             if any(now.contract_of(one).hold != contract.hold for one in now.before):
                 apply_new_hold(now, contract.hold)
             check_returning(now, NO_ROWS)
-        cards_now = _open_cards(db, dataset)
+        cards_now = open_card_ids(db, dataset)
         with connect(contract.timezone) as con:
             layers = Layers(store, con, dataset)
             held = sum(layers.held().values())
@@ -70,11 +73,6 @@ def _released_rows(now: DecisionTransaction, layers: Layers) -> list[RowId]:
             gold = f"SELECT {BATCH}, {ROW} FROM {layers.rows('gold', batch).relation} LIMIT {MOST_ROWS_LISTED}"
             rows += layers.con.execute(f"FROM {collect(layers.con, gold)}").fetchall()
     return sorted(set(rows))[:MOST_ROWS_LISTED]
-
-
-def _open_cards(db: Connection, dataset: str) -> set[int]:
-    found = db.execute(f"SELECT id FROM cards WHERE dataset = {literal(dataset)} AND status = 'open'").fetchall()
-    return {card for (card,) in found}
 
 
 def follow_up(store: Store, dataset: str, who: str) -> None:
@@ -134,9 +132,7 @@ def _check_named_outliers(now: DecisionTransaction, batch: StoredBatch, contract
 def release_orphans(store: Store, parent: str, who: str) -> None:
     """Checks again the rows of other datasets that wait for a parent in this one."""
     with store.session() as db:
-        waiting = "SELECT DISTINCT dataset FROM findings WHERE rule = 'references' AND status = 'open' ORDER BY 1"
-        children = [name for (name,) in db.execute(waiting).fetchall()]
-        children = [name for name in children if parent in current_contract(db, name).parents]
+        children = [name for name in datasets_with_orphans(db) if parent in current_contract(db, name).parents]
     for child in children:
         changed = False
         try:
@@ -146,7 +142,7 @@ def release_orphans(store: Store, parent: str, who: str) -> None:
             ):
                 orphans = _listed_now(now, "rule = 'references'")
                 check_rules(Scope(now, f"FROM {orphans}"), "checked", only=lambda rule: rule.name == "references")
-                if not scalar(db, f"SELECT count(*) FROM outcomes WHERE decision = {now.id}"):
+                if not has_outcomes(db, now.id):
                     roll_back()
                 check_returning(now, NO_ROWS)
                 changed = True

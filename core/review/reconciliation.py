@@ -9,7 +9,7 @@ from ..pipeline.reconciliation import compare
 from ..store.batches import load_batches
 from ..store.card_state import refresh_cards
 from ..store.contracts import current_contract
-from ..store.database import Store, among
+from ..store.database import Store
 from ..store.differences import OpenFinding, forget_gaps, is_unchanged, reconciling_datasets, save_finding, undecided
 from .transaction import deciding
 
@@ -72,5 +72,5 @@ def _close(store: Store, db: Connection, dataset: str, found: Sequence[OpenFindi
     if found:
         ids = [one.id for one in found]
         with deciding(store, db, dataset, "recheck", who, note=note) as now:
-            now.append(f"SELECT id AS finding, batch, 'clear' AS effect FROM findings WHERE {among('id', ids)}")
+            now.end(ids, "clear")
         forget_gaps(db, ids)

@@ -14,7 +14,7 @@ def allow_values(now: DecisionTransaction, card: Card, chosen: str, who: str) ->
     found = records(
         now.db,
         f"""SELECT rule, columns, variant, list(DISTINCT a.value ORDER BY a.value) AS listed
-        FROM {chosen} a JOIN findings f ON f.id = a.finding GROUP BY ALL""",
+        FROM {chosen} a GROUP BY ALL""",
     )
     if len(found) != 1 or found[0]["rule"] not in ("allowed", "references"):
         raise WinnowError(f"Card {card.id} is not about a list of values, so there is none to add to.")

@@ -15,6 +15,7 @@ from ..store.batches import StoredBatch, remembered_columns
 from ..store.database import among
 from ..store.key_index import KeyIndex
 from ..store.keys import Contenders, contest, contested, rivals
+from ..store.outcomes import edited_columns, rekeyed_sql, touched_columns
 from ..store.stored_rows import StoredRows, pull
 from .transaction import DecisionTransaction
 
@@ -204,10 +205,9 @@ def settle(
 
 def _columns_concerned(transaction: DecisionTransaction, decisions: Collection[int]) -> set[str]:
     """Those that the decisions edited, and those of the findings that they ended or raised."""
-    theirs = f"FROM outcomes WHERE {among('decision', decisions)}"
-    names = transaction.db.execute(f"""SELECT DISTINCT "column" {theirs} AND effect = 'set' UNION SELECT unnest(columns)
-        FROM findings WHERE {among("raised_by", decisions)} OR id IN (SELECT finding {theirs})""")
-    concerned = {name_key(name) for (name,) in names.fetchall()}
+    concerned = set(
+        map(name_key, edited_columns(transaction.db, decisions) | touched_columns(transaction.db, decisions))
+    )
     # A column may have been renamed since its anomaly was raised.
     readings = {id(one.reading): one.reading for one in transaction.batches()}
     columns = (one for reading in readings.values() for one in reading.columns)
@@ -216,12 +216,7 @@ def _columns_concerned(transaction: DecisionTransaction, decisions: Collection[i
 
 def rekeyed_by(transaction: DecisionTransaction, decisions: Collection[int]) -> str:
     """A store query for the rows whose key these decisions changed, or took off a `unique` card."""
-    theirs = f"FROM outcomes WHERE {among('decision', decisions)} AND row IS NOT NULL"
-    edited = transaction.db.execute(f"""SELECT DISTINCT "column" {theirs} AND effect = 'set'""").fetchall()
-    keys = literals(name for (name,) in edited if transaction.is_key(name))
-    return f"""SELECT batch, row {theirs}
-        AND (list_contains([{keys}]::VARCHAR[], "column")
-            OR finding IN (SELECT id FROM findings WHERE rule = 'unique'))"""
+    return rekeyed_sql(decisions, list(filter(transaction.is_key, edited_columns(transaction.db, decisions))))
 
 
 def check_returning(

@@ -15,7 +15,6 @@ from ..sources import Column, read_columns
 from ..store.batches import BatchSchema, StoredBatch, remembered_columns
 from ..store.bronze import bronze_relation
 from ..store.contracts import current_contract, save_contract
-from ..store.database import among
 from ..store.stored_rows import StoredRows
 from .revalidate import Scope
 from .transaction import DecisionTransaction
@@ -70,19 +69,18 @@ def check_batches(transaction: DecisionTransaction, batches: list[StoredBatch]) 
             if of == batch.id
         }
         ended = [id for key, (id, open) in earlier.items() if open and key not in now]
-        transaction.append(f"SELECT id AS finding, batch, 'clear' AS effect FROM findings WHERE {among('id', ended)}")
+        transaction.end(ended, "clear")
         transaction.file(transaction.drafts([one for key, one in now.items() if key not in earlier], batch))
 
 
 def let_pass_unchanged(transaction: DecisionTransaction, card: int, chosen: str) -> None:
     """A value that its type cannot hold would reach gold as a blank. A type that was only inferred gives way."""
-    joined = f"{chosen} a JOIN findings f ON f.id = a.finding"
-    if scalar(transaction.db, f"SELECT count(*) FROM {joined} WHERE f.rule = 'malformed_row'"):
+    if scalar(transaction.db, f"SELECT count(*) FROM {chosen} WHERE rule = 'malformed_row'"):
         raise WinnowError(
             f"The rows of card {card} do not fit the table's columns, so they cannot move on unchanged. "
             "Accept the card to discard them, or correct the file and scan it with --replace."
         )
-    doubtful = f"""SELECT a.batch, a.row, a."column" FROM {joined} WHERE f.rule IN ('type', 'format')"""
+    doubtful = f"""SELECT batch, row, "column" FROM {chosen} WHERE rule IN ('type', 'format')"""
     names = [name for (name,) in transaction.db.execute(f'SELECT DISTINCT "column" FROM ({doubtful})').fetchall()]
     if not names:
         return

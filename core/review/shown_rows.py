@@ -32,8 +32,8 @@ class CellReader:
         self.before = cache(lambda batch: batch_before(self.db, batch))
         self._batches: dict[int, StoredBatch] = {}
 
-    def cells(self, rows: Sequence[RowId]) -> dict[RowId, Cells]:
-        """A pruned batch's rows have none."""
+    def cells(self, rows: Sequence[RowId], ask_cluster: bool = False) -> dict[RowId, Cells]:
+        """A pruned batch's rows have none; nor have those that only a cluster holds, unless it is asked."""
         wanted = defaultdict(list)
         for place, row in rows:
             wanted[place].append(row)
@@ -41,7 +41,7 @@ class CellReader:
         for batch in self._stored(list(wanted)):
             chosen = f"WHERE {among(ROW, wanted[batch.id])}"
             here = self._read(self.db, batch.excerpt, chosen)
-            if batch.remote and len(here) < len(wanted[batch.id]):  # a later check put them on the card
+            if ask_cluster and batch.remote and len(here) < len(wanted[batch.id]):  # a later check put them on the card
                 with connect() as con:
                     here = self._read(con, batch, chosen)
             found |= here

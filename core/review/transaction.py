@@ -15,9 +15,10 @@ from ..store.batches import BatchSchema, StoredBatch, ensure_none_revived, load_
 from ..store.card_state import cards_of_batches, refresh_cards
 from ..store.card_writer import file_drafts
 from ..store.contracts import ContractVersion, contract_versions, current_contract
-from ..store.database import Store, among, insert
+from ..store.database import Store
 from ..store.decisions import record_decision
 from ..store.moves import record_moves
+from ..store.outcomes import append_outcomes, decided_sql, save_readings, touched_cards, whole_findings_sql
 from ..store.state import state_sql
 from ..triage import group, with_hold
 
@@ -65,20 +66,22 @@ class DecisionTransaction:
 
     def append(self, query: str, state: str = "") -> None:
         """Outcomes, from a query with the columns finding, batch and effect, and perhaps row, column and value."""
-        self.db.execute(f"INSERT INTO outcomes BY NAME {state} SELECT {self.id} AS decision, * FROM ({query})")
+        append_outcomes(self.db, self.id, query, state)
         self._batches = None
+
+    def end(self, findings: Collection[int], effect: str) -> None:
+        """Gives an outcome to findings that name no rows."""
+        self.append(whole_findings_sql(findings, effect))
 
     def reread(self, readings: dict[int, BatchSchema]) -> None:
         if not readings:
             return
-        rows = [{"batch": batch, "reading": one.to_json(), "decision": self.id} for batch, one in readings.items()]
-        self.db.execute(f"DELETE FROM readings WHERE decision = {self.id} AND {among('batch', readings)}")
-        insert(self.db, "readings", rows)
+        save_readings(self.db, self.id, readings)
         self._batches = None
 
     def clear_discarded(self) -> None:
         """Ends what other cards say of the rows that this decision has taken out."""
-        gone = f"FROM outcomes WHERE decision = {self.id} AND effect = 'drop'"
+        gone = f"FROM ({decided_sql([self.id], 'drop')})"
         if batches := [one for (one,) in self.db.execute(f"SELECT DISTINCT batch {gone}").fetchall()]:
             self.clear(f"FROM open_anomalies SEMI JOIN ({gone}) USING (batch, row)", self.state(batches=batches))
 
@@ -117,13 +120,10 @@ def deciding(
     contract = current_contract(db, dataset)
     with connect(contract.timezone) as con:
         yield (now := DecisionTransaction(store, db, con, dataset, decision, contract.hold, before))
-    involved = [decision, *undoes]
-    touched = db.execute(f"""SELECT DISTINCT card FROM findings WHERE {among("raised_by", involved)}
-        OR id IN (SELECT finding FROM outcomes WHERE {among("decision", involved)})""").fetchall()
     after = now.batches()
     ensure_none_revived(before, after)
     record_moves(db, dataset, decision, undoes, before, after)
-    refresh_cards(db, dataset, {card for (card,) in touched} | cards_of_batches(db, before, after), after)
+    refresh_cards(db, dataset, touched_cards(db, [decision, *undoes]) | cards_of_batches(db, before, after), after)
 
 
 def listed_rows(rows: Sequence[RowId]) -> str:

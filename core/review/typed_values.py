@@ -87,7 +87,7 @@ def typed_cells(now: DecisionTransaction, card: Card, chosen: str, edits: Sequen
     unclear = f"""SELECT 1 FROM {table} WHERE guessed GROUP BY batch, row HAVING count("column") <> 1 OR count(*) > 1"""
     if scalar(now.db, unclear):
         raise WinnowError(f"Card {card.id} does not blame one cell in each row. Name the column that gets the value.")
-    if scalar(now.db, f"SELECT 1 FROM {table} t JOIN findings f ON f.id = t.finding WHERE f.rule = 'malformed_row'"):
+    if scalar(now.db, f"SELECT 1 FROM {chosen} SEMI JOIN {table} USING (finding) WHERE rule = 'malformed_row'"):
         raise WinnowError(f"The rows of card {card.id} have no cells to edit. Correct the file and use --replace.")
     for turn, edit in enumerate(edits, 1):
         if edit.formula is not None:

@@ -5,12 +5,13 @@ from collections.abc import Collection, Sequence
 from datetime import UTC, datetime
 from typing import Any
 
-from ..engine.sql import Connection
+from ..engine.sql import Connection, scalar
 from ..model.cards import Change, Decision, RowId
 from .batches import load_batches
 from .card_state import refresh_cards
 from .contracts import dataset_zones
 from .database import among, equal, insert, next_id, records, revision, stored_time
+from .outcomes import append_outcomes
 
 
 def record_decision(
@@ -28,8 +29,7 @@ def close_findings(db: Connection, dataset: str, findings: Collection[int], note
     chosen = f"FROM findings WHERE {among('id', findings)} AND status = 'open' AND NOT has_rows"
     if cards := {card for (card,) in db.execute(f"SELECT card {chosen}").fetchall()}:
         decision = record_decision(db, dataset, "recheck", "winnow", note=note)
-        cleared = f"SELECT {decision} AS decision, id AS finding, batch, 'clear' AS effect {chosen}"
-        db.execute(f"INSERT INTO outcomes BY NAME {cleared}")
+        append_outcomes(db, decision, f"SELECT id AS finding, batch, 'clear' AS effect {chosen}")
         refresh_cards(db, dataset, cards, load_batches(db, dataset))
 
 
@@ -55,6 +55,31 @@ def list_decisions(
         Decision(**one | {"decided_at": one["decided_at"].replace(tzinfo=UTC).astimezone(zones[one["dataset"]])})
         for one in found
     ]
+
+
+def decisions_page(
+    db: Connection, dataset: str | None, who: str | None, verdict: str | None, limit: int | None, offset: int
+) -> tuple[list[int], int]:
+    """Some ids, newest first, and how many match in all."""
+    chosen = f"FROM decisions WHERE {equal('dataset', dataset)} AND {equal('who', who)} AND {equal('verdict', verdict)}"
+    page = f"LIMIT {'ALL' if limit is None else int(limit)} OFFSET {int(offset)}"
+    ids = [one for (one,) in db.execute(f"SELECT id {chosen} ORDER BY id DESC {page}").fetchall()]
+    return ids, scalar(db, f"SELECT count(*) {chosen}")
+
+
+def made_together(db: Connection) -> dict[int, list[int]]:
+    """By revision, the decisions that were made in one go and still stand."""
+    found = db.execute("""SELECT revision, list(id ORDER BY id) FROM standing_decisions
+        WHERE verdict NOT IN ('undo', 'recheck') GROUP BY revision HAVING count(*) > 1""")
+    return dict(found.fetchall())
+
+
+def reviewers(db: Connection) -> list[str]:
+    return [name for (name,) in db.execute("SELECT DISTINCT who FROM decisions ORDER BY 1").fetchall()]
+
+
+def causes_in_use(db: Connection) -> list[str]:
+    return [cause for (cause,) in db.execute("SELECT DISTINCT cause FROM decisions WHERE cause NOTNULL").fetchall()]
 
 
 def outcomes_sql(decisions: Collection[int]) -> str:

@@ -17,6 +17,7 @@ from ..queries.masking import masked_cards
 from ..store.card_rows import CardRows
 from ..store.cards import assign_cards, assignees, get_card, list_cards, snooze_cards
 from ..store.contracts import current_contract
+from ..store.decisions import causes_in_use, reviewers
 from .base import WorkspaceBase
 
 if TYPE_CHECKING:
@@ -94,8 +95,6 @@ class Queueing(WorkspaceBase):
 
     def causes(self) -> list[str]:
         """Winnow's own, then those that reviewers have added."""
-        from ..queries.queue import causes_in_use
-
         with self._store.session() as db:
             return list(dict.fromkeys([*CAUSES, *sorted(causes_in_use(db))]))
 
@@ -128,8 +127,6 @@ class Queueing(WorkspaceBase):
         return replace(found, entries=entries)
 
     def reviewers(self) -> list[str]:
-        from ..queries.log import reviewers
-
         with self._store.session() as db:
             return reviewers(db)
 

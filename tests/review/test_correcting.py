@@ -12,7 +12,7 @@ from tests.support.datasets import Dataset
 CONTRACT = "columns: {id: {unique: true}, amount: {min: 0}}"
 ROWS = """id,name,zip,amount,day,note
 1,Ada,00501,1234.50,2025-03-04,=1+1
-2,Bob ***,02134,7.25,2025-03-11,
+2,Bobb,02134,7.25,2025-03-11,
 3,Cy,10001,3.00,2025-04-03,x
 """
 HEADER = "winnow_batch,winnow_row,id,name,zip,amount,day,note\n"
@@ -49,7 +49,7 @@ def test_changed_cells_reach_gold_and_the_rest_are_labelled_right(workspace, dat
     assert workspace.correct("d", file).changed_cells == 0
     assert labels(workspace)[2, "name"] == "Bob"
     workspace.undo_decisions([one.id for one in workspace.decisions()])
-    assert (data.layer("gold", "name")[1], labels(workspace), workspace.cards(status="all")) == ("Bob ***", {}, [])
+    assert (data.layer("gold", "name")[1], labels(workspace), workspace.cards(status="all")) == ("Bobb", {}, [])
 
 
 def test_what_a_spreadsheet_does_to_a_file_is_no_correction(workspace, data, write):
@@ -82,7 +82,7 @@ def test_a_value_for_a_column_that_its_batch_lacks_is_refused(workspace, write):
 def test_an_old_download_does_not_put_a_fixed_value_back(workspace, data, tmp_path):
     workspace.export("d", "gold", file := tmp_path / "old.csv", with_ids=True)
     workspace.correct_cells("d", [Edit("Bob", "Name", (1, 2))])
-    assert "name was Bob *** until card" in workspace.correct("d", file).refused[0]
+    assert "name was Bobb until card" in workspace.correct("d", file).refused[0]
     assert data.layer("gold", "name")[1] == "Bob"
 
 
