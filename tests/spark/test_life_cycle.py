@@ -1,6 +1,8 @@
 """Decisions, exports and upkeep, where the rows stay in the cluster's storage."""
 
 from contextlib import contextmanager
+from dataclasses import replace
+from functools import partial
 
 import pandas as pd
 import pytest
@@ -31,6 +33,11 @@ def table(*rows):
     return pd.DataFrame(rows, columns=["id", "currency", "n"])
 
 
+def records(workspace, card):
+    """A duplicate's original is shown only if the workspace's excerpt has it."""
+    return [replace(one, original=None) for one in workspace.card_detail(card.id).records]
+
+
 def ids(lines):
     return [int(line.split(",")[2]) for line in lines]
 
@@ -41,7 +48,7 @@ def test_cards_need_no_cluster_and_an_export_applies_their_decisions_on_it(twins
     assert pd.read_parquet(*twins.there.folder.glob("bronze/*/*.parquet"))["id"].tolist() == [2, 3, 1]
     with cluster_down(monkeypatch):
         assert ids(twins.layer("quarantine")) == [2, 3, 1]
-        assert all(twins.both(lambda one, card=card: one.card_detail(card.id).records) for card in twins.cards())
+        assert all(twins.both(partial(records, card=card)) for card in twins.cards())
         twins.decide("accept", "allowed")
         twins.decide("accept", "min")
         assert twins.both(lambda one: one.batches("d"))[0].gold == 3
