@@ -54,6 +54,11 @@ def draw(monkeypatch):
     return drawn
 
 
+def buttons(app):
+    """By their labels, as those are drawn."""
+    return {one.label.replace("\\", ""): one for one in app.button}
+
+
 def markup(app):
     return "".join(one.proto.body for one in app.get("html"))
 
@@ -91,9 +96,9 @@ def test_nonsense_in_the_address_falls_back_to_the_defaults(draw, varied, page):
 def test_buttons_say_what_they_do_to_a_blocked_batch_and_answer_the_load_question(draw, varied, tmp_path):
     copy = Workspace(shutil.copytree(varied.folder, tmp_path / "copy"))
     blocked = next(card for card in copy.cards("orders") if card.severity == "critical")
-    assert "Accept: rename, release 100 rows" in [one.label for one in draw(copy, "review", card=blocked.id).button]
-    app = draw(copy, "review", card=next(card.id for card in copy.cards() if card.asks_load))
-    next(one for one in app.button if one.label == "It is a snapshot").click().run()
+    assert "Accept: rename, release 100 rows" in buttons(draw(copy, "review", card=blocked.id))
+    app = draw(copy, "review", card=next(card.id for card in copy.cards("keyed") if card.asks_load))
+    next(one for label, one in buttons(app).items() if label.startswith("It is a snapshot")).click().run()
     assert copy.contract("keyed").load == "snapshot"
 
 
