@@ -122,8 +122,8 @@ class MarkColumn:
             min({self.value})::VARCHAR FROM {placed} WHERE {below}""").fetchall()
         if not top:
             return None
-        values = sorted(map(Decimal, top))
+        values: list[Decimal] = sorted(map(Decimal, top))
         for lower, higher in pairwise(values):
-            if higher - lower > max(NUMBER_OVERLAP, STRAY_GAP * (lower - Decimal(lowest))):
+            if higher - lower > max(Decimal(NUMBER_OVERLAP), STRAY_GAP * (lower - Decimal(lowest))):
                 return f"{lower:f}"
         return f"{values[-1]:f}"

@@ -9,7 +9,7 @@ from ...sources import Source
 from ...sources.databases.selection import Selection
 from ...store.batches import StoredBatch, load_batches
 from ...store.database import Store, digest
-from ...store.positions import TableKey, batch_sources, last_table_read, save_table_read, watermarks_of
+from ...store.positions import TableKey, TableRead, batch_sources, last_table_read, save_table_read, watermarks_of
 from .marks import Mark
 
 
@@ -23,7 +23,7 @@ class LastRead:
             self.sources = batch_sources(db, dataset)
         self._marks = [(Mark(*facts), batch) for *facts, batch in marks]
         self.mark = self._marks[-1][0] if marks else None
-        self.rows, self._digest, batch = read or (0, None, None)
+        self.rows, self._digest, batch = read or TableRead(0, "", -1)
         self.is_first = not (marks or read)
         self.is_current = batch == max(self.sources, default=0)  # no crash or other scan has come since
         self._batches: list[StoredBatch] | None = None
