@@ -33,8 +33,9 @@ def queued_cards(
     standing = standing or equal("status", status)
     order = f"list_position({[int(card) for card in last]}::BIGINT[], id) NULLS FIRST, {URGENCY}"
     page = f"SELECT id {matching} AND {standing} ORDER BY {order} LIMIT {int(limit)} OFFSET {int(offset)}"
-    counts = db.execute(f"SELECT count(*) FILTER ({standing}), count(*) FILTER ({snoozed}) {matching}").fetchall()
-    return [card for (card,) in db.execute(page).fetchall()], *counts[0]
+    counts = f"SELECT count(*) FILTER ({standing}), count(*) FILTER ({snoozed}) {matching}"
+    ((total, asleep),) = db.execute(counts).fetchall()
+    return [card for (card,) in db.execute(page).fetchall()], total, asleep
 
 
 def queue_counts(db: Connection, whose: Person | None) -> dict[tuple[str, str], int]:
