@@ -1,5 +1,6 @@
 """Finding a batch's wrong cells."""
 
+import json
 from collections.abc import Iterator
 from dataclasses import asdict
 from functools import partial
@@ -30,7 +31,8 @@ class WrongCells(Detector):
     name, label, tier = "wrong_cells", "wrong cells", 1
 
     def fit(self, context: Context, previous: State | None) -> State:
-        return asdict(remember(context.profile))
+        state: State = json.loads(json.dumps(asdict(remember(context.profile))))  # tuples become lists
+        return state
 
     def score(self, context: Context, state: State | None) -> list[Finding]:
         profile, memory = context.profile, Memory.of(state)
