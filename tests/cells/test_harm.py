@@ -99,7 +99,7 @@ def test_typos_are_found_however_many_there_are(share):
 
 def test_every_anomaly_has_a_probability_and_only_a_fix_has_a_confidence():
     found = anomalies_of(plant(orders(500), 0.04, 1))
-    assert all(0.5 <= one["probability"] < 1 for one in found)
+    assert all(0.4 <= one["probability"] < 1 for one in found)
     assert all(one["fix"] is not None for one in found if one["confidence"])
     assert len({one["probability"] for one in found}) > 10
 

@@ -13,6 +13,8 @@ from .taught import TaughtModel, described
 from .verdicts import MATTERS_OF_FORM, RIGHT, Fault, Marks, Verdict
 
 FLAGGED = 0.5  # the probability from which a cell is shown to a reviewer
+# Where this share of all cells is plainly mistyped, a further doubt costs the reviewer little, so the bar is lower.
+DIRTY, FLAGGED_WHEN_DIRTY = 0.005, 0.4
 # Among hundreds of well-spelt names, some lie one letter apart by chance in every batch, so the bar is higher there.
 AMONG_NAMES, MANY_VALUES, FEW_SLIPS = 0.75, 200, 0.01
 FIXED = 0.9  # the chance that a fix is right, from which it is offered
@@ -32,6 +34,8 @@ def judge(examined: Examined, taught: TaughtModel | None = None) -> None:
         for position in marks.wrong.tolist()
         if (verdict := marks.at(position)) and verdict.partner
     }
+    is_dirty = taught is None and examined.slips.mean() >= DIRTY
+    bar = FLAGGED_WHEN_DIRTY if is_dirty else FLAGGED
     for place, marks in enumerate(examined.sheet):
         field = marks.field
         is_taught = taught is not None and not field.governed and taught.looks_for_more(field.name)
@@ -43,17 +47,18 @@ def judge(examined: Examined, taught: TaughtModel | None = None) -> None:
         conventions = _conventions(marks)
         least, most = _bounds(marks, conventions)
         chances = np.clip(chances, least[marks.cells[first]], most[marks.cells[first]])
-        if len(field.tally) > MANY_VALUES and examined.slips[place] < FEW_SLIPS:
+        if not is_dirty and len(field.tally) > MANY_VALUES and examined.slips[place] < FEW_SLIPS:
             is_guess = np.array(
                 [*(one.fault == Fault.misspelling and not one.obvious for one in marks.verdicts), False]
             )
             chances[is_guess[marks.cells[first]] & (chances < AMONG_NAMES)] = 0
         if taught:
             chances = taught.probability(field.name, features, chances)
+        chances[chances < bar] = 0
         verdicts = _verdicts(marks, first, chances, grid, conventions[marks.cells[first]])
         if taught and not field.governed:
             verdicts = [
-                taught.verdict(field, field.cell(position), verdict, chance if chance >= FLAGGED else 0)
+                taught.verdict(field, field.cell(position), verdict, chance)
                 for position, verdict, chance in zip(first.tolist(), verdicts, chances.tolist(), strict=True)
             ]
         is_kept = np.array([verdict is not None for verdict in verdicts], bool)
@@ -93,7 +98,7 @@ def _verdicts(
     marks: Marks, positions: np.ndarray, chances: np.ndarray, grid: np.ndarray, is_convention: np.ndarray
 ) -> list[Verdict | None]:
     found: list[Verdict | None] = [None] * len(positions)
-    flagged = np.flatnonzero((chances >= FLAGGED) & (marks.cells[positions] != RIGHT))
+    flagged = np.flatnonzero((chances > 0) & (marks.cells[positions] != RIGHT))
     model = starting_model()
     fix_chances = model.fix_chance(grid[flagged])
     confidences = model.confidence(chances[flagged] * fix_chances)
