@@ -74,6 +74,8 @@ class Recorder:
         refresh_cards(db, self.dataset, {*cards, *cards_of_batches(db, before, after), *filled}, after)
         self.past.save_fitted(db, history, arrival.time)
         self.past.read(db, after)
+        if any(draft.batch != batch.id for draft in drafts):
+            self.past.forget_rows()
         checks.remember(batch)
         stored = next(one for one in after if one.id == batch.id)
         gold, held = _counts(stored, drafts, checks)

@@ -11,11 +11,11 @@ from ..detectors.outliers.named import named_findings
 from ..detectors.registry import of_tier
 from ..detectors.rules import Parents, batch_findings, column_findings, compile_rules, evaluate
 from ..detectors.runner import Runner
-from ..engine.execution import copy_if_here
+from ..engine.execution import FEW_ROWS, copy_if_here
 from ..engine.sql import ROW, fresh_name, ident, registered
 from ..model.batch import Batch
 from ..model.findings import Draft, Finding
-from ..model.rows import FEW_ROWS, Rows, is_parsed, text_of, value_of
+from ..model.rows import Rows, is_parsed, text_of, value_of
 from ..sources import Column
 from ..store.batches import StoredBatch, remembered_columns
 from ..store.history import StoredHistory

@@ -7,6 +7,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
+from itertools import accumulate
 from typing import TYPE_CHECKING, Any
 
 from ..contract import Contract
@@ -21,6 +22,8 @@ from .stored_rows import StoredRows, pull
 
 if TYPE_CHECKING:
     import pandas as pd
+
+Names = tuple[str, ...] | None  # some columns, or all
 
 MOST_LESSONS = 20_000
 FEWEST_BATCHES = 7  # a week, so that rows to learn from cover every weekday
@@ -42,29 +45,32 @@ class StoredHistory:
     fitted: dict[str, Any]
     decided: int  # the dataset's latest decision
     taught: dict[str, Any] | None = None
-    whole: dict[tuple[int, tuple[str, ...]], pd.DataFrame] = field(default_factory=dict)  # kept through a backfill
+    read_whole: dict[Names, dict[int, pd.DataFrame]] = field(default_factory=dict)  # kept through a backfill
     _frames: dict[int, pd.DataFrame] = field(default_factory=dict)
 
     def rows(self, limit: int) -> pd.DataFrame:
         if limit not in self._frames:
-            chosen: list[StoredBatch] = []
-            for batch in self._usable(alerted=False)[:MOST_BATCHES]:
-                chosen.insert(0, batch)
-                if len(chosen) >= FEWEST_BATCHES and sum(one.rows for one in chosen) >= limit:
-                    break
-            self._frames[limit] = self._read(chosen, limit / max(1, sum(one.rows for one in chosen)))
+            usable = self._usable(alerted=False)[:MOST_BATCHES]
+            fitting = sum(total <= limit for total in accumulate(one.rows for one in usable))
+            chosen = usable[: max(FEWEST_BATCHES, fitting)][::-1]
+            total = sum(one.rows for one in chosen)
+            self._frames[limit] = self._whole(chosen) if total <= limit else self._read(chosen, limit / total)
         return self._frames[limit].copy(deep=False)
 
     def recent(self, count: int, columns: Sequence[str]) -> pd.DataFrame:
+        return self._whole(self._usable(alerted=True)[:count][::-1], (*columns,))
+
+    def _whole(self, chosen: Sequence[StoredBatch], names: Names = None) -> pd.DataFrame:
+        import numpy as np
         import pandas as pd
 
-        wanted = {(batch.id, (*columns,)): batch for batch in reversed(self._usable(alerted=True)[:count])}
-        if unread := [batch for key, batch in wanted.items() if key not in self.whole]:
-            frame = self._read(unread, 1, columns)
-            self.whole |= {(batch.id, (*columns,)): frame[frame[BATCH] == batch.id] for batch in unread}
-        for key in self.whole.keys() - wanted.keys():
-            del self.whole[key]
-        return pd.concat([self.whole[key] for key in wanted], ignore_index=True) if wanted else pd.DataFrame()
+        known = self.read_whole.get(names, {})
+        if unread := [batch for batch in chosen if batch.id not in known]:
+            frame = self._read(unread, 1, names)
+            ends = np.cumsum([0, *(np.count_nonzero(frame[BATCH] == batch.id) for batch in unread)])
+            known |= {batch.id: frame[ends[at] : ends[at + 1]] for at, batch in enumerate(unread)}
+        self.read_whole[names] = {batch.id: known[batch.id] for batch in chosen}
+        return pd.concat(self.read_whole[names].values(), ignore_index=True) if chosen else pd.DataFrame()
 
     def _usable(self, alerted: bool) -> list[StoredBatch]:
         """The batches to learn from, newest first; with or without those on an alert that was not rejected."""
@@ -109,7 +115,7 @@ class HistoryReader:
         self._decided = -1
         self._lessons: list[Lesson] = []
         self._fitted: dict[str, Any] = {}
-        self._whole: dict[tuple[int, tuple[str, ...]], pd.DataFrame] = {}
+        self._whole: dict[Names, dict[int, pd.DataFrame]] = {}
         self.taught: dict[str, Any] | None = None
 
     def read(self, db: Connection, stored: Sequence[StoredBatch] | None = None) -> None:
@@ -118,7 +124,11 @@ class HistoryReader:
         self._timeline = timeline(db, self._dataset, self._contract, self.stored)
         if (decided := latest_decision(db, self._dataset)) != self._decided:
             self._decided, self._lessons, self._fitted = decided, self._read_lessons(db), self._read_fitted(db)
-            self._whole.clear()
+            self.forget_rows()
+
+    def forget_rows(self) -> None:
+        """Call it when something has changed in the rows of earlier batches."""
+        self._whole.clear()
 
     def before(self, time: datetime, replacing: bool = False) -> StoredHistory:
         """The batches up to `time`; a replacement does not learn from what it replaces."""

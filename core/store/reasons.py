@@ -33,15 +33,17 @@ class Reasons:
     def read(db: Connection, con: Connection, dataset: str, revision: int | None) -> "Reasons":
         state = state_sql(dataset, revision=revision)
         of_rows = f"""{state}, told AS (
-                SELECT 'quarantine' AS layer, a.batch, a.row, {reason_sql()} AS reason
+                SELECT 'quarantine' AS layer, a.batch, a.row, NULL::BIGINT AS card, {reason_sql()} AS reason
                 FROM open_anomalies a JOIN live_findings f ON f.id = a.finding WHERE f.holds <> 'nothing'
                 UNION ALL
-                SELECT 'discarded', o.batch, o.row, concat_ws(': ', 'Removed on card ' || f.card, {reason_sql()})
+                SELECT 'discarded', o.batch, o.row, f.card, {reason_sql()}
                 FROM live_outcomes o JOIN live_findings f ON f.id = o.finding
                 LEFT JOIN live_anomalies a ON (a.finding, a.row) = (o.finding, o.row) WHERE o.effect = 'drop'
             )
-            SELECT layer, batch AS {BATCH}, row AS {ROW}, string_agg(DISTINCT reason, '; ' ORDER BY reason) AS reason
-            FROM told GROUP BY ALL"""
+            SELECT layer, batch AS {BATCH}, row AS {ROW}, concat_ws(
+                ': ', 'Removed on card ' || min(card), string_agg(DISTINCT said, '; ' ORDER BY said)
+            ) AS reason
+            FROM (SELECT *, rtrim(reason, '.') AS said FROM told) GROUP BY ALL"""
         of_batches = f"""{state}, told AS (
                 SELECT 'quarantine' AS layer, batch, card FROM open_findings WHERE holds = 'batch'
                 UNION ALL SELECT if(effect = 'hold', 'quarantine', 'discarded'), o.batch, card

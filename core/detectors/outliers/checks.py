@@ -8,6 +8,10 @@ from dataclasses import dataclass, fields
 from functools import cached_property
 from typing import Any, NamedTuple
 
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
 from ...engine.sql import literal
 
 _SETTLED = 5  # rows that must agree on a value before it is proposed
@@ -82,6 +86,10 @@ class Check:
     def sql(self, cells: dict[str, str], join: Join) -> str:
         """True where a row breaks it; NULL or false where it does not."""
         raise NotImplementedError
+
+    def confirms(self, cells: pa.Table) -> np.ndarray | bool:
+        """The part of the test that is cheaper on the few rows that `sql` picks than in a further join."""
+        return True
 
     def misfit(self, row: Row) -> int | None:
         """0 for a usual value, 1 for one that is tolerated and 2 for a broken one; None for no opinion."""
@@ -184,13 +192,12 @@ class Pairing(Check):
         return {*self.usual, *self.strays}
 
     def sql(self, cells: dict[str, str], join: Join) -> str:
-        keys = dict(zip(self.keys, self.segments, strict=True))
-        tests = [f"{cells[self.target]} <> {join(keys, {'usual': self.usual})}.usual"]
-        tests.append(f"{join({self.target: list(self._known)}, {})}.found")
-        if self.others:
-            pairs = {key: [values[place] for place, _ in self.others] for key, values in keys.items()}
-            tests.append(f"{join(pairs | {self.target: [value for _, value in self.others]}, {})}.found IS NULL")
-        return f"({' AND '.join(tests)})"
+        seen = [[usual, *self._others.get(place, ())] for place, usual in enumerate(self.usual)]
+        lookup = join(dict(zip(self.keys, self.segments, strict=True)), {"seen": seen})
+        return f"(NOT list_contains({lookup}.seen, {cells[self.target]}))"
+
+    def confirms(self, cells: pa.Table) -> np.ndarray | bool:
+        return pc.is_in(cells[self.target], pa.array(list(self._known))).to_numpy()
 
     def misfit(self, row: Row) -> int | None:
         place, value = self.place(row), row[self.target]

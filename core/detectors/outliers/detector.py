@@ -33,7 +33,7 @@ class UnusualRows(Detector):
         past, count = context.profile.past, len(context.history.batches)
         if len(past) < ENOUGH_HISTORY:
             return None
-        searches = previous is None or count < SEARCH_EVERY or previous["searched"] != count // SEARCH_EVERY
+        searches = previous is None or count <= SEARCH_EVERY / 2 or previous["searched"] != count // SEARCH_EVERY
         plans = None if searches or previous is None else previous["plans"]
         checks = _learn(context, past, vetted=True, plans=plans)
         return {

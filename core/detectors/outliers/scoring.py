@@ -29,7 +29,7 @@ def find_suspects(batch: Batch, checks: list[Check]) -> Suspects:
 
     def join(matched: dict[str, list[Any]], fetched: dict[str, list[Any]]) -> str:
         name, keys = fresh_name("lookup"), {f"key{place}": values for place, values in enumerate(matched.values())}
-        lookups[name] = pa.table(keys | (fetched or {"found": [True] * len(keys["key0"])}))
+        lookups[name] = pa.table(keys | fetched)
         same = " AND ".join(f"{cells[column]} = {name}.{key}" for column, key in zip(matched, keys, strict=True))
         joins.append(f"LEFT JOIN {name} ON {same}")
         return name
@@ -47,7 +47,9 @@ def find_suspects(batch: Batch, checks: list[Check]) -> Suspects:
     )
     for name in lookups:
         batch.con.unregister(name)
-    return Suspects(found.drop_columns(flags), np.column_stack([found[flag].to_numpy() for flag in flags]))
+    picked = [found[flag].to_numpy() for flag in flags]
+    broken = [rows & check.confirms(found) if rows.any() else rows for rows, check in zip(picked, checks, strict=True)]
+    return Suspects(found.drop_columns(flags), np.column_stack(broken))
 
 
 def _deferring(checks: list[Check], tests: list[str]) -> list[str]:
