@@ -18,7 +18,7 @@ from .verdicts import RIGHT, Fault, Verdict
 
 VERSION = 1
 # A few labels make rough trees. These shares of them must call a cell wrong, to flag it and to hold its row.
-CONVINCED, UNANIMOUS = 0.7, 0.98
+CONVINCED, UNANIMOUS = 0.73, 0.98
 
 
 class TaughtModel:

@@ -203,8 +203,8 @@ def evaluate(examples: Sequence[Example], current: dict[str, Any] | None = None)
     whole = taught_model(teach(examples))
     own = [fix for fix in whole.fixes if whole.columns[fix.column]["wrong"]] if whole else []
     sentences = [f"In {fix.column}, {fix.sentence}" for fix in own]
-    totals: list[Any] = [int(mask.sum()) for mask in counts]
-    return Evaluation(*[*totals, sentences])
+    parts: list[Any] = [*(int(mask.sum()) for mask in counts), sentences]
+    return Evaluation(*parts)
 
 
 def _outcomes(model: TaughtModel | None, examples: list[Example]) -> np.ndarray:
