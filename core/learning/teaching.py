@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Collection, Iterator
 from contextlib import AbstractContextManager, suppress
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Literal
 
 from ..engine.sql import Connection, literals, registered
@@ -144,6 +144,5 @@ def _examples(dataset: str, labels: list[dict[str, Any]], trained_on: int, read:
 def _tried(examples: list[Example], current: dict[str, Any] | None, rival: Version[CellFigures] | None) -> CellFigures:
     from ..detectors.cells.teaching import evaluate
 
-    found = vars(evaluate(examples, current))
-    new_fixes = len(set(found["fixes"]) - set(rival.figures.fixes if rival else ()))
-    return CellFigures(**{one.name: (found | {"new_fixes": new_fixes})[one.name] for one in fields(CellFigures)})
+    found = evaluate(examples, current)
+    return CellFigures(**vars(found), new_fixes=len(set(found.fixes) - set(rival.figures.fixes if rival else ())))

@@ -32,7 +32,7 @@ def choose_rows(store: Store, dataset: str, count: int) -> list[RowToTeach]:
 
 def _of_batch(store: Store, dataset: str, batch: int, count: int) -> list[RowToTeach]:
     with store.session() as db:
-        seen, known = checked_rows(db, dataset, batch), known_cells(db, dataset, batch, [""])
+        seen, known = checked_rows(db, dataset, batch), known_cells(db, dataset, batch)
     with revisiting(store, dataset, [batch]) as visits:
         for _, rows, history in visits:
             if not (numbers := rows_to_teach(rows, history, seen, count)):

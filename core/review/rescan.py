@@ -15,19 +15,18 @@ from ..model.findings import Finding
 from ..pipeline.detect import passing
 from ..pipeline.revisit import Visit, can_revisit, revisiting
 from ..store.batches import load_batches
+from ..store.card_queue import open_card_ids
 from ..store.contracts import current_contract
 from ..store.database import Store
 from ..store.layers import Layers
 from ..store.rescan import known_cells
 from ..triage import Feedback, deduplicate, held_rows
 from ..triage.anomalies import narrowed
-from ..triage.holding import UNREADABLE
-from .recheck import _open_cards, follow_up
+from .recheck import follow_up
 from .revalidate import NO_ROWS, check_returning
 from .transaction import DecisionTransaction, attempt, deciding, roll_back
 
 NOTE = "Stored rows were looked at again"
-_NOT_LEARNED = (*UNREADABLE, "unique")
 _CELLS = pa.schema([("row", pa.int64()), *((name, pa.string()) for name in ("column", "action", "fix"))])
 
 
@@ -46,14 +45,14 @@ def rescan(store: Store, dataset: str, who: str, preview: bool, progress: Callab
     with store.dataset_lock(dataset):
         looks = _look_at_all(store, dataset, progress or (lambda done, total: None))
         with attempt(store, preview) as db:
-            cards, held = _open_cards(db, dataset), _held(store, db, dataset)
+            cards, held = open_card_ids(db, dataset), _held(store, db, dataset)
             result = Recheck(dataset, 0, held, [], [])
             with deciding(store, db, dataset, "rescan", who, note=NOTE) as now:
                 flagged, cleared, refixed = _settle(now, looks)
                 if not (flagged or cleared or refixed):
                     roll_back()
                 check_returning(now, NO_ROWS)
-            cards_now, held_now = _open_cards(db, dataset), _held(store, db, dataset)
+            cards_now, held_now = open_card_ids(db, dataset), _held(store, db, dataset)
             result = Recheck(
                 dataset,
                 released=max(0, held - held_now),
@@ -81,7 +80,7 @@ def _look_at_all(store: Store, dataset: str, progress: Callable[[int, int], None
     with revisiting(store, dataset, looks.keys()) as visits:
         for done, visit in enumerate(visits, 1):
             with store.session() as db:
-                known = known_cells(db, dataset, visit.id, _NOT_LEARNED)
+                known = known_cells(db, dataset, visit.id)
             found, looks[visit.id].unseen = _detect(visit, known)
             for finding in found:  # a batch can show an earlier one to be wrong
                 if look := looks.get(finding.earlier_batch or visit.id):
@@ -111,7 +110,7 @@ def _settle(now: DecisionTransaction, looks: dict[int, _Look]) -> tuple[int, int
     for batch in (one for one in now.before if one.standing == "live" and one.id in looks):
         if (look := looks[batch.id]).unseen is None:
             continue
-        with registered(now.con, known_cells(now.db, now.dataset, batch.id, _NOT_LEARNED)) as known:
+        with registered(now.con, known_cells(now.db, now.dataset, batch.id)) as known:
             over = _ended(now.con, known, look)
             with registered(now.con, over) as gone:
                 new = list(_unasked(now.con, f"(FROM {known} ANTI JOIN {gone} USING (finding, row))", look.found))

@@ -2,17 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection
 from typing import TYPE_CHECKING
 
 from ..engine.sql import Connection, literals
+from ..triage.holding import UNREADABLE
 from .state import state_sql
 
 if TYPE_CHECKING:
     import pyarrow as pa
 
 
-def known_cells(db: Connection, dataset: str, batch: int, fixed_rules: Collection[str]) -> pa.Table:
+def known_cells(db: Connection, dataset: str, batch: int) -> pa.Table:
     """A line for each cell of a batch that is on a card, or that a person has answered.
 
     row, column  `column` is NULL for a finding on a whole row
@@ -22,7 +22,8 @@ def known_cells(db: Connection, dataset: str, batch: int, fixed_rules: Collectio
     """
     return db.sql(f"""{state_sql(dataset, batches=[batch])}
         SELECT a.row, a."column", a.finding, f.tier, f.holds <> 'nothing' AS held, a.action, a.fix,
-            NOT f.written AND f.type = 'record' AND f.rule NOT IN ({literals(fixed_rules)}) AND c.tier < 3 AS learned
+            NOT f.written AND f.type = 'record' AND c.tier < 3
+                AND f.rule NOT IN ({literals([*UNREADABLE, "unique"])}) AS learned
         FROM open_anomalies a JOIN live_findings f ON f.id = a.finding JOIN cards c ON c.id = f.card
         UNION ALL BY NAME
         SELECT row, unnest([a."column", coalesce(o."column", a."column")]) AS "column"
