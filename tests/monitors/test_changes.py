@@ -20,7 +20,7 @@ CHANGES = {
     "negated": ("amount", lambda f: changed(f, "amount", -f.amount, some(f, 0.2)), "are negative; none were before"),
     "filtered": ("amount", lambda f: f[f.amount < 120], "None of the rows have amount above"),
     "carried on": ("card", lambda f: f.assign(card=f.card.mask(some(f, 0.4)).ffill()), "same card as the row before"),
-    "a shifted clock": ("paid_at", lambda f: f.assign(paid_at=f.paid_at - pd.Timedelta(hours=5)), "paid_at before 08:"),
+    "a shifted clock": ("paid_at", lambda f: f.assign(paid_at=f.paid_at - pd.Timedelta(hours=5)), "paid_at before 11:00"),
     "fanned out": ("card", lambda f: pd.concat([f, f[::5].assign(card=f.card.str[:-1] + "0")]), "everything but card"),
 }
 

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from ...contract.monitors import MetricName, MonitorName, MonitorSetting, tuning
+from ...contract.monitors import MonitorName, MonitorSetting, tuning
 from ...model.batch import Batch
 from ...model.findings import Cause, Finding, Severity
 from ...profiling.encoding import EncodedColumn
@@ -62,7 +62,7 @@ class MonitorContext:
     def read(self, series: Series) -> Reading | None:
         return self.volume if series == ROWS else self.judgement.read(series)
 
-    def strayed(self, *names: MetricName, column: str | None = None) -> list[Reading]:
+    def strayed(self, *names: str, column: str | None = None) -> list[Reading]:
         """What is out of the ordinary and not yet explained, the most significant first."""
         return [
             reading
@@ -71,7 +71,7 @@ class MonitorContext:
             if reading.series not in self.explained and self.explained_columns.isdisjoint(reading.series.columns)
         ]
 
-    def changes(self, *names: MetricName, column: str | None = None) -> list[Reading]:
+    def changes(self, *names: str, column: str | None = None) -> list[Reading]:
         """Those of them that are worth a finding."""
         return [reading for reading in self.strayed(*names, column=column) if reading.severity]
 
@@ -80,7 +80,7 @@ class MonitorContext:
             measure(table, self.past, only).measures(), table, self.past, self.batch.contract, self.lessons
         )
 
-    def is_ordinary(self, edited: Sequence[EncodedColumn], ignoring: Collection[MetricName] = ()) -> bool:
+    def is_ordinary(self, edited: Sequence[EncodedColumn], ignoring: Collection[str] = ()) -> bool:
         """Whether these columns would pass, if they stood in place of the batch's own. This tests a cause."""
         names = {column.name for column in edited}
         table = replace(self.table, columns=self.table.columns | {column.name: column for column in edited})
@@ -115,6 +115,7 @@ class MonitorContext:
         whole_batch: bool = False,
         rows: np.ndarray | None = None,
         metrics: Sequence[str] | None = None,
+        variant: str | None = None,
         **parts: Any,
     ) -> None:
         """Adds a finding, unless it is muted. Either way, later monitors leave alone what it explains.
@@ -127,9 +128,8 @@ class MonitorContext:
         if severity == "high" and not whole_batch:
             self.explained_columns.update(columns)
         self.other_rows |= whole_batch and len(self.past.running(lead.series.view_key)) < 3
-        settings = [
-            self.setting(monitor, lead.series._replace(column=name)) for name in columns or [lead.series.column]
-        ]
+        settings = [self.setting(monitor, lead.series._replace(column=name)) for name in columns]
+        settings = settings or [self.setting(monitor, lead.series)]
         if all(setting.mute for setting in settings):
             return
         others = {_topic(reading): reading for reading in readings[:0:-1] if reading.series != ROWS}
@@ -153,7 +153,7 @@ class MonitorContext:
             cause=cause,
             severity=settings[0].severity or severity,
             metrics=tuple(dict.fromkeys(keys)),
-            variant=parts.pop("variant", f"{segment['column']}={segment['value']}" if segment else ""),
+            variant=f"{segment['column']}={segment['value']}" if variant is None and segment else variant or "",
             evidence=evidence,
             reason=reason,
             count=parts.pop("count", self.batch.rows),
@@ -232,6 +232,7 @@ def _is_damage(reading: Reading) -> bool:
 
 def edited(column: EncodedColumn, rows: np.ndarray, values: Any = None) -> EncodedColumn:
     """The column with other values in some rows; with none, those cells are missing."""
-    cells = np.append(column.values, np.nan if column.is_numeric else None)[column.codes]
-    cells[rows] = values if values is not None or not column.is_numeric else np.nan
+    blank: Any = np.nan if column.is_numeric else None
+    cells = np.append(column.values, blank)[column.codes]
+    cells[rows] = blank if values is None else values
     return EncodedColumn.of(column.column, pa.array(cells, column.distinct.type, from_pandas=True))

@@ -36,7 +36,7 @@ def drift(case: MonitorContext) -> None:
     known[-1] = True
     plain = np.where(known, judged.plain[:, followed], np.nan)
     moved = np.abs(median(plain[-RECENT:]) - median(plain[-GAP - REFERENCE : -GAP])) >= 0.8 * NOTABLE[1]
-    found = []
+    found: list[tuple[Reading, Severity]] = []
     for at, series in zip(judged.moving[followed][moved].tolist(), plain.T[moved], strict=True):
         reading = judged.reading_at(at)
         if reading and _is_followed(case, reading.series):

@@ -87,7 +87,7 @@ def _add_lookup(found: Recorder, table: Table, column: EncodedColumn, by: Encode
     if len(earlier) >= LOOK_BACK / 2 and len(ours) and not table.updates:
         known = np.count_nonzero(np.bincount(ours))
         same = np.count_nonzero(np.bincount(ours[told[ours] == old_told[theirs]]))
-        found.add("lookup", column.name, same / known, known, by.name)
+        found.add("lookup", column.name, same / known, int(known), by.name)
     if table.is_measure(column.name):
         indexes = [(one.get(index) or [math.nan])[0] for one in earlier]
         with np.errstate(all="ignore"):

@@ -68,7 +68,7 @@ def _accounts_for(case: MonitorContext, volume: Volume, name: str, share: float)
     if (beyond > UNACCOUNTED and volume.z > -2) or (beyond < -UNACCOUNTED and share < -volume.change / 2):
         return False
     edge = _lost_end(case)
-    if _is_sorted(case.table.columns[name]):
+    if _is_sorted(case.table.columns[name]) or case.table.roles[name] in ("time", "time_of_day"):
         return len(vanished(case, name)) == 1 and not edge
     return not edge or share >= max(-volume.change, edge.expected if edge.series.view.scale == "share" else 0) * 0.8
 

@@ -138,7 +138,7 @@ def _add_values(found: Recorder, table: Table, column: EncodedColumn) -> None:
 def _add_forms(found: Recorder, column: EncodedColumn) -> None:
     # A zero has no sign and no decimal places, and has a view of its own.
     counts = (column.counts * (column.values != 0) if column.is_numeric else column.counts).astype(np.float32)
-    rows, values = int(counts.sum()), np.count_nonzero(counts)
+    rows, values = int(counts.sum()), int(np.count_nonzero(counts))
     for name, bins in forms(column).items() if rows else ():
         if VIEWS[name].distinct:
             found.add_bins(name, column.name, np.add.reduce(bins, axis=1, dtype=np.int32) / values, values)

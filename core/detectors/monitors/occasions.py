@@ -70,7 +70,7 @@ class Occasions:
     def monthly(self) -> tuple[float, float] | None:
         """How much quieter and busier this point of the month has been than the days around; None until it is known."""
         place = _place_in_month(self.today)
-        months = defaultdict(list)
+        months: dict[tuple[int, int], list[float]] = defaultdict(list)
         for day in {time.date() for time in self.times if _place_in_month(time.date()) == place}:
             if (self.today - day).days > 20 and day not in self.beside:
                 months[day.year, day.month] += self._effects([day])

@@ -15,7 +15,7 @@ from . import bursts, categories, completeness, drift, duplicates, lost_rows, sh
 from .business import business
 from .context import MonitorContext
 from .figures import read_figures
-from .fingerprints import fingerprint
+from .fingerprints import SKETCH_SIZE, fingerprint
 from .forest import isolation_forest
 from .judging import Judgement
 from .lessons import Lessons
@@ -109,9 +109,10 @@ def _table(context: Context, past: Past, profile: Profile) -> Table:
 def _add_totals(found: Recorder, table: Table, profile: Profile) -> None:
     rows = profile["rows"]
     found.add("gold", None, profile["gold"] / max(1, rows), rows)
-    for name, most in (("repeated", rows), ("overlap", 64)):
-        if name in profile:
-            found.add(name, None, profile[name], min(rows, most))
+    if "repeated" in profile:
+        found.add("repeated", None, profile["repeated"], rows)
+    if "overlap" in profile:
+        found.add("overlap", None, profile["overlap"], min(rows, SKETCH_SIZE))
     for name, column in profile["columns"].items():
         if column.get("total", 0) > 0 and name in table.columns and table.is_measure(name):
             found.add("total", name, column["total"], rows)

@@ -16,6 +16,7 @@ from .wording import LONGEST_QUOTE, headline, sentence
 CHECK = "Check whether the change is real"
 SIDE_EFFECT = 0.6  # of the strongest column's blame: a column with less is taken to have moved with it
 MOST_COLUMNS = 5
+_VAGUE = ("familiar", "relation", "lookup", "commonest", "length", "at_length", "characters", "digits")
 
 
 def unexplained(case: MonitorContext) -> None:
@@ -37,16 +38,7 @@ def unexplained(case: MonitorContext) -> None:
 def _telling(reading: Reading) -> float:
     """Of changes that are all beyond doubt, the plainest comes first: a form that is new, or one that has gone."""
     series, new = reading.series, reading.shift > 0 and not reading.most
-    vague = series.name in (
-        "familiar",
-        "relation",
-        "lookup",
-        "commonest",
-        "length",
-        "at_length",
-        "characters",
-        "digits",
-    )
+    vague = series.name in _VAGUE or series.view.scale == "hours"
     return min(reading.significance, STARK) * (1 + new / 2 - vague / 3) + min(1, abs(reading.change)) / 100
 
 
@@ -83,7 +75,7 @@ def _report(
         columns, title=headline(lead, what) + where, reason=sentence(lead, what), fix=CHECK, rows=rows,
         evidence=evidence,
         count=case.rows_for(share if series.view.scale == "share" else 1 if rows is None else rows.mean()),
-        **{} if variant is None else {"variant": variant},
+        variant=variant,
     )  # fmt: skip
     case.explained.update(one.series for one in readings)
 
