@@ -2,6 +2,7 @@
 
 import hashlib
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -21,18 +22,28 @@ class Targets:
     @property
     def causes(self):
         """Those that these columns allow."""
-        return [cause for cause, needs in NEEDS.items() if all(getattr(self, need) for need in needs)]
+        return self._allowed(NEEDS)
+
+    @property
+    def unnamed_kinds(self):
+        return self._allowed(UNNAMED)
+
+    def _allowed(self, kinds):
+        return [kind for kind, needs in kinds.items() if all(getattr(self, need) for need in needs)]
 
 
-NEEDS = {}
+NEEDS, UNNAMED = {}, {}
 
 
-def fault(*needs):
+def fault(*needs, among=NEEDS):
     def registered(method):
-        NEEDS[method.__name__] = needs
+        among[method.__name__] = needs
         return method
 
     return registered
+
+
+unnamed = partial(fault, among=UNNAMED)
 
 
 @dataclass
@@ -119,17 +130,6 @@ class Damage:
         texts = self.rows[name := self._one_of(self.targets.texts)]
         width = max(1, int(0.6 * texts.str.len().median()))
         return self._overwritten(name, self._scattered(0.3, 1), texts.str.slice(stop=width))
-
-
-UNNAMED = {}
-
-
-def unnamed(*needs):
-    def registered(method):
-        UNNAMED[method.__name__] = needs
-        return method
-
-    return registered
 
 
 class OtherDamage(Damage):

@@ -20,7 +20,11 @@ CHANGES = {
     "negated": ("amount", lambda f: changed(f, "amount", -f.amount, some(f, 0.2)), "are negative; none were before"),
     "filtered": ("amount", lambda f: f[f.amount < 120], "None of the rows have amount above"),
     "carried on": ("card", lambda f: f.assign(card=f.card.mask(some(f, 0.4)).ffill()), "same card as the row before"),
-    "a shifted clock": ("paid_at", lambda f: f.assign(paid_at=f.paid_at - pd.Timedelta(hours=5)), "paid_at before 11:00"),
+    "a shifted clock": (
+        "paid_at",
+        lambda f: f.assign(paid_at=f.paid_at - pd.Timedelta(hours=5)),
+        "paid_at before 11:00",
+    ),
     "fanned out": ("card", lambda f: pd.concat([f, f[::5].assign(card=f.card.str[:-1] + "0")]), "everything but card"),
 }
 
@@ -85,3 +89,12 @@ def test_an_ordinary_feed_of_any_shape_raises_no_alert(shape):
     feed = Feed(**SETTINGS.get(shape, {}))
     for number in range(40):
         assert not causes(feed.send(*SHAPES[shape](number, np.random.default_rng([2, number])))), number
+
+
+def test_muting_one_monitor_leaves_the_others(five_weeks):
+    feed = five_weeks.copy(monitors=[{"monitor": "level", "mute": True}])
+    dearer = changed(TODAY, "amount", (TODAY.amount * 1.9).round(2))
+    assert not alerts(feed.copy(monitors=[{"monitor": "level", "mute": True}]).send(on(36), dearer))
+    assert [finding.columns for finding in alerts(feed.send(on(36), dearer.assign(card="X" + dearer.card)))] == [
+        ("card",)
+    ]

@@ -25,12 +25,19 @@ CLOCKS_CHANGE = (3, 4, 9, 10, 11)  # the months in which they do so, somewhere
 def grade(case: MonitorContext, reading: Reading) -> Severity | None:
     """None for a change that is no news at all."""
     column = case.table.columns[reading.series.column or ""]
-    if any(test(case, reading, column) for test in (_of_late_rows, _of_one_amount, _as_the_whole, _always_there)):
+    no_news = (_muted, _of_late_rows, _of_one_amount, _as_the_whole, _always_there)
+    if any(test(case, reading, column) for test in no_news):
         return None
     if reading.tuned or reading.severity != "high":
         return reading.severity
     doubts = (_a_label, _a_newcomer, _seen_before, _at_an_odd_time, _newly_sorted, _gained_a_digit, _summer_time)
     return "low" if any(doubt(case, reading, column) for doubt in doubts) else "high"
+
+
+def _muted(case: MonitorContext, reading: Reading, _: EncodedColumn) -> bool:
+    """It must not lead a card, which would silence the other changes on it. A muted level takes its tails with it."""
+    monitors = reading.series.view.monitors
+    return any(case.setting(one, reading.series).mute for one in monitors if one in (monitors[0], "level"))
 
 
 def _of_late_rows(case: MonitorContext, reading: Reading, _: EncodedColumn) -> bool:

@@ -36,7 +36,9 @@ class Limits:
 def setting_for(contract: Contract, series: Series) -> MonitorSetting:
     """The owner's limits for a series. It is muted only when all the monitors that use its view are."""
     names = filter(None, [series.name, BROADER.get(series.name)])
-    found = [[tuning(contract.monitors, one, name, series.column) for one in series.view.monitors] for name in names]
+    # Limits that were meant for the count of rows say nothing of hours.
+    given = [one for one in contract.monitors if series.view.scale != "hours" or one.metric or one.mute]
+    found = [[tuning(given, one, name, series.column) for one in series.view.monitors] for name in names]
     merged = {
         key: value for some in found[::-1] for one in some[::-1] for key, value in one if key in one.model_fields_set
     }

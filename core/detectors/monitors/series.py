@@ -55,8 +55,8 @@ VIEWS: dict[MetricName, View] = {
     "share": View(
         "Share of {column} that is {value}", ("categories", "recoding", "segments"), 0.05, 0.05, natural=True
     ),
-    "below": View("Share of rows with {column} {value}", ("categories", "swap"), 0.08, 0.08, natural=True),
-    "above": View("Share of rows with {column} {value}", ("categories", "swap"), 0.08, 0.08, natural=True),
+    "below": View("Share of rows with {column} {value}", ("categories", "level", "swap"), 0.08, 0.08, natural=True),
+    "above": View("Share of rows with {column} {value}", ("categories", "level", "swap"), 0.08, 0.08, natural=True),
     "at_length": _form("Share of the different values of {column} that {value}", "truncation"),
     "characters": _form("Share of the different values of {column} that {value}", "recoding"),
     "opening": _form("Share of the different values of {column} that {value}"),
