@@ -20,7 +20,7 @@ MANY_VALUES = 15  # that a column usually has, for one of them to be a single cu
 LEAST_SHARE, MOST_SHARE = 0.04, 0.8  # of the batch: of one burst, and of all together
 SURGE = 3  # times its usual share
 UNHEARD_OF = 3  # times the significance that alerts
-ALIKE = 0.8  # of a burst's rows agree in some other column, where the batch's other rows seldom have that value
+ALIKE, APART = 0.8, 0.3  # the share of a burst's rows that agree in some other column, and its lead over other rows
 FADED = 0.5  # of its size: a change that falls below it without the bursts was their doing
 
 
@@ -83,7 +83,7 @@ def is_one_thing(case: MonitorContext, column: EncodedColumn, rows: np.ndarray) 
 def _agree(column: EncodedColumn, rows: np.ndarray) -> bool:
     code = int(np.bincount(column.codes[rows] + 1).argmax()) - 1
     same = column.codes == code
-    return bool(not rows.all() and same[rows].mean() >= ALIKE and same[~rows].mean() <= ALIKE / 2)
+    return bool(not rows.all() and same[rows].mean() >= ALIKE and same[rows].mean() - same[~rows].mean() >= APART)
 
 
 def _without(column: EncodedColumn, rows: np.ndarray) -> EncodedColumn:

@@ -20,12 +20,12 @@ from .readings import WORTH_A_LOOK, Reading
 from .series import BIN_MASK, VIEWS, Series, bin_id
 from .stacking import stack
 
-FEWEST_CHANGED = 6  # rows or values; fewer are for the checks of single rows
+FEWEST_CHANGED = 5  # rows or values; fewer are for the checks of single rows
 LARGER = 1.5  # times the usual rows: a batch beyond that most often has a burst in it, and is no more exact for it
 STRAYED = 3  # deviations, beyond which an incident is taken to have touched a series
 VIEW_RECORD = 3.2  # deviations, at which the two worst errors in all the bins of a view are expected to lie
 BY_CHANCE = 6.5  # an empty bin alerts when, even at its least share so far, this many rows were due
-TO_NOTHING, SIZEABLE = 3.8, 0.1  # the deviations that it takes otherwise, for a bin that usually has this share
+TO_NOTHING, SIZEABLE = 3.5, 0.1  # the deviations that it takes otherwise, for a bin that usually has this share
 
 TOGETHER, MOVED_TOGETHER = 4.5, 0.2  # the deviations, and the share of the values, by which a view's bins move in all
 _DIVISIONS = ("at_length", "opening", "closing")  # views in which each value is in just one bin

@@ -24,6 +24,8 @@ from .series import Series
 ROWS = Series("rows")
 # Lost rows are the commonest incident and leave few other traces, so they get a large part of the budget.
 FALL, RISE = 3.6, 5.0  # deviations
+SETTLED = 28  # batches, from which the lowest tenth of the errors gives the deviation
+TENTH = 1.15  # deviations: where that tenth ends, less a margin
 BY_CHANCE = 4.5  # deviations of a Poisson count, which no feed is taken to be steadier than
 FINEST = 0.01  # the least deviation, as a logarithm
 INTRADAY_DEPTH = 4 * HISTORY_DEPTH  # row counts need no profile, so an hourly feed can look back over two weeks
@@ -68,9 +70,12 @@ def _read(rows: int, past: Past, contract: Contract, lessons: Lessons, with_late
     # Quiet days stray further than busy ones, though not by as much as chance alone would have it.
     unit = FINEST * np.exp((logs[:-1].mean() - forecasts.expected) / 4)
     rejected = np.array([*("rows" in one.rejected for one in sound), False])[:, None]
-    below, above = (
-        float((side * unit)[-1, 0]) for side in deviations((logs - forecasts.expected) / unit, known, rejected)
-    )
+    errors = (logs - forecasts.expected) / unit
+    below, above = (float(side[-1, 0]) for side in deviations(errors, known, rejected))
+    if len(sound) >= SETTLED and not rejected.any():
+        # Rushes and a few odd days say little of how far the count falls on ordinary ones.
+        below = min(below, max(1, -np.quantile(errors[:-1], 0.1) / TENTH))
+    below, above = below * float(unit[-1, 0]), above * float(unit[-1, 0])
     expected, shift = math.exp(forecasts.expected[-1, 0]), float((logs - forecasts.expected)[-1, 0])
 
     setting, factor = tuning(contract.monitors, "volume", "rows"), lessons.factor("rows")
@@ -83,7 +88,10 @@ def _read(rows: int, past: Past, contract: Contract, lessons: Lessons, with_late
     monthly = occasions.monthly() if strays else (0, 0)
     down, up = np.add((down, up), monthly or 0).tolist()
     root, by_chance = math.sqrt(expected), (setting.threshold or BY_CHANCE) * min(1, factor) / 2
-    room_below = max((setting.threshold or FALL) * factor * below, -2 * math.log(max(1e-3, 1 - by_chance / root)))
+    room_below = max(
+        (setting.threshold or FALL) * factor * below,
+        -2 * math.log(max(1e-3, 1 - by_chance / root)),
+    )
     room_above = max((setting.threshold or RISE) * factor * above, 2 * math.log1p(by_chance / root))
     beyond = min(0, shift + down) if shift < 0 else max(0, shift - up)
     deviation = max(below if shift < 0 else above, 1 / root)
