@@ -7,14 +7,13 @@ from typing import Any, NamedTuple
 
 from ..detectors.monitors import HISTORY_DEPTH
 from ..engine.sql import Connection, connect
-from ..learning.cell_models import live_cell_model
-from ..model.batch import Batch, History
+from ..model.batch import Batch
 from ..model.rows import Rows
 from ..store.batch_facts import batch_facts
 from ..store.batches import StoredBatch
 from ..store.contracts import current_contract
 from ..store.database import Store
-from ..store.history import HistoryReader
+from ..store.history import HistoryReader, StoredHistory
 from ..store.stored_rows import StoredRows
 from .batching import Arrival
 from .detect import as_batch
@@ -23,19 +22,18 @@ from .detect import as_batch
 class Visit(NamedTuple):
     id: int
     batch: Batch
-    history: History  # what lay before it, and all that has been learned since
+    history: StoredHistory  # what lay before it, with today's lessons and no taught model
 
 
 @contextmanager
 def revisiting(
     store: Store, dataset: str, batches: Collection[int], as_arrived: bool = False
 ) -> Iterator[Iterator[Visit]]:
-    """Oldest first, with their fixes and without their discarded rows; or `as_arrived`, to train a model on."""
+    """Oldest first, with their fixes and without their discarded rows; or `as_arrived`, as their scan saw them."""
     with store.session() as db:
         contract, facts = current_contract(db, dataset), batch_facts(db, dataset)
         past = HistoryReader(store, dataset, contract, HISTORY_DEPTH)
         past.read(db)
-        past.taught = None if as_arrived else live_cell_model(db, dataset)
 
     def visits(con: Connection) -> Iterator[Visit]:
         fitted: dict[str, Any] = {}  # handed on from batch to batch, as in a backfill

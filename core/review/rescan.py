@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -10,6 +11,7 @@ from ..detectors.registry import of_tier
 from ..detectors.runner import Runner
 from ..engine.sql import Connection, connect, registered
 from ..errors import WinnowError
+from ..learning.cell_models import live_cell_model
 from ..model.cards import Recheck
 from ..model.findings import Finding
 from ..pipeline.detect import passing
@@ -77,11 +79,13 @@ def _held(store: Store, db: Connection, dataset: str) -> int:
 def _look_at_all(store: Store, dataset: str, progress: Callable[[int, int], None]) -> dict[int, _Look]:
     with store.session() as db:
         looks = {one.id: _Look() for one in load_batches(db, dataset) if one.standing == "live" and can_revisit(one)}
-    with revisiting(store, dataset, looks.keys()) as visits:
+        taught = live_cell_model(db, dataset)
+    # Models are trained on rows as they arrived. A few corrections would change how common every like value seems.
+    with revisiting(store, dataset, looks.keys(), as_arrived=True) as visits:
         for done, visit in enumerate(visits, 1):
             with store.session() as db:
                 known = known_cells(db, dataset, visit.id)
-            found, looks[visit.id].unseen = _detect(visit, known)
+            found, looks[visit.id].unseen = _detect(visit, known, taught)
             for finding in found:  # a batch can show an earlier one to be wrong
                 if look := looks.get(finding.earlier_batch or visit.id):
                     look.found.append(replace(finding, flows=True) if finding.earlier_batch else finding)
@@ -89,9 +93,9 @@ def _look_at_all(store: Store, dataset: str, progress: Callable[[int, int], None
     return looks
 
 
-def _detect(visit: Visit, known: pa.Table) -> tuple[list[Finding], np.ndarray]:
+def _detect(visit: Visit, known: pa.Table, taught: dict[str, Any] | None) -> tuple[list[Finding], np.ndarray]:
     """As in a scan, Tier 2 gets only the rows that Tier 1 lets through."""
-    context = (runner := Runner(visit.batch, visit.history)).context
+    context = (runner := Runner(visit.batch, replace(visit.history, taught=taught))).context
     feedback = Feedback(context.profile, context.history.lessons)
     found = deduplicate([], feedback.apply(runner.run(of_tier(1))))
     with registered(context.batch.con, known) as given:
@@ -150,7 +154,9 @@ def _unasked(con: Connection, known: str, found: Sequence[Finding]) -> Iterator[
         if finding.anomalies is None:
             continue
         # Tier 2 doubts a row, and may blame another of its cells than last time. An alert's repair explains its rows.
-        whole_rows = "true" if finding.tier == 2 else "tier = 3"
+        whole_rows = "true" if finding.tier == 2 else "tier = 3 OR effect = 'drop'"
+        if finding.evidence.get("mentions"):  # it rests on other cells of its row, which may have been corrected
+            whole_rows += " OR effect = 'set'"
         cells = finding.anomalies.select(["row", "column"]).append_column("at", [np.arange(len(finding.anomalies))])
         with registered(con, cells) as new:
             fresh = con.sql(f"""SELECT "at" FROM {new} ANTI JOIN {known} USING (row, "column")

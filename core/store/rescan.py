@@ -18,6 +18,7 @@ def known_cells(db: Connection, dataset: str, batch: int) -> pa.Table:
     row, column  `column` is NULL for a finding on a whole row
     finding      the open one; NULL where a person has answered
     learned      a learned check doubts it on a card of its own, so a second look may take that back
+    effect       of a person's answer on a card
     tier, held, action, fix
     """
     return db.sql(f"""{state_sql(dataset, batches=[batch])}
@@ -26,7 +27,7 @@ def known_cells(db: Connection, dataset: str, batch: int) -> pa.Table:
                 AND f.rule NOT IN ({literals([*UNREADABLE, "unique"])}) AS learned
         FROM open_anomalies a JOIN live_findings f ON f.id = a.finding JOIN cards c ON c.id = f.card
         UNION ALL BY NAME
-        SELECT row, unnest([a."column", coalesce(o."column", a."column")]) AS "column"
+        SELECT row, unnest([a."column", coalesce(o."column", a."column")]) AS "column", o.effect
         FROM live_outcomes o JOIN live_anomalies a USING (finding, row) WHERE o.effect <> 'clear'
         UNION ALL BY NAME
         SELECT row, unnest(columns) AS "column" FROM (

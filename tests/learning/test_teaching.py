@@ -139,6 +139,18 @@ def test_a_second_look_asks_nothing_that_a_person_has_answered(taught, verdict):
     assert taught.recheck("parcels", gold=True).flagged == 0
 
 
+def test_a_second_look_raises_nothing_on_a_discarded_row(taught):
+    batch = scan(taught, 2, contract={"columns": {"weight": {"max": 25}}}).batch
+    cards = {card.rule: card.id for card in taught.cards()}
+    taught.roll_back(dataset="parcels")
+    taught.recheck("parcels", gold=True)
+    taught.decide("accept", cards["max"], remedy="remove")
+    taught.roll_back(1, "parcels")
+    taught.recheck("parcels", gold=True)
+    light = parcels(2)[parcels(2).weight <= 25]
+    assert set(flagged(taught, batch)) == marked(light) != marked(parcels(2))
+
+
 def test_a_second_look_closes_learned_findings_that_are_now_sound_but_no_written_one(taught):
     batch = scan(taught, 2, contract={"columns": {"weight": {"max": 25}}, "hold": "all"})
     taught.roll_back(dataset="parcels")
