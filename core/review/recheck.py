@@ -25,7 +25,6 @@ from .schema_updates import adopt_contract, check_batches
 from .transaction import DecisionTransaction, attempt, deciding, roll_back
 
 MOST_ROWS_LISTED = 200  # of those that a recheck releases
-_open_cards = open_card_ids  # for rescan.py
 
 
 def recheck(
