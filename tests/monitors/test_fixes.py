@@ -73,3 +73,9 @@ def test_a_backfill_equals_daily_scans(workspace, scanned, tmp_path):
 
     assert told(workspace) == told(Workspace(folder))
     assert [(cause, len(times)) for cause, times, _ in told(workspace)] == [("partial_load", 2)]
+
+
+def test_a_column_that_is_all_placeholders_holds_no_rows(workspace):
+    (batch,) = workspace.scan(TODAY.assign(amount=0.0), "payments", at=on(DAYS))
+    assert "default_values" in [card.cause for card in workspace.cards() if card.severity == "high"]
+    assert batch.gold == len(TODAY)

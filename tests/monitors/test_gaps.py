@@ -1,3 +1,4 @@
+from dataclasses import replace
 from datetime import datetime, timedelta
 
 import numpy as np
@@ -111,3 +112,15 @@ def test_a_holiday_excuses_only_a_feed_that_rests_on_holidays_or_is_daily_and_ha
 
 def test_easter_monday_is_a_holiday_in_great_britain():
     assert not due(pd.bdate_range("2025-03-03", "2025-04-17"), "2025-04-22", calendar="GB")
+
+
+def test_a_sparse_feed_may_have_a_quiet_day_but_not_a_quiet_week():
+    contract = as_contract({})
+    past = [replace(batch, rows=1 + batch.id % 3) for batch in history(RHYTHMS["daily"], contract)]
+    found = [missing_batches(contract, past, past[-1].time + timedelta(days), arriving=True) for days in (2, 8)]
+    assert list(map(len, found)) == [0, 7]
+
+
+def test_a_feed_that_stops_for_christmas_may_stay_shut_until_new_year():
+    assert not due(pd.date_range("2025-12-01", "2025-12-24"), "2026-01-02", calendar="US")
+    assert due(pd.date_range("2025-12-01", "2025-12-28"), "2025-12-30", calendar="US") == ["2025-12-29 00:00"]

@@ -13,7 +13,7 @@ from statistics import median, median_low
 
 from ...contract import Contract
 from ...model.batch import PastBatch
-from .calendar import holiday_name, is_closed, special_days
+from .calendar import between_holidays, holiday_name, is_closed, special_days
 
 HOUR, DAY = timedelta(hours=1), timedelta(days=1)
 MONTH = timedelta(days=30.44)
@@ -87,7 +87,10 @@ class Cadence:
     def _rests(self, day: date) -> bool:
         """A holiday excuses a feed that has been silent on holidays, and a daily one that has not met any yet."""
         if not is_closed(self.contract, day):
-            return False
+            # One that stopped for a holiday may stay shut until the next, as from Christmas to New Year.
+            since = (day - n * DAY for n in range(1, min(7, (day - self.grid.due(self.last).date()).days)))
+            stopped = any(is_closed(self.contract, one) and self._rests(one) for one in since)
+            return stopped and between_holidays(self.contract, day)
         if (name := holiday_name(self.contract, day)) is None:
             return True
         return self.holidays.get(name, any(self.holidays.values()) if self.holidays else self.grid.step == DAY)

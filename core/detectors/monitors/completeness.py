@@ -94,6 +94,7 @@ def _report_default(case: MonitorContext, reading: Reading, column: EncodedColum
         fix=f"Set {name} to missing where it is {value}" if certain else again,
         repair=Repair(equals(column, [code]), {name: "NULL"}) if certain else None,
         rows=rows, count=case.rows_for(reading.change), evidence=evidence,
+        flows=len(column.counts) == 1,  # a column that has been given up is no reason to hold every row
     )  # fmt: skip
 
 

@@ -9,7 +9,7 @@ import numpy as np
 from ...model.findings import Severity
 from ...profiling.encoding import EncodedColumn
 from .context import STARK, MonitorContext
-from .judging import SIZEABLE, STRAYED
+from .judging import FEWEST_CHANGED, SIZEABLE, STRAYED
 from .readings import Reading
 from .segments import rows_in
 from .series import Series
@@ -25,7 +25,7 @@ CLOCKS_CHANGE = (3, 4, 9, 10, 11)  # the months in which they do so, somewhere
 def grade(case: MonitorContext, reading: Reading) -> Severity | None:
     """None for a change that is no news at all."""
     column = case.table.columns[reading.series.column or ""]
-    no_news = (_muted, _of_late_rows, _of_one_amount, _as_the_whole, _always_there)
+    no_news = (_muted, _of_few_values, _of_late_rows, _of_one_amount, _as_the_whole, _always_there)
     if any(test(case, reading, column) for test in no_news):
         return None
     if reading.tuned or reading.severity != "high":
@@ -38,6 +38,11 @@ def _muted(case: MonitorContext, reading: Reading, _: EncodedColumn) -> bool:
     """It must not lead a card, which would silence the other changes on it. A muted level takes its tails with it."""
     monitors = reading.series.view.monitors
     return any(case.setting(one, reading.series).mute for one in monitors if one in (monitors[0], "level"))
+
+
+def _of_few_values(_: MonitorContext, reading: Reading, __: EncodedColumn) -> bool:
+    """They are for the checks of single rows."""
+    return reading.rows < FEWEST_CHANGED
 
 
 def _of_late_rows(case: MonitorContext, reading: Reading, _: EncodedColumn) -> bool:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from datetime import datetime
 from itertools import islice
-from statistics import median
+from statistics import fmean, median
 
 from ...contract import Contract
 from ...contract.monitors import tuning
@@ -12,6 +12,7 @@ from ...model.batch import PastBatch
 from ...model.findings import Due, Finding
 from .cadence import DAY, Cadence, learn_cadence, wall_clock
 
+SURELY_DUE = 9  # rows: chance leaves out so many once in 8,000 times
 MOST_GAPS = 100  # reported after one batch; a longer silence is the same news
 
 
@@ -33,7 +34,16 @@ def missing_batches(contract: Contract, past: Sequence[PastBatch], until: dateti
     else:
         started = cadence.coming(before=grid.slot(now) + 1)
         skipped = (slot for slot in started if grid.due(slot) + cadence.grace <= now)
-    return [_missing(cadence, slot, past) for slot in islice(skipped, MOST_GAPS)]
+    slots = list(islice(skipped, MOST_GAPS))
+    if not contract.expect_every and _may_be_chance(past, len(slots)):
+        return []
+    return [_missing(cadence, slot, past) for slot in slots]
+
+
+def _may_be_chance(past: Sequence[PastBatch], slots: int) -> bool:
+    """A feed with a few rows a batch, and not always as many, will sometimes have none."""
+    counts = [batch.rows for batch in past[-28:] if not batch.late]
+    return len(set(counts)) > 1 and slots * fmean(counts) < SURELY_DUE
 
 
 def _missing(cadence: Cadence, slot: int, past: Sequence[PastBatch]) -> Finding:
