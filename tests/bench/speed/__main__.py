@@ -1,5 +1,6 @@
 """Times whole processes on a generated table of orders. Run it on an idle machine.
 
+python -m tests.bench.speed everyday   a backfill, the next day, a wide table and a long listing, with no contract
 python -m tests.bench.speed peers      check, beside hand-written SQL, Pandera and Pointblank; needs the bench extra
 python -m tests.bench.speed scale      check and scan at 1M, 10M and 100M rows, with WINNOW_MEMORY=1GB
 python -m tests.bench.speed history    the 100th batch of a dataset, and the 1,000th
@@ -37,14 +38,14 @@ class Timing(NamedTuple):
         return f"{self.seconds:.2f} s, {self.mebibytes:,.0f} MiB"
 
 
-def timed(command, runs=3, before=lambda: None, **environment):
+def timed(command, runs=3, before=lambda: None, read=json.loads, **environment):
     """The median time, the highest peak of memory, and the JSON printed."""
     results = []
     for _ in range(runs):
         before()
         started = time.perf_counter()
         process = subprocess.Popen(list(map(str, command)), stdout=subprocess.PIPE, env=os.environ | environment)
-        printed = json.loads(process.stdout.read())
+        printed = read(process.stdout.read())
         peak = os.wait4(process.pid, 0)[2].ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
         results.append((time.perf_counter() - started, peak))
     return Timing(statistics.median(one[0] for one in results), max(one[1] for one in results), printed)
@@ -56,19 +57,33 @@ def check(source, *options, **settings):
     )
 
 
-def scan(source, workspace, *options, starting_from=None, **settings):
+def scan(source, workspace, *options, starting_from=None, contract=True, **settings):
     def reset():
         shutil.rmtree(workspace, ignore_errors=True)
         if starting_from:
             shutil.copytree(starting_from, workspace)
         os.sync()  # or the scan's own flush would pay for the copy
 
-    command = [*WINNOW, "scan", source, "--contract", source.with_name("orders.yaml"), "--workspace", workspace]
+    rules = ["--contract", source.with_name("orders.yaml")] if contract else []
+    command = [*WINNOW, "scan", source, *rules, "--workspace", workspace]
     return timed([*command, "--json", *options], before=reset, **settings)
 
 
 def failures(report):
     return sum(one["anomalous_record_count"] for one in report["failures"])
+
+
+def everyday(scratch, days=90, rows=900):
+    workspace, saved = scratch / "w", scratch / "saved"
+    past = orders.write(scratch / "past.csv", days * rows, rows)
+    print(f"{days} days of {rows} rows: {scan(past, workspace, '--batch-by', 'ordered_on', contract=False)}")
+    workspace.rename(saved)
+    day = orders.write(scratch / "past.csv", rows, rows, days * rows)
+    at = date(2025, 1, 1) + timedelta(days)
+    print(f"the next day: {scan(day, workspace, '--at', at, starting_from=saved, contract=False)}")
+    print(f"500 columns of 1,000 rows: {scan(orders.wide(scratch / 'wide.csv'), workspace, contract=False)}")
+    scan(orders.write(scratch / "flood.csv", 50_000, replacing="'PAID' AS status"), workspace, runs=1)
+    print(f"anomalies, of 50,000: {timed([*WINNOW, 'anomalies', '--workspace', workspace], read=len)}")
 
 
 def peers(scratch):
@@ -141,7 +156,7 @@ def spark(scratch):
 
 
 if __name__ == "__main__":
-    measures = {measure.__name__: measure for measure in (peers, scale, history, flood, spark)}
+    measures = {measure.__name__: measure for measure in (everyday, peers, scale, history, flood, spark)}
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("measure", choices=measures)
     with tempfile.TemporaryDirectory() as folder:

@@ -63,6 +63,18 @@ def _write(path, rows, rows_a_day, first, replacing):
     return path
 
 
+def wide(path, columns=500, rows=1_000):
+    """Amounts and labels in turn, none related to another."""
+    cells = (
+        f"(exp(hash(hash(range) // 2 + {n}) % 400 / 100))::DECIMAL(8, 2) AS c{n}"
+        if n % 2
+        else f"['air', 'road', 'rail'][(hash(hash(range) // 2 + {n}) % 3)::INT + 1] AS c{n}"
+        for n in range(columns)
+    )
+    duckdb.sql(f"SELECT {', '.join(cells)} FROM range({rows})").write_csv(str(path))
+    return path
+
+
 def table(rows, suffix="parquet"):
     """Made once, and kept in the system's temporary folder."""
     path = Path(tempfile.gettempdir(), "winnow-bench", f"orders-{rows}.{suffix}")
