@@ -5,11 +5,11 @@ from datetime import datetime
 
 from ..contract import Contract
 from ..detectors.monitors import missing_batches
-from ..engine.sql import Connection, literal
+from ..engine.sql import Connection
 from ..learning import Assessor
 from ..model.batch import PastBatch
 from ..model.findings import Draft
-from ..store.card_writer import file_drafts
+from ..store.card_writer import file_drafts, gaps_after
 from ..store.database import stored_time
 
 
@@ -26,8 +26,7 @@ def file_gaps(
     findings = missing_batches(contract, past, until, arriving) if past else []
     if not findings:
         return []
-    query = f"SELECT earliest, latest FROM findings WHERE dataset = {literal(dataset)} AND batch IS NULL"
-    known = db.execute(f"{query} AND latest > {literal(stored_time(past[-1].time))}").fetchall()
+    known = gaps_after(db, dataset, past[-1].time)
     drafts = [
         Draft(finding, [finding], finding.due.time)
         for finding in findings

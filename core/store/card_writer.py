@@ -62,6 +62,12 @@ def joinable_cards(db: Connection, dataset: str, since: datetime | None) -> dict
     return dict(db.execute(query).fetchall())
 
 
+def gaps_after(db: Connection, dataset: str, time: datetime) -> list[tuple[datetime, datetime]]:
+    """The spans with no batch that are on a card already, in stored time."""
+    query = f"SELECT earliest, latest FROM findings WHERE dataset = {literal(dataset)} AND batch IS NULL"
+    return db.execute(f"{query} AND latest > {literal(stored_time(time))}").fetchall()
+
+
 def _shared(finding: Finding) -> dict[str, Any]:
     return {
         "tier": finding.tier,
