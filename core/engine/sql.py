@@ -84,6 +84,15 @@ def in_timezone(con: Connection, timezone: str) -> Iterator[None]:
         con.execute(f"SET TimeZone = {literal(usual)}")
 
 
+@contextmanager
+def without_optimizer(con: Connection, name: str) -> Iterator[None]:
+    con.execute(f"SET disabled_optimizers = {literal(name)}")
+    try:
+        yield
+    finally:
+        con.execute("RESET disabled_optimizers")
+
+
 def confine(con: Connection, folders: Iterable[Path] = (), files: Iterable[Path] = ()) -> None:
     """From here on the connection reaches only these paths: the second guard round a contract's SQL."""
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from ..contract import name_key
 from ..engine.execution import FEW_ROWS as FEW_ROWS
 from ..engine.execution import collect, is_remote, materialize, worth_loading
-from ..engine.sql import BATCH, RESERVED_PREFIX, ROW, Connection, fresh_name, ident, literal
+from ..engine.sql import BATCH, RESERVED_PREFIX, ROW, Connection, fresh_name, ident, literal, without_optimizer
 from ..sources import MALFORMED, SET_ASIDE, Column, exact_sql, off_format_sql, plain_sql, text_sql, typed_sql
 from ..sources.sqltypes import digits_of
 
@@ -173,10 +173,9 @@ class Rows:
             selects.append(f"SELECT {', '.join(cells)}, {number} AS {SCREEN} FROM {self.relation} WHERE {suspect}")
         # Pushed down, a condition runs once for each value of a Parquet dictionary. But it would parse a text once
         # for each rule that names it.
-        disabled = "filter_pushdown" if any(map(is_parsed, columns)) else ""
-        self.con.execute(f"""SET disabled_optimizers = '{disabled}'; SET preserve_insertion_order = false;
-            CREATE TEMP TABLE {table} AS {" UNION ALL BY NAME ".join(selects)};
-            RESET disabled_optimizers; RESET preserve_insertion_order""")
+        with without_optimizer(self.con, "filter_pushdown" if any(map(is_parsed, columns)) else ""):
+            self.con.execute(f"""SET preserve_insertion_order = false;
+                CREATE TEMP TABLE {table} AS {" UNION ALL BY NAME ".join(selects)}; RESET preserve_insertion_order""")
         return read_rows(self.con, table, list(columns), (*self.extras, SCREEN))
 
     def without(self, listed: str) -> "Rows":

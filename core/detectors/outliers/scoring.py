@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from ...engine.sql import ROW, fresh_name, ident
+from ...engine.sql import ROW, fresh_name, ident, without_optimizer
 from ...model.batch import Batch
 from .cells import comparable
 from .checks import Check, Range
@@ -40,11 +40,10 @@ def find_suspects(batch: Batch, checks: list[Check]) -> Suspects:
     shown += [f"coalesce({test}, false) AS {flag}" for test, flag in zip(tests, flags, strict=True)]
     for name, lookup in lookups.items():
         batch.con.register(name, lookup)
-    found = batch.gather(
-        f"SELECT * FROM (SELECT scored.{ROW}, {', '.join(shown)} FROM {batch.passing} AS scored {' '.join(joins)}) "
-        f"WHERE greatest({', '.join(flags)})",
-        order=ROW,
-    )
+    scored = f"SELECT scored.{ROW}, {', '.join(shown)} FROM {batch.passing} AS scored {' '.join(joins)}"
+    # Any order of these joins is as good, and on a small batch the search for one takes a third of the time.
+    with without_optimizer(batch.con, "join_order"):
+        found = batch.gather(f"SELECT * FROM ({scored}) WHERE greatest({', '.join(flags)})", order=ROW)
     for name in lookups:
         batch.con.unregister(name)
     picked = [found[flag].to_numpy() for flag in flags]

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from ..sql import RESERVED_PREFIX, Connection, fresh_name, ident
+from ..sql import RESERVED_PREFIX, Connection, fresh_name, ident, without_optimizer
 
 if TYPE_CHECKING:
     from pyspark.sql import DataFrame
@@ -115,10 +115,7 @@ def known_size(relation: str) -> int | None:
 
 def cells_read(con: Connection, query: str, cells: Sequence[str]) -> list[str]:
     """Those of a frame's columns that DuckDB's plan uses, so that Spark reads no others."""
-    con.execute("SET disabled_optimizers = 'statistics_propagation'")  # it would see that the stand-ins are empty
-    try:
+    with without_optimizer(con, "statistics_propagation"):  # it would see that the stand-ins are empty
         plan = con.execute(f"EXPLAIN (FORMAT json) {query}").fetchall()[0][1]
-    finally:
-        con.execute("RESET disabled_optimizers")
     used = set(re.findall(rf"{RESERVED_PREFIX}remote_\d+_\d+", plan))
     return [cell for cell in cells if cell in used] or [cells[0]]
