@@ -2,7 +2,8 @@
 
 from dataclasses import replace
 
-from ..detectors.monitors import HISTORY_DEPTH, Hindsight, replay_decisions
+from ..detectors.monitors import HISTORY_DEPTH, replay_decisions
+from ..model.teaching import Hindsight
 from ..store.batches import load_batches
 from ..store.contracts import current_contract
 from ..store.database import Store

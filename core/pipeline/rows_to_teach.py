@@ -1,23 +1,14 @@
 """The rows of a dataset that are most worth an owner's look, with their cells as they stand."""
 
-from dataclasses import dataclass
-
 from ..detectors.cells.questions import rows_to_teach
 from ..engine.sql import ROW, ident
+from ..model.teaching import RowToTeach
 from ..store.batches import load_batches
 from ..store.database import Store
 from ..store.rescan import checked_rows, known_cells
 from .revisit import can_revisit, revisiting
 
 MOST_BATCHES = 5  # the latest, where one has too few rows that nobody has checked
-
-
-@dataclass(frozen=True)
-class RowToTeach:
-    batch: int
-    row: int
-    cells: dict[str, str | None]
-    flagged: frozenset[str]  # the columns that are on an open card
 
 
 def choose_rows(store: Store, dataset: str, count: int) -> list[RowToTeach]:

@@ -12,11 +12,10 @@ from ..model.cards import Decision, Edit
 from .correcting import Correcting
 
 if TYPE_CHECKING:
-    from ..detectors.monitors import Hindsight
     from ..learning.cell_scores import CellFigures
     from ..learning.teaching import CellCounts
     from ..learning.versions import Version
-    from ..pipeline.rows_to_teach import RowToTeach
+    from ..model.teaching import Hindsight, RowToTeach
 
 
 class Teaching(Correcting):

@@ -7,7 +7,7 @@ import streamlit as st
 
 from core import Edit, Workspace
 from core.formatting import counted
-from core.pipeline.rows_to_teach import RowToTeach
+from core.model.teaching import RowToTeach
 
 from .fields import Typed, show_fields, tick_box
 from .markup import Html, notice, show, table, tag

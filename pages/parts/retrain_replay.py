@@ -1,7 +1,7 @@
 """What decisions have done to the monitors' limits, as a replay of each dataset's own history."""
 
 from core import Workspace
-from core.detectors.monitors import Hindsight
+from core.model.teaching import Hindsight
 
 from .links import link, show_linked
 from .markup import Html, badge, show, tag

@@ -30,7 +30,8 @@ def test_a_card_shows_the_rows_that_wait_and_later_the_fix_that_was_made(workspa
     workspace.decide("keep", card, rows=[(1, 4)])
     detail = workspace.card_detail(card, records=1, offset=1)
     (record,) = detail.records
-    assert (record.id, record.cells["id"], record.flaws[0].fix, detail.held) == ((1, 8), "8", "USD", 2)
+    assert (record.id, record.cells["id"], record.flaws[0].fix) == ((1, 8), "8", "USD")
+    assert detail.prospects.released == 2
     workspace.decide("accept", card, edits=[Edit("EUR")])
     assert [one.flaws[0].fix for one in workspace.card_detail(card).records] == [None, "EUR", "EUR"]
 

@@ -25,9 +25,7 @@ def test_reviewing_and_retraining_make_a_model_that_scores_the_next_scan(served,
     for day in (1, 2):
         visit(page, f"{served.url}/review?card={with_new_column(served, write, day)}")
         page.get_by_role("button", name="Note and cause").click()
-        page.get_by_role("combobox", name="The real cause").fill("<b>vendor</b> upgrade")
-        page.get_by_role("option").last.click()
-        settled(page).keyboard.press("Escape")
+        settled(page).get_by_label("The real cause").fill("<b>vendor</b> upgrade")
         page.get_by_role("button", name="Accept").click()
         expect(page.get_by_text("Nothing to review")).to_be_visible()
 

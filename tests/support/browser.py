@@ -1,8 +1,9 @@
 """The real dashboard, in a real browser. tests/pages/conftest.py makes fixtures of these."""
 
-from contextlib import chdir, contextmanager
+from contextlib import chdir, contextmanager, suppress
 from urllib.parse import urlsplit
 
+from playwright.sync_api import TimeoutError as BrowserTimeout
 from playwright.sync_api import expect, sync_playwright
 
 from core.cli.server import launch
@@ -107,8 +108,10 @@ def sees(page, text):
 def choose(page, label, option, exact=True):
     """Picks an option of a select box."""
     box = page.get_by_role("combobox", name=label).first
-    # A scroll closes the open list, and the browser reports one only with its next frame. So that must come first.
-    box.scroll_into_view_if_needed()
-    page.evaluate("new Promise(drawn => requestAnimationFrame(() => requestAnimationFrame(drawn)))")
-    box.click()
-    page.get_by_role("option", name=option, exact=exact).click()
+    # A scroll closes the open list, and so does a section that is still unfolding.
+    for _ in range(5):
+        box.click()
+        with suppress(BrowserTimeout):
+            page.get_by_role("option", name=option, exact=exact).click(timeout=5000)
+            return
+    raise AssertionError(f"{label} offers no {option}")

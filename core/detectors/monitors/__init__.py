@@ -2,14 +2,13 @@
 
 from .calendar import special_days
 from .gaps import missing_batches, next_due
-from .hindsight import Hindsight, replay_decisions
+from .hindsight import replay_decisions
 from .measures import HISTORY_DEPTH
 from .past import still_learning
 from .runner import Monitors
 
 __all__ = [
     "HISTORY_DEPTH",
-    "Hindsight",
     "Monitors",
     "missing_batches",
     "next_due",
