@@ -53,15 +53,15 @@ class Overlap:
         shared.sort(key=lambda one: -len(one.distinct))
         if not shared or min(self.rows.size, self.earlier.size) < FEWEST_REPEATS:
             return None
+        times = [one for one in shared[::-1] if self.profile.roles[one.name] == "time" and one.present]
+        if self.dated and not all(self._seen([one.name]) for one in times):
+            return None  # a log, or a panel: the same things at a new time
         identifying = [one for one in shared if self._identifies(one)]
         # One identifying column with new values makes the rows new, whichever customers come back.
         if not all(self._seen([one.name]) for one in identifying or shared[:1] if not self._is_stamp(one)):
             return None
-        times = [one for one in shared if self.profile.roles[one.name] == "time" and one.present]
-        moved = [one for one in times if not self._seen([one.name])]
-        if moved and self.dated:
-            return None  # a panel: the same things at a new time
-        others = [one for one in shared if not (one in moved and self._is_stamp(one))]
+        moved = [] if self.dated else [one for one in times if self._is_stamp(one) and not self._seen([one.name])]
+        others = [one for one in shared if one not in moved]
         keys = [one for one in identifying if self._names_a_thing(one, others)]
         return self._repeats([one.name for one in keys[:1] or others], by_key=bool(keys)) if others else None
 
