@@ -76,7 +76,8 @@ def failures(report):
 def everyday(scratch, days=90, rows=900):
     workspace, saved = scratch / "w", scratch / "saved"
     past = orders.write(scratch / "past.csv", days * rows, rows)
-    print(f"{days} days of {rows} rows: {scan(past, workspace, '--batch-by', 'ordered_on', contract=False)}")
+    backfill = scan(past, workspace, "--batch-by", "ordered_on", contract=False, read=len)
+    print(f"{days} days of {rows} rows: {backfill}")
     workspace.rename(saved)
     day = orders.write(scratch / "past.csv", rows, rows, days * rows)
     at = date(2025, 1, 1) + timedelta(days)
