@@ -75,7 +75,9 @@ def test_a_backfill_equals_daily_scans(workspace, scanned, tmp_path):
     assert [(cause, len(times)) for cause, times, _ in told(workspace)] == [("partial_load", 2)]
 
 
-def test_a_column_that_is_all_placeholders_holds_no_rows(workspace):
-    (batch,) = workspace.scan(TODAY.assign(amount=0.0), "payments", at=on(DAYS))
-    assert "default_values" in [card.cause for card in workspace.cards() if card.severity == "high"]
+@pytest.mark.parametrize(("placeholder", "fixes"), [(0.0, 0), (-999.0, len(TODAY))])
+def test_a_column_that_is_all_placeholders_holds_no_rows_and_its_zeros_may_be_true(workspace, placeholder, fixes):
+    (batch,) = workspace.scan(TODAY.assign(amount=placeholder), "payments", at=on(DAYS))
+    (card,) = [card for card in workspace.cards() if (card.severity, card.cause) == ("high", "default_values")]
     assert batch.gold == len(TODAY)
+    assert workspace.decide("accept", card.id)[0].fixed == fixes

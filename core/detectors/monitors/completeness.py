@@ -85,6 +85,9 @@ def _report_default(case: MonitorContext, reading: Reading, column: EncodedColum
     certain = (
         code in placeholder_codes(column) and placeholder is not None and not _has_held(case, column, code, placeholder)
     )
+    throughout = len(column.counts) == 1
+    # Zero in every row may be true, as of a fee that was abolished, and no other row is there to say.
+    certain &= not (throughout and column.is_numeric and column.values[code] == 0)
     where, evidence = segment_of(case.table, rows, [name])
     again = f"Ask for {day(case.batch.time)} again: a default of {value} cannot be told from a real {value}"
     severity = min(one.severity or "low" for one in [reading, *case.changes(column=name)])
@@ -94,7 +97,7 @@ def _report_default(case: MonitorContext, reading: Reading, column: EncodedColum
         fix=f"Set {name} to missing where it is {value}" if certain else again,
         repair=Repair(equals(column, [code]), {name: "NULL"}) if certain else None,
         rows=rows, count=case.rows_for(reading.change), evidence=evidence,
-        flows=len(column.counts) == 1,  # a column that has been given up is no reason to hold every row
+        flows=throughout,  # a column that has been given up is no reason to hold every row
     )  # fmt: skip
 
 
