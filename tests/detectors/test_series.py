@@ -73,3 +73,18 @@ def test_things_are_told_by_several_columns_in_any_order(workspace, order):
         table = table.sample(frac=1, random_state=0).sort_values("day", kind="stable")
     ((row, column, _, _),) = found(workspace, table.reset_index(drop=True))
     assert (table.index[row], column) == (place(9, 7), "total")
+
+
+def test_a_skewed_measure_with_no_level_of_its_own_is_judged_by_all_the_things(workspace):
+    rng, things = np.random.default_rng(3), 60
+    days = pd.date_range("2025-03-01", periods=DAYS)
+    table = pd.MultiIndex.from_product([days, [f"Route {n}" for n in range(things)]], names=["day", "route"])
+    table = table.to_frame(index=False).assign(wait=(rng.lognormal(2, 1, DAYS * things) - 8).round(1))
+    table.loc[14 * things, "wait"] = 5000
+    assert [row for row, _, rule, _ in found(workspace, table) if rule == "sudden_change"] == [14 * things]
+
+
+def test_a_constant_beside_missing_measures_is_no_stuck_row(workspace):
+    table = meters(days=24).drop(columns="total").assign(depth=lambda rows: rows.index % METERS * 13.5 + 20)
+    table.loc[place(18, 4) :: METERS, "pressure"] = np.nan
+    assert "stuck_row" not in [rule for _, _, rule, _ in found(workspace, table)]

@@ -81,6 +81,7 @@ def _stuck(panel: Panel) -> Finding | None:
     names = sorted(panel.past)
     series = [np.vstack([panel.past[name], panel.today.columns[name].numbers]) for name in names]
     moves = np.array([np.abs(np.diff(one, axis=0)) for one in series])
+    moves = np.where((moves > 0).any(axis=1, keepdims=True), moves, np.nan)  # a constant cannot get stuck
     known, changed = np.logical_or.reduce(moves >= 0), np.logical_or.reduce(moves > 0)
     run = np.cumprod((known & ~changed)[::-1], axis=0).sum(axis=0)
     steps, changes = known.sum(axis=0) - run, changed.sum(axis=0)

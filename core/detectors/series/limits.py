@@ -16,6 +16,8 @@ LEAST_LEAP = 0.25  # of a level
 LEAST_REVISION = 5  # times: a value that seldom changes, such as a price, is updated in steps of any smaller size
 SELDOM = 0.3  # of its steps are changes
 SMALL_COUNT = 10  # units; ratios between counts this small mean little
+ALIKE = 0.7  # of the spread of all values; a typical step is 1.4 times that where things have no level of their own
+RARE_STEP = 0.99  # a quantile
 WEEK = 7  # batches
 
 
@@ -52,7 +54,7 @@ def level_limits(past: np.ndarray, flagged: np.ndarray, ages: np.ndarray, unit: 
     offset = SMALL_COUNT * unit / 2 or 1e-100
     scaled = np.log(past + offset) if ratios else past
     steps = np.abs(np.diff(scaled, axis=0))
-    own = _largest_ordinary(steps, flagged)
+    own = np.maximum(_largest_ordinary(steps, flagged), _shared_step(scaled, steps, flagged))
     seldom = np.count_nonzero(steps > 0, axis=0) < SELDOM * np.count_nonzero(steps >= 0, axis=0)
     anchors, since = _anchors(scaled, flagged, ages)
     if len(weekly := np.flatnonzero(np.rint(ages) == WEEK)):
@@ -73,6 +75,15 @@ def _largest_ordinary(steps: np.ndarray, flagged: np.ndarray) -> np.ndarray:
     unflagged = np.where(flagged[1:] | flagged[:-1], 0, known).max(axis=0)
     recurring = np.sort(known, axis=0)[-3]  # one wrong value makes two large steps
     return np.where(np.count_nonzero(steps >= 0, axis=0) >= FEWEST_STEPS, np.maximum(unflagged, recurring), np.nan)
+
+
+def _shared_step(values: np.ndarray, steps: np.ndarray, flagged: np.ndarray) -> float:
+    """Where a thing differs from its last value as much as from other things, their rare large steps are its own."""
+    ordinary = steps[(steps >= 0) & ~flagged[1:] & ~flagged[:-1]]
+    known = values[~np.isnan(values)]
+    if not len(ordinary) or np.median(ordinary) <= ALIKE * np.median(np.abs(known - np.median(known))):
+        return 0
+    return float(np.quantile(ordinary, RARE_STEP))
 
 
 def _anchors(past: np.ndarray, flagged: np.ndarray, ages: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
