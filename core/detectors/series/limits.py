@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ...profiling.robust import median
+from ...profiling.robust import MAD_TO_SIGMA, mad_sigma, median, quantile
 
 FEWEST_STEPS = 4  # of its own, for a thing to be judged
 LEAP = 2.5  # times its largest ordinary step: about eight standard deviations of plain noise
@@ -80,10 +80,9 @@ def _largest_ordinary(steps: np.ndarray, flagged: np.ndarray) -> np.ndarray:
 def _shared_step(values: np.ndarray, steps: np.ndarray, flagged: np.ndarray) -> float:
     """Where a thing differs from its last value as much as from other things, their rare large steps are its own."""
     ordinary = steps[(steps >= 0) & ~flagged[1:] & ~flagged[:-1]]
-    known = values[~np.isnan(values)]
-    if not len(ordinary) or np.median(ordinary) <= ALIKE * np.median(np.abs(known - np.median(known))):
+    if not len(ordinary) or median(ordinary) <= ALIKE * mad_sigma(values.ravel()) / MAD_TO_SIGMA:
         return 0
-    return float(np.quantile(ordinary, RARE_STEP))
+    return float(quantile(ordinary, RARE_STEP))
 
 
 def _anchors(past: np.ndarray, flagged: np.ndarray, ages: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
