@@ -7,6 +7,7 @@ from typing import Any
 
 import streamlit as st
 
+from core.formatting import counted
 from core.queries.trends import Mark, Series
 from pages.parts.calendar import health_calendar
 from pages.parts.charts import show_altair
@@ -61,6 +62,9 @@ def show_metric(series: Series, marks: Sequence[Mark], weekly: bool) -> None:
         hints.insert(0, "The band is the expected range.")
     elif len(values) < 2:
         hints.insert(0, "One batch makes no trend yet. Add later ones, or split a file by a date column.")
+    if late := [point for point in series.points if point.left_out]:
+        where = when(late[0].time) if len(late) == 1 else counted(len(late), "batch", "batches")
+        hints.append(f"This figure leaves out {counted(sum(one.left_out for one in late), 'late row')}, of {where}.")
     last = series.points[-1] if series.points else None
     if weekly:
         hints.append("The dashed line is the week before.")

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Container, Sequence
 from typing import TYPE_CHECKING
 
-from ..engine.sql import BATCH, ROW, connect, literal
+from ..engine.sql import BATCH, ROW, connect, literal, sampled
 from ..errors import WinnowError
 from ..model.cards import RowId
 from ..model.rows import value_of
@@ -50,16 +50,15 @@ def read_spread(
             flagged = pull(db, con, outliers_sql([one.id for one in own], column, MOST_FLAGGED))
         kind = next((one.kind for one in chosen.reading.columns if one.name == column), "text")
         shares = [SAMPLE_ROWS / max(SAMPLE_ROWS, sum(one.rows for one in group)) for group in (own, earlier)]
-        share = f"CASE WHEN {is_own} THEN {shares[0]} ELSE {shares[1]} END"
-        sampled = f"hash({ROW}) <= {2**64}::DOUBLE * {share}"  # as an excerpt is chosen
+        drawn = f"CASE WHEN {is_own} THEN {sampled(shares[0])} ELSE {sampled(shares[1])} END"
         frames = []
         for _, typed in rows.groups():
             cells = {one.name: value_of(one) for one in typed.columns}
             value = _as_charted(cells.get(column, "NULL"), kind, [*earlier, *own])
             query = f"""SELECT {value} AS value, {cells.get(by or "", "NULL")}::VARCHAR AS segment,
-                    NOT ({is_own}) AS baseline, {sampled} AS sampled, _winnow_card AS card, {BATCH}, {ROW}
+                    NOT ({is_own}) AS baseline, {drawn} AS sampled, _winnow_card AS card, {BATCH}, {ROW}
                 FROM {typed.relation} LEFT JOIN {flagged} USING ({BATCH}, {ROW})
-                WHERE {sampled} OR _winnow_card NOTNULL"""
+                WHERE {drawn} OR _winnow_card NOTNULL"""
             frames.append(con.execute(query).df())
     found = pd.concat(frames, ignore_index=True)
     shown = [place not in left_out for place in zip(found[BATCH], found[ROW], strict=True)]

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from typing import TYPE_CHECKING
 from zoneinfo import ZoneInfo
@@ -55,6 +55,7 @@ class Point:
     expected: float | None = None
     low: float | None = None
     high: float | None = None
+    left_out: int = 0  # late rows, which a figure that cannot be added up does not count
 
 
 @dataclass(frozen=True)
@@ -106,7 +107,7 @@ def read_series(
     """Every batch, or just those `around` a time. What a batch did not store is worked out from the profiles."""
     from ..detectors.monitors.charting import history_of
 
-    found = metric_values(db, dataset, metric.key)
+    found = metric_values(db, dataset, metric.key, _adds_up(metric.key, contract))
     upto = sum(time <= stored_time(around) for _, time, *_ in found) if around else len(found)
     first, end = (max(0, upto - BATCHES_BEFORE), upto + BATCHES_AFTER) if around else (0, upto)
     points = {batch: Point(time.replace(tzinfo=UTC).astimezone(contract.zone), *rest) for batch, time, *rest in found}
@@ -116,8 +117,17 @@ def read_series(
         profiles = {batch: (points[batch].time, json.loads(texts[batch])) for batch in learned_from if batch in texts}
         for batch, figures in zip(profiles, history_of(metric.chart, contract, list(profiles.values())), strict=True):
             if points[batch].value is None:
-                points[batch] = Point(points[batch].time, *figures)
+                points[batch] = replace(Point(points[batch].time, *figures), left_out=points[batch].left_out)
     return Series(metric, [points[batch] for batch in shown])
+
+
+def _adds_up(key: str, contract: Contract) -> bool:
+    from ..detectors.rules.aggregates import is_additive
+
+    stated = [one for one in contract.metrics if f"{key}:".startswith(f"{BUSINESS}{one.name}:")]
+    return key.startswith(("total:", "failures:")) or (
+        bool(stated) and all(is_additive(one.name, one) for one in stated)
+    )
 
 
 def read_marks(db: Connection, dataset: str, zone: ZoneInfo) -> list[Mark]:

@@ -15,7 +15,7 @@ from ..store.card_state import awaited_cards, withdraws_unasked
 @dataclass(frozen=True)
 class Prospects:
     released: int = 0  # rows that reach gold if it is rejected or kept
-    at_most: bool = False  # a blocked batch's keys have yet to meet those of the others
+    at_most: bool = False  # its keys have yet to meet those of other batches
     held_by: list[int] = field(default_factory=list)  # the other cards that hold the rest
     repeating: int = 0  # rows that cannot pass, since gold has their key
     unreadable: bool = False  # its rows cannot pass as they are: they are malformed, or not of their stated type
@@ -50,7 +50,7 @@ def read_prospects(rows: CardRows, contract: Contract, values: Sequence[FlaggedV
     types = [one["written"] for one in findings if one["rule"] == "type"]
     return Prospects(
         released=max(0, card.held - stuck),
-        at_most=blocks and bool(list(stated_keys(contract))),
+        at_most=(blocks and bool(list(stated_keys(contract)))) or (contract.load == "upsert" and _has_later(rows)),
         held_by=held_by,
         repeating=repeating,
         unreadable="malformed_row" in rules or any(types),
@@ -69,6 +69,10 @@ def read_prospects(rows: CardRows, contract: Contract, values: Sequence[FlaggedV
         can_mute=not card.written and card.rule not in NOT_LEARNED and bool(rows.first["batch"]),
         shortfall=bool(batches) and any(one["tier"] == 3 and one["cause"] in SHORTFALLS for one in whole),
     )
+
+
+def _has_later(rows: CardRows) -> bool:
+    return load_batches(rows.db, rows.card.dataset)[-1].id != rows.findings[0]["batch"]
 
 
 def awaits_rows(rows: CardRows) -> bool:

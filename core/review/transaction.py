@@ -122,7 +122,7 @@ def deciding(
         yield (now := DecisionTransaction(store, db, con, dataset, decision, contract.hold, before))
     after = now.batches()
     ensure_none_revived(before, after)
-    record_moves(db, dataset, decision, undoes, before, after)
+    record_moves(store, db, dataset, decision, undoes, before, after)
     refresh_cards(db, dataset, touched_cards(db, [decision, *undoes]) | cards_of_batches(db, before, after), after)
 
 

@@ -34,17 +34,21 @@ def stored_metrics(db: Connection, dataset: str, key: str | None) -> list[tuple[
         ORDER BY key <> 'rows', key NOT LIKE 'metric:%', key LIKE 'failures:%', 3 NULLS FIRST, 2""").fetchall()
 
 
-def metric_values(db: Connection, dataset: str, key: str) -> list[tuple[Any, ...]]:
-    """Each time's batch, time, value, expected value, low and high. Late rows count towards a count or a total."""
+def metric_values(db: Connection, dataset: str, key: str, adds_up: bool) -> list[tuple[Any, ...]]:
+    """Each time's batch, time, value, expected value, low and high, and the late rows that the value leaves out."""
     ours = f"(FROM metrics WHERE key = {literal(key)})"
-    added = "rows - set_aside" if key == "rows" else "value" if key.startswith(("total:", "failures:")) else "NULL"
-    unmeasured = "0" if key.startswith("failures:") else "NULL"  # a rule that nothing failed stores no count
+    value = "coalesce(value, 0)" if key.startswith("failures:") else "value"  # a rule that none failed stores no count
+    added = "rows - set_aside" if key == "rows" else value if adds_up else "NULL"
+    # A late batch's range for a contract's metric is that of its whole day.
+    ranged = "expected NOTNULL" if adds_up and key.startswith("metric:") else "false"
     return db.execute(f"""WITH whole AS {_whole_batches(dataset)}, late AS (
-            SELECT whole.batch, sum({added}) AS added
+            SELECT whole.batch, sum({added}) AS added, sum(rows - set_aside) FILTER (({added}) ISNULL) AS left_out,
+                arg_max([expected, low, high], id) FILTER ({ranged}) AS band
             FROM batches JOIN whole USING (time) LEFT JOIN {ours} m ON m.batch = id
             WHERE dataset = {literal(dataset)} AND role = 'late' AND id > whole.batch AND {NOT_REMOVED} GROUP BY 1
         )
-        SELECT batch, time, coalesce(value, {unmeasured}) + coalesce(added, 0), expected, low, high
+        SELECT batch, time, {value} + coalesce(added, 0), coalesce(band[1], expected), coalesce(band[2], low),
+            coalesce(band[3], high), coalesce(left_out, 0)::BIGINT
         FROM whole LEFT JOIN {ours} USING (batch) LEFT JOIN late USING (batch) ORDER BY time""").fetchall()
 
 

@@ -1,18 +1,24 @@
 """Where a decision's rows really went. Another card may still hold a row that this one let go."""
 
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager
 
-from ..engine.sql import Connection
+from ..engine.sql import BATCH, ROW, Connection, connect, registered
 from ..model.cards import RowId
 from .batches import StoredBatch
-from .database import among
+from .compaction import is_compactable
+from .contracts import current_contract
+from .database import Store, among
+from .layers import Layers
 from .state import HELD_ANOMALIES, state_sql
+from .superseded import upsert_key
 
 _HELD, _DROPPED = 1, 2
 
 
 def record_moves(
+    store: Store,
     db: Connection,
     dataset: str,
     decision: int,
@@ -35,15 +41,19 @@ def record_moves(
             UNION ALL SELECT batch, row, false FROM anomalies WHERE finding IN ({raised})
         ) GROUP BY batch, row"""
     then, now = (state_sql(dataset, batches=touched, before=edge) for edge in (decision, None))
-    groups = db.execute(f"""SELECT batch, was.mark, stands.mark, edited, count(*)
-        FROM ({_marks(then)}) was FULL JOIN ({_marks(now)}) stands USING (batch, row)
-        FULL JOIN ({own}) USING (batch, row) GROUP BY ALL""").fetchall()
     old, new = ({one.id: one for one in batches} for batches in (before, after))
+    overtaken = _overtaken(after, touched)
+    with _gold_rows(store, db, dataset, overtaken) as gold:
+        groups = db.execute(f"""SELECT batch, was.mark, stands.mark, edited, {"in_gold" if gold else "false"}, count(*)
+            FROM ({_marks(then)}) was FULL JOIN ({_marks(now)}) stands USING (batch, row)
+            FULL JOIN ({own}) USING (batch, row) {gold} GROUP BY ALL""").fetchall()
     unmarked = {batch: new[batch].data_rows - sum(one[-1] for one in groups if one[0] == batch) for batch in touched}
-    groups += [(batch, None, None, None, rows) for batch, rows in unmarked.items()]
+    groups += [(batch, None, None, None, None, rows) for batch, rows in unmarked.items()]
     counts: Counter[str] = Counter()
-    for batch, old_mark, new_mark, edited, rows in groups:
+    for batch, old_mark, new_mark, edited, in_gold, rows in groups:
         source, target = _layer(old[batch], old_mark), _layer(new[batch], new_mark)
+        if target == "gold" and batch in overtaken and not in_gold:  # a newer version has taken its place
+            source, target = "discarded" if source == "gold" else source, "discarded"
         counts["fixed"] += rows * bool(edited and target != "discarded")
         counts["discarded"] += rows * (target == "discarded" != source)
         counts["released"] += rows * (target == "gold" != source and not edited)
@@ -51,6 +61,25 @@ def record_moves(
     holders = _holders(db, now, own, [batch for batch, whole in touched.items() if whole]) if counts["held"] else []
     assignments = "".join(f"{name} = {count}, " for name, count in counts.items())
     db.execute(f"UPDATE decisions SET {assignments} held_by = {holders}::BIGINT[] WHERE id = {decision}")
+
+
+def _overtaken(batches: Sequence[StoredBatch], touched: Collection[int]) -> list[int]:
+    """Those of an upsert's that a later batch may have updated. A decision never waits for a cluster to say."""
+    live = [one for one in batches if one.standing == "live" and not one.pruned]
+    return [one.id for one in live[:-1] if one.id in touched] if upsert_key(live) and is_compactable(live) else []
+
+
+@contextmanager
+def _gold_rows(store: Store, db: Connection, dataset: str, batches: Collection[int]) -> Iterator[str]:
+    """A join that marks the rows of these batches that are `in_gold`."""
+    if not batches:
+        yield ""
+        return
+    with connect(current_contract(db, dataset).timezone) as con:
+        gold = Layers(store, con, dataset).rows("gold").relation
+        query = f"SELECT {BATCH} AS batch, {ROW} AS row, true AS in_gold FROM {gold} WHERE {among(BATCH, batches)}"
+        with registered(db, con.sql(query).to_arrow_table()) as given:
+            yield f"FULL JOIN {given} USING (batch, row)"
 
 
 def released_rows(db: Connection, dataset: str, decision: int, batches: Collection[int], most: int) -> list[RowId]:

@@ -37,13 +37,6 @@ class Queueing(WorkspaceBase):
             found = read_queue(db, wanted or CardFilter(), limit, offset, last)
             return replace(found, cards=self._shown(found.cards))
 
-    def open_card_counts(self, owner: str | None = None) -> dict[tuple[str, str], int]:
-        """The cards in the queue, or in one owner's, by dataset and severity."""
-        from ..queries.queue import open_cards
-
-        with self._store.session() as db:
-            return open_cards(db, owner)
-
     def assign(self, cards: int | Sequence[int], to: str | None) -> list[Card]:
         """Moves open cards to one person's queue. With None, they return to all of their dataset's owners."""
         chosen, to = self._open_cards(cards), (to or "").strip() or None

@@ -73,7 +73,6 @@ class Scanning(WorkspaceBase):
         With `watermark`, only a database's new rows are scanned; if there are none, the list is empty.
         """
         from ..integrations.announcing import scan_and_announce
-        from ..integrations.incremental.scanning import scan_database
         from ..pipeline.scan import ScanRequest
 
         self.user.require_admin("scan data")
@@ -88,6 +87,8 @@ class Scanning(WorkspaceBase):
         request = ScanRequest(source, dataset, given, at, batch_by, mode, force, cluster=cluster, storage=folder)
         with located(source, table, query, watermark, overlap, on_cluster=bool(cluster)) as found:
             if found.selection:
+                from ..integrations.incremental.scanning import scan_database
+
                 return scan_database(self._store, found.selection, request, self.user.name, progress)
             return scan_and_announce(self._store, found.applied(request), self.user.name, progress, found.origin)
 

@@ -7,7 +7,8 @@ from typing import Any
 import altair as alt
 import pandas as pd
 
-from core.queries.trends import Mark, Series
+from core.formatting import counted
+from core.queries.trends import Mark, Point, Series
 
 from .charts import BLUE, GREY, SEVERITY_COLOURS, TEAL, band_limits
 from .wording import spoken, when
@@ -44,8 +45,12 @@ def _time_of_day(hours: float) -> str:
     return f"{minutes // 60:02}:{minutes % 60:02}" + (f" ({days:+}d)" if days else "")
 
 
+def _named(point: Point) -> str:
+    return when(point.time) + f", without its {counted(point.left_out, 'late row')}" * bool(point.left_out)
+
+
 def _points(series: Series) -> pd.DataFrame:
-    lines = [(clock(one.time), when(one.time), one.value, one.expected, one.low, one.high) for one in series.points]
+    lines = [(clock(one.time), _named(one), one.value, one.expected, one.low, one.high) for one in series.points]
     figures = ["value", "expected", "low", "high"]
     points = pd.DataFrame(lines, columns=["time", "when", *figures]).astype(dict.fromkeys(figures, float))
     floor, ceiling = band_limits(series.points)

@@ -148,7 +148,7 @@ def test_assigned_and_snoozed_cards_leave_the_other_queues(workspace):
     assert (queue("ann@example.com"), queue("bo@example.com")) == ({high}, {low, high})
     workspace.snooze(high, "2d")
     assert (queue("ann@example.com"), queue(None, "snoozed"), data.ids()[1]) == (set(), {high}, [1, 2])
-    assert sum(workspace.open_card_counts("bo@example.com").values()) == 1
+    assert workspace.overview(owner="bo@example.com").open_cards.total() == 1
     workspace.snooze(high, None)
     assert queue("ann@example.com") == {high}
     with pytest.raises(WinnowError, match="in the past"):

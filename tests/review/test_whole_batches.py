@@ -1,6 +1,6 @@
 import pytest
 
-from core import WinnowError
+from core import Edit, WinnowError
 from tests.support.datasets import Dataset
 
 
@@ -88,3 +88,15 @@ def test_a_malformed_row_cannot_move_on_and_stays_whole(workspace):
     with pytest.raises(WinnowError, match="cannot move on unchanged"):
         data.decide("keep", "malformed_row")
     assert data.layer("quarantine", "malformed_row") == ["3,4,5"]
+
+
+def test_a_row_that_a_newer_version_has_replaced_is_not_counted_as_let_through(workspace):
+    data = Dataset(workspace, "key: [id]\nload: upsert\ncolumns: {amount: {min: 0}}")
+    data.scan("id,amount\n1,-1\n2,-2\n3,3\n")
+    data.scan("id,amount\n1,10\n3,30\n")
+    assert workspace.card_detail(data.card("min").id).prospects.at_most
+    kept = data.decide("keep", "min")
+    assert (kept.released, kept.discarded, sorted(data.layer("gold", "amount"))) == (1, 1, ["-2", "10", "30"])
+    workspace.undo_decisions(kept.id)
+    fixed = data.decide("accept", "min", edits=[Edit("5")])
+    assert (fixed.fixed, fixed.discarded, sorted(data.layer("gold", "amount"))) == (1, 1, ["10", "30", "5"])

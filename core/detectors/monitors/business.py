@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 from ...formatting import listed, number
 from .context import MonitorContext
 from .figures import Figure
@@ -12,9 +14,17 @@ ACCOUNTS_FOR, MOST_NAMED = 0.7, 3  # the share of a total's change that so few s
 
 
 def business(case: MonitorContext, figures: dict[str, list[Figure]]) -> None:
-    for name, found in figures.items() if not case.batch.late else ():
+    for name, found in figures.items():
+        found = _for_late_rows(case, name, found) if case.batch.late else found
         if odd := [one for one in found if one.is_odd]:
             _report(case, name, found, odd)
+
+
+def _for_late_rows(case: MonitorContext, name: str, figures: list[Figure]) -> list[Figure]:
+    """They answer only for pushing their day's total out of range, since more may come. An update adds nothing."""
+    if not case.batch.metrics[name]["additive"] or case.batch.contract.load == "upsert":
+        return []
+    return [one if one.gap * one.metric.value > 0 else replace(one, reading=None) for one in figures]
 
 
 def _report(case: MonitorContext, name: str, figures: list[Figure], odd: list[Figure]) -> None:
@@ -52,7 +62,7 @@ def _report(case: MonitorContext, name: str, figures: list[Figure], odd: list[Fi
 def _accounting(figures: list[Figure]) -> list[Figure]:
     """The few segments that hold most of a total's change, though they hold less than half of the total."""
     whole, *parts = figures
-    parts.sort(key=lambda one: -one.gap / whole.gap)
+    parts = sorted((one for one in parts if one.reading), key=lambda one: -one.gap / whole.gap)
     for count in range(1, MOST_NAMED + 1):
         if sum(one.gap for one in parts[:count]) / whole.gap >= ACCOUNTS_FOR:
             held = sum(abs(one.metric.expected or 0) for one in parts[:count])
@@ -61,6 +71,7 @@ def _accounting(figures: list[Figure]) -> list[Figure]:
 
 
 def _sentence(figure: Figure) -> str:
-    metric, expected = figure.metric, figure.metric.expected or 0
-    against = compared(metric.value, expected)
-    return f"{metric.label} is {number(metric.value)}, {against}; about {number(expected)} was expected."
+    assert figure.reading
+    value, expected = figure.reading.value, figure.reading.expected
+    name = figure.metric.label + ", with its late rows," * (value != figure.metric.value)
+    return f"{name} is {number(value)}, {compared(value, expected)}; about {number(expected)} was expected."

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
+from datetime import datetime
 from typing import Any
 
 import numpy as np
@@ -45,16 +47,18 @@ class Figure:
 
 
 def read_figures(name: str, now: Measured, past: Past, contract: Contract, lessons: Lessons) -> list[Figure]:
-    """The whole batch's figure, and then its segments'."""
-    stored = ((one, one.profile.get("metrics", {}).get(name)) for one in past.profiled)
-    earlier = [(one, then) for one, then in stored if then and then["definition"] == now["definition"]]
-    batches, measured = [one for one, _ in earlier], [*(then for _, then in earlier), now]
-    segments = dict.fromkeys(segment for one in measured[: -FEWEST_POINTS - 2 : -1] for segment in one["segments"])
+    """The whole batch's figure, and then its segments'. Late rows are judged by what their day adds up to."""
+    is_late = any(one.time == past.now for one in past.on_time)
+    days = _days(name, now, past, with_late=is_late and now["additive"])
+    today = [*days.pop(past.now, (None, []))[1], now]
+    batches, measured = [first for first, _ in days.values()], [*(parts for _, parts in days.values()), today]
+    recent = (part for parts in measured[: -FEWEST_POINTS - 2 : -1] for part in parts)
+    segments = dict.fromkeys(segment for one in recent for segment in one["segments"])
     followed = [Series("metric", None, name, segment) for segment in (None, *segments)]
-    values, rows = np.array([[_cell(one, series.value) for series in followed] for one in measured], float).T.swapaxes(
-        1, 2
-    )
-    totals = {one.batch.time: abs(then["value"]) for one, then in earlier if then["value"]}
+    cells = np.array([[_cell(part, one.value) for one in followed] for parts in measured for part in parts], float)
+    starts = np.cumsum([0, *map(len, measured[:-1])])
+    values, rows = np.add.reduceat(cells, starts).transpose(2, 0, 1)
+    totals = {time: abs(total) for time, total in zip(days, np.nan_to_num(values[:-1, 0]), strict=True) if total}
     occasions = Occasions(contract, past, totals)
     usable = [_is_sound(one, followed[0], now) and not occasions.is_unusual(one.batch.time.date()) for one in batches]
     sound = ~np.isnan(values) & np.array([*usable, False])[:, None]
@@ -91,8 +95,24 @@ def read_figures(name: str, now: Measured, past: Past, contract: Contract, lesso
         known = values[~np.isnan(values[:, at]), at]
         margin = max(change * abs(expected), threshold * _chance(known, expected, figure.rows, now["additive"]))
         low, high = max(min(low, expected - margin), 0 if known.min() >= 0 else -math.inf), max(high, expected + margin)
-        figures.append(_judged(figure, max(expected, low), low, high, int(points[at])) if judged[at] else figure)
+        figure = _judged(figure, max(expected, low), low, high, int(points[at])) if judged[at] else figure
+        own = float(cells[-1, at, 0])  # a chart adds up a day's batches
+        figures.append(replace(figure, metric=replace(figure.metric, value=own)) if is_late else figure)
     return figures
+
+
+def _days(name: str, now: Measured, past: Past, with_late: bool) -> dict[datetime, tuple[Earlier, list[Measured]]]:
+    """For each time, its first batch and what was measured there, and then `with_late` in its later ones."""
+
+    def alike(batches: Iterable[Earlier]) -> Iterator[tuple[Earlier, Measured]]:
+        stored = ((one, one.profile.get("metrics", {}).get(name)) for one in batches)
+        return ((one, then) for one, then in stored if then and then["definition"] == now["definition"])
+
+    firsts = (one for one in past.profiled if with_late or one.batch.time != past.now)
+    days = {one.batch.time: (one, [then]) for one, then in alike(firsts)}
+    for one, then in alike(one for one in past.usable if with_late and one.batch.late and one.batch.time in days):
+        days[one.batch.time][1].append(then)
+    return days
 
 
 def _cell(measured: Measured, segment: str | None) -> tuple[float, float]:
