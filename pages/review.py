@@ -126,12 +126,9 @@ if desk.confirming and desk.confirming.cards[0].id not in shown:
     desk.confirming = None
 with st.bottom.container(key="answers", gap="xsmall"):
     # Each part keeps its place, so that a message which comes or goes does not redraw the button being clicked.
-    told, noted, bar, asking = (
-        st.container(),
-        st.container(),
-        st.container(gap="xsmall", key="bar"),
-        st.container(gap="xsmall"),
-    )
+    told, noted = st.container(), st.container()
+    bar, next_bar = (st.container(gap="xsmall", key=key) for key in ("bar", "next_bar"))
+    asking = st.container(gap="xsmall")
 with told:
     last_word()
 with noted:
@@ -152,7 +149,7 @@ elif detail:
         with bar:
             show_answers(workspace, detail, decided)
     if following := next((one.id for one in queue.cards if one.id != detail.card.id), None):
-        send_ahead(workspace, detail.card.id, following)
+        send_ahead(workspace, detail.card, following, next_bar)
 elif queue.total:
     show_list(workspace, queue, bar)
 else:

@@ -49,12 +49,16 @@ TIMED_CLICK = """(button, wanted) => new Promise(done => {
     const start = performance.now(), idle = '[data-test-script-state="notRunning"] ';
     const fresh = () => [...document.querySelectorAll(idle + wanted)].some(one => !one.closest('[data-stale="true"]'));
     const before = location.href, seconds = () => (performance.now() - start) / 1000;
+    const usable = (one) => one.checkVisibility() && getComputedStyle(one).pointerEvents !== "none";
     const look = () => {
         const ready = location.href !== before && fresh();
-        if (ready || document.querySelector(".ahead .heading")) window.shownAfter ??= seconds();
+        const ahead = document.querySelector(".ahead .heading");
+        if (ready || (ahead && [...document.querySelectorAll(".st-key-next_bar button")].some(usable))) {
+            requestAnimationFrame(() => (window.usableAfter ??= seconds()));  // once that frame is painted
+        }
         ready ? done(seconds()) : requestAnimationFrame(look);
     };
-    window.shownAfter = null;
+    window.usableAfter = null;
     button.click();
     requestAnimationFrame(look);
 })"""
@@ -163,18 +167,19 @@ def run(folder):
                 for _ in range(6):
                     time.sleep(1)
                     accept = page.get_by_role("button", name="Accept: fix")
-                    with measured(server, tools, results, f"{name} ready") as report:
+                    with measured(server, tools, results, f"{name}, answer stored") as report:
                         report(accept.evaluate(TIMED_CLICK, ".linked:not(.ahead) .heading"))
-                    results.setdefault(f"{name} shown", []).append((page.evaluate("window.shownAfter"), np.nan, np.nan))
+                    usable = page.wait_for_function("window.usableAfter").json_value()
+                    results.setdefault(f"{name}, with buttons", []).append((usable, np.nan, np.nan))
         finally:
             server.terminate()
     print(
         f"{os.cpu_count()} cores, load {os.getloadavg()[0]:.1f}. Seconds: the first time, then the median of the rest"
     )
-    print(f"{'':24}{'wall':>12}{'server CPU':>12}{'page CPU':>12}")
+    print(f"{'':28}{'wall':>12}{'server CPU':>12}{'page CPU':>12}")
     for name, (first, *later) in results.items():
         pairs = zip(first, map(median, zip(*later, strict=True)), strict=True)
-        print(f"{name:24}" + "".join(f"{once:7.2f}{usual:5.2f}" for once, usual in pairs))
+        print(f"{name:28}" + "".join(f"{once:7.2f}{usual:5.2f}" for once, usual in pairs))
 
 
 def open_a_huge_card(folder):

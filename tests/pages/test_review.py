@@ -75,16 +75,21 @@ def test_a_double_click_or_a_held_key_decides_one_card(served, page):
     assert [one.verdict for one in served.decisions()] == ["undo", "keep", "accept"]
 
 
-def test_the_next_card_shows_while_the_answer_is_being_stored(served, page):
+def test_the_next_card_can_be_answered_while_the_last_answer_is_being_stored(served, page):
     cards = scan_orders(served)
     visit(page, f"{served.url}/review")
-    with served.reading():  # the answer waits for the store meanwhile
+    with served.reading():  # the answers wait for the store meanwhile
         page.keyboard.press("a")
         expect(page.locator(".ahead .heading")).to_contain_text(f"Card {cards['amount']}")
-        page.keyboard.press("k")  # its buttons are not there yet
-    on_card(page, cards["amount"])
+        expect(page.get_by_role("button", name="Remove 2 rows")).to_be_enabled()
+        page.keyboard.press("k")
+        page.keyboard.press("x")  # the third card is not there yet
+    on_card(page, cards["email"])
     expect(page.locator(".ahead")).to_have_count(0)
-    assert [one.card for one in served.decisions()] == [cards["currency"]]
+    assert [(one.card, one.verdict) for one in served.decisions()] == [
+        (cards["amount"], "keep"),
+        (cards["currency"], "accept"),
+    ]
 
 
 def test_the_second_of_two_reviewers_is_told_what_happened(served, page, browser):
@@ -94,11 +99,14 @@ def test_the_second_of_two_reviewers_is_told_what_happened(served, page, browser
     with visitor(browser) as other:
         press(visit(other, link), "Keep")
         sees(other, "Kept: 2 rows let through")
-    press(page, "Remove 2 rows")
+    with served.reading():
+        press(page, "Remove 2 rows")
+        expect(page.locator(".ahead .heading")).to_contain_text(f"Card {cards['currency']}")
+        page.keyboard.press("a")  # before the refusal has come, so it must not count
     sees(page, f"was already kept by {served.user.name}")
     on_card(page, cards["amount"])
     expect(page.locator(".ahead")).to_have_count(0)
-    assert len(served.rows("orders", "discarded")) == 0
+    assert [one.verdict for one in served.decisions()] == ["keep"]
 
 
 def test_an_edited_fix_and_filters_in_the_address(served, page):

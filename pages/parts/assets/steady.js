@@ -9,12 +9,13 @@ if (!window.winnowSteady) {
 
   const toTop = (element) => { for (let box = element; box; box = box.parentElement) box.scrollTop = 0; };
 
-  // The next card shows at once, with the buttons off, until the server has stored the answer or refused it.
+  // The next card shows at once, with its buttons, until the server has stored the answer or refused it.
   const LONGEST_WAIT_MS = 3000; // after which the card that was answered shows again, if the server is silent
   const showAhead = () => {
     const current = find(".st-key-card .linked"), card = current?.querySelector(".heading")?.dataset.card;
     const next = find(`.upcoming[data-after="${card}"] template`);
-    if (!next || find(".ahead")) return;
+    if (find(".ahead")) return document.body.classList.add("answered-ahead"); // the server takes it in its turn
+    if (!next) return;
     const ahead = Object.assign(document.createElement("div"), { className: "linked ahead w" });
     ahead.append(next.content.cloneNode(true));
     current.after(ahead);
@@ -28,21 +29,25 @@ if (!window.winnowSteady) {
       began ||= !idle;
       if (!drawn && (began ? !idle : Date.now() - since < LONGEST_WAIT_MS)) return requestAnimationFrame(watch);
       ahead.remove();
-      document.body.classList.remove("storing");
+      document.body.classList.remove("storing", "answered-ahead");
     };
     watch();
   };
   const CLOSING = '[class*="_closes"] button';
 
   // The next card's buttons appear where the last one's were. A double click must not reach them.
-  let opening = null;
+  const DOUBLE_CLICK_PIXELS = 24;
+  let opening = null, clicked = null, pressed = null;
+  const follows = (first, event) => first && event.timeStamp - first.timeStamp < DOUBLE_CLICK_MS;
   window.addEventListener("click", (event) => {
     if (event.target.closest(".st-key-extras button")) opening = { since: Date.now() };
+    if (event.detail && event.target.closest(".st-key-answers button")) {
+      const near = follows(clicked, event) && Math.hypot(event.x - clicked.x, event.y - clicked.y) < DOUBLE_CLICK_PIXELS;
+      const isMenu = event.target.closest('[data-testid="stPopoverButton"]');
+      if (near || (event.detail > 1 && !isMenu)) return swallow(event);
+      if (!isMenu) clicked = event;
+    }
     if (event.detail < 2 && event.target.closest(CLOSING)) setTimeout(showAhead);
-    if (!event.detail || !event.target.closest('.st-key-answers button:not([data-testid="stPopoverButton"])')) return;
-    if (event.detail > 1) return swallow(event);
-    document.body.classList.add("just-answered");
-    setTimeout(() => document.body.classList.remove("just-answered"), DOUBLE_CLICK_MS);
   }, true);
 
   // While anything is open for typing, or about to be, a letter is text and never a shortcut.
@@ -57,9 +62,15 @@ if (!window.winnowSteady) {
     if (open || find(".st-key-typing") || isOpening()) {
       event.stopImmediatePropagation();
       if (event.key !== " ") open?.querySelector(FIELDS)?.focus();
-    } else if (event.repeat || find(".ahead")) {
+      return;
+    }
+    const twice = event.repeat || (follows(pressed, event) && pressed.key === event.key && find(".ahead"));
+    const letter = CSS.escape(event.key.toUpperCase());
+    pressed = event;
+    if (twice || find(".ahead")) {
       swallow(event);
-    } else if ([...document.querySelectorAll(`${CLOSING} kbd`)].some((key) => key.textContent === event.key.toUpperCase())) {
+      if (!twice) find(`body:not(.answered-ahead) .st-key-next_bar [class*="_on${letter}_"] button`)?.click();
+    } else if (find(`.st-key-bar [class*="_on${letter}__closes"] button`)) {
       setTimeout(showAhead);
     }
   }, true);

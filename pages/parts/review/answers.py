@@ -39,24 +39,28 @@ def answer_button(answer: Answer, key: str, on_click: Callable[[], None], shortc
         show(tag("p.muted.small.meaning", answer.meaning))
 
 
-def card_button(workspace: Workspace, answer: Answer, cards: Sequence[Card], shortcut: bool = False) -> None:
+def card_button(
+    workspace: Workspace, answer: Answer, cards: Sequence[Card], shortcut: bool = False, after: Card | None = None
+) -> None:
     """Its key holds the cards as they were drawn, so a click on a stale button decides nothing else."""
     seen = abs(hash((*((card.id, card.revision) for card in cards), answer)))
     closes = "" if answer.asks_first or answer.remedy == "fix" else "_closes"
-    answer_button(answer, f"{seen}{closes}", partial(my_desk().answer, workspace, answer, cards), shortcut)
+    decide = my_desk().once_past(after, partial(my_desk().answer, workspace, answer, cards))
+    answer_button(answer, f"{seen}_on{answer.shortcut}_{closes}", decide, shortcut)
 
 
-def answer_bar(workspace: Workspace, detail: CardDetail) -> None:
-    card, (in_view, more) = detail.card, answers_for(detail)
-    with st.container(horizontal=True, gap="xsmall", key="choices"):
+def answer_bar(workspace: Workspace, detail: CardDetail, after: Card | None = None) -> None:
+    """With `after` it is sent ahead, hidden until that card is answered. steady.js then stands in for its shortcuts."""
+    card, (in_view, more), suffix = detail.card, answers_for(detail), "_ahead" if after else ""
+    with st.container(horizontal=True, gap="xsmall", key=f"choices{suffix}"):
         for answer in in_view:
-            card_button(workspace, answer, [card], shortcut=True)
-        with st.container(horizontal=True, gap="xsmall", width="content", wrap=False, key="aside"):
+            card_button(workspace, answer, [card], not after, after)
+        with st.container(horizontal=True, gap="xsmall", width="content", wrap=False, key=f"others{suffix}"):
             if more:
                 with st.popover("More", key=f"more_{card.id}_{card.revision}_{my_desk().confirming is None}"):
                     for answer in more:
-                        card_button(workspace, answer, [card])
-            skip_button(card)
+                        card_button(workspace, answer, [card], after=after)
+            skip_button(card, after=after)
 
 
 def confirm_removal(workspace: Workspace, removal: Removal) -> None:
@@ -71,8 +75,9 @@ def confirm_removal(workspace: Workspace, removal: Removal) -> None:
         )
 
 
-def skip_button(card: Card, label: str = "Skip") -> None:
-    st.button(label, key=f"skip_{card.id}_closes", shortcut="J", on_click=my_desk().skip, args=(card,))
+def skip_button(card: Card, label: str = "Skip", after: Card | None = None) -> None:
+    skip = my_desk().once_past(after, partial(my_desk().skip, card))
+    st.button(label, key=f"skip_{card.id}_onJ__closes", shortcut=None if after else "J", on_click=skip)
 
 
 def remarks_button(card: Card | None) -> None:

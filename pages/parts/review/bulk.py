@@ -77,11 +77,9 @@ def show_list(workspace: Workspace, queue: Queue, bar: Any) -> None:
 
 def _answers(workspace: Workspace, chosen: list[Card]) -> None:
     fixes, discards = sum(card.fixes for card in chosen), sum(card.discards for card in chosen)
-    cards, label = counted(len(chosen), "card"), accept_label(fixes, discards)
-    if len(chosen) > 1:  # one row may be on several cards
-        label = label.replace("fix ", "fix up to ").replace("remove ", "remove up to ")
+    cards, most = counted(len(chosen), "card"), "up to " * (len(chosen) > 1)  # one row may be on several cards
     meaning = "Held rows with no fix are removed." if discards else f"Real problems, on {cards}."
-    answers = [Answer("accept", label, meaning, removes=discards)]
+    answers = [Answer("accept", accept_label(fixes, discards, most=most), meaning, removes=discards)]
     with workspace.reading():
         doubtful = (card.id for card in chosen if card.held and (card.written or card.rule in NOT_LEARNED))
         stuck = [card for card in doubtful if not workspace.card_detail(card, 0).prospects.can_pass]
@@ -95,6 +93,6 @@ def _answers(workspace: Workspace, chosen: list[Card]) -> None:
     with st.container(horizontal=True, gap="xsmall", key="choices"):
         if discards and (fixable := [card for card in chosen if card.fixes]):
             meaning = "Rows with no fix stay on their cards."
-            card_button(workspace, Answer("accept", label.partition(",")[0], meaning, "fix"), fixable)
+            card_button(workspace, Answer("accept", accept_label(fixes, 0, most=most), meaning, "fix"), fixable)
         for answer in answers:
             card_button(workspace, answer, chosen)

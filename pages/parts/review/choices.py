@@ -43,8 +43,9 @@ class Answer:
         return {"accept": "A", "reject": "X", "keep": "K"}[self.verdict]
 
 
-def accept_label(fixes: int, discards: int, otherwise: str = "confirm the problem") -> str:
-    effects = [f"{verb} {counted(count, 'row')}" for verb, count in (("fix", fixes), ("remove", discards)) if count]
+def accept_label(fixes: int, discards: int, otherwise: str = "confirm the problem", most: str = "") -> str:
+    counts = {"fix": fixes, "remove": discards}
+    effects = [f"{verb} {most}{counted(count, 'row')}" for verb, count in counts.items() if count]
     return f"Accept: {', '.join(effects) or otherwise}"
 
 

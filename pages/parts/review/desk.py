@@ -48,6 +48,15 @@ class Desk:
     def key(self, name: str, card: Card | None, *parts: object) -> str:
         return "_".join(map(str, (name, card.id if card else "list", self.turn, *parts)))
 
+    def once_past(self, card: Card | None, action: Callable[[], None]) -> Callable[[], None]:
+        """For the next card's buttons. If the answer to this one was refused, the reviewer must see that instead."""
+
+        def act() -> None:
+            if not card or (card.id, card.revision) in self.answered or self.skipped[-1:] == [card.id]:
+                action()
+
+        return act
+
     def answer(self, workspace: Workspace, answer: Answer, cards: Sequence[Card], **given: Any) -> None:
         if answer.asks_first:
             self.confirming = Removal(answer, cards, given)

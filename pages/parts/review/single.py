@@ -2,13 +2,14 @@
 
 from contextlib import suppress
 from functools import partial
+from typing import Any
 from urllib.parse import urlencode
 
 import streamlit as st
 
 from core import WinnowError, Workspace
 from core.formatting import counted
-from core.model.cards import Decision
+from core.model.cards import Card, Decision
 from core.queries.detail import CardDetail
 
 from ..links import go, set_query, show_linked
@@ -48,11 +49,14 @@ def show_card(workspace: Workspace, detail: CardDetail, evidence: Evidence | Non
         _extras(workspace, detail)
 
 
-def send_ahead(workspace: Workspace, current: int, following: int) -> None:
-    """Leaves the next card with the browser, which shows it while the answer to this one is being stored."""
+def send_ahead(workspace: Workspace, current: Card, following: int, bar: Any) -> None:
+    """Leaves the next card and its buttons with the browser, to show while the answer to this one is being stored."""
     with suppress(WinnowError), workspace.reading():
-        body = _body(*read_card(workspace, following))
-        show(tag("div.upcoming", tag("template", body), data_after=current))
+        detail, evidence = read_card(workspace, following)
+        show(tag("div.upcoming", tag("template", _body(detail, evidence)), data_after=current.id))
+        if detail.card.status == "open" and detail.may_decide:
+            with bar:
+                answer_bar(workspace, detail, after=current)
 
 
 def show_answers(workspace: Workspace, detail: CardDetail, decided: Decision | None) -> None:

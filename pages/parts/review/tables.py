@@ -32,16 +32,18 @@ def _flagged(detail: CardDetail) -> Html:
     card, shown = detail.card, detail.records
     paired = any(record.original for record in shown)
     shown = shown[: max(1, len(shown) // 2)] if paired and len(shown) > 2 else shown
-    columns, lines = _columns(card, shown), []
+    columns, lines, dated = _columns(card, shown), [], len(card.batch_times) > 1
     for record in shown:
         if record.original:
-            lines.append([_place(record.original, "original"), *(_cell(record.original, name) for name in columns)])
+            lines.append(
+                [_place(record.original, "original", dated), *(_cell(record.original, name) for name in columns)]
+            )
         together = card.columns if any(flaw.column is None for flaw in record.flaws) else ()
         cells = (_cell(record, name, marked=name in together) for name in columns)
-        lines.append([_place(record, "repeat" if record.original else ""), *cells])
+        lines.append([_place(record, "repeat" if record.original else "", dated), *cells])
     total = card.anomalous_record_count
-    order = "likeliest" if any(flaw.probability for record in shown for flaw in record.flaws) else "newest"
-    caption = total > len(shown) and tag("p.muted.small", f"{len(shown)} of {counted(total, 'row')}, {order} first")
+    ranked = ", the likeliest errors" * any(flaw.probability for record in shown for flaw in record.flaws)
+    caption = total > len(shown) and tag("p.muted.small", f"{len(shown)} of {counted(total, 'row')}{ranked}")
     return tag("div.records", table(["Row", *columns], lines), caption)
 
 
@@ -74,8 +76,9 @@ def _differences(groups: dict[str, Any]) -> Html:
     return tag("div.records.long", table(header, lines), caption and tag("p.muted.small", caption))
 
 
-def _place(record: Record, role: str) -> Html:
-    return tag("td.muted", f"{record.id[1]:,}", role and tag("span.small", f" {role}"), title=f"Batch {record.id[0]}")
+def _place(record: Record, role: str, with_batch: bool) -> Html:
+    note = ", ".join(filter(None, [with_batch and f"of batch {record.id[0]}", role]))
+    return tag("td.muted", f"{record.id[1]:,}", note and tag("span.small", f" {note}"), title=f"Batch {record.id[0]}")
 
 
 def _cell(record: Record, name: str, marked: bool = False) -> Html:
