@@ -1,7 +1,7 @@
 """Rewrites one place in a YAML text.
 
-ruamel.yaml finds the place. Its dump of the whole document is not used, as that respaces every line and loses
-the comments that follow a removed key.
+The parser finds the place. No library's dump of the whole document will do: even ruamel.yaml's respaces every line,
+and loses the comments that follow a removed key.
 """
 
 import json
@@ -10,10 +10,7 @@ from collections.abc import Mapping
 from decimal import Decimal
 from typing import Any
 
-from ruamel.yaml import YAML
-from ruamel.yaml.composer import Composer
-from ruamel.yaml.events import AliasEvent
-from ruamel.yaml.nodes import CollectionNode, MappingNode, Node, ScalarNode, SequenceNode
+from yaml import AliasEvent, BaseLoader, CollectionNode, MappingNode, Node, ScalarNode, SequenceNode, compose
 
 KeyPath = tuple[str | int, ...]  # keys, and positions in lists
 
@@ -40,22 +37,20 @@ def remark(comment: str) -> str:
     return f"  # {words}" if words else ""
 
 
-class _AliasesInPlace(Composer):
+class _AliasesInPlace(BaseLoader):
     """An alias is a node where it is written, not the node that it stands for."""
 
     def compose_node(self, parent: Any, index: Any) -> Any:
-        if not self.parser.check_event(AliasEvent):
+        if not self.check_event(AliasEvent):
             return super().compose_node(parent, index)
-        event = self.parser.get_event()
-        return ScalarNode(None, f"*{event.anchor}", event.start_mark, event.end_mark)
+        event = self.get_event()
+        return ScalarNode("", f"*{event.anchor}", event.start_mark, event.end_mark)
 
 
 def spliced(text: str, path: KeyPath, meant: Any, appended: int, renamed: str | None, comment: str) -> str:
     """`text`, saying at `path` what the document `meant` has there. `appended` counts the new items of a list."""
-    reader = YAML(typ="base", pure=True)
-    reader.Composer = _AliasesInPlace
     text = "" if text.strip() == "{}" else text
-    node, note = reader.compose(text), remark(comment)
+    node, note = compose(text, _AliasesInPlace), remark(comment)
     if node is None:
         lines = _block(meant, path, bool(appended), 0, note)
         return _with_lines(text, len(text.rstrip()), lines).lstrip("\r\n").rstrip() + _newline(text)
