@@ -14,7 +14,7 @@ from ..store.batch_facts import mark_pruned, open_cards_by_batch
 from ..store.batches import StoredBatch
 from ..store.bronze import Staged, bronze_relation, digest_sum, staged, stored_digests
 from ..store.cluster_bronze import remove_rows, written
-from ..store.contracts import contract_versions, current_contract, dataset_zones
+from ..store.contracts import contract_versions, current_contract, current_contracts
 from ..store.database import Store, forget_caches
 from ..store.layers import LayerCounts, Layers
 from ..triage import rows_of
@@ -52,7 +52,7 @@ def _plan(store: Store, dataset: str, before: datetime) -> tuple[Pruning, list[S
         layers = Layers(store, con, dataset)
         counts = layers.counts()
         under_review = open_cards_by_batch(db, dataset)
-        referenced = any(dataset in current_contract(db, name).parents for name in dataset_zones(db))
+        referenced = any(dataset in one.parents for one in current_contracts(db).values())
     current = any(one.standing == "live" and one.reading.load != "append" for one in layers.batches)
 
     def reason_to_spare(batch: StoredBatch, rows: LayerCounts) -> str | None:

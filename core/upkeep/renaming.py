@@ -41,7 +41,7 @@ def _mentions(node: Any, name: str, path: KeyPath = ()) -> Iterator[KeyPath]:
     for step, value in steps:
         if step == "dataset" and value == name:
             yield (*path, step)
-        else:
+        elif path or step in ("columns", "metrics"):  # elsewhere the word is another system's, as in `ranger`
             yield from _mentions(value, name, (*path, step))
 
 

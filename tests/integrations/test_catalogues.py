@@ -177,3 +177,11 @@ def test_policies_are_read_with_their_denials_exceptions_and_masks(server, polic
     server.answer = lambda request: (200, policies)
     found = access_to(RangerResource(service="prod_hive", resource={"table": "orders"}))
     assert [(one.who, one.effect, one.detail) for one in found] == expected
+
+
+def test_a_ranger_resource_is_not_taken_for_a_dataset_of_the_same_name(workspace, write):
+    ranger = {"ranger": {"service": "bq", "resource": {"dataset": "sales"}}}
+    workspace.scan(write("sales.csv", "id\n1\n"))
+    workspace.scan(write("orders.csv", "id\n1\n"), contract=ranger)
+    assert workspace.rename("sales", "takings") == []
+    assert workspace.contract("orders").ranger.resource == {"dataset": "sales"}
