@@ -4,6 +4,7 @@ import ast
 import dataclasses
 import importlib
 import re
+import tomllib
 
 from tests.support.programs import ROOT
 
@@ -18,6 +19,13 @@ MACHINERY = ("core.store", "core.engine", "core.pipeline", "core.detectors", "co
 def sources(*folders):
     for path in (path for folder in folders for path in sorted((ROOT / folder).rglob("*.py"))):
         yield path.relative_to(ROOT).as_posix(), path.read_text(encoding="utf-8")
+
+
+def test_every_module_has_a_place_in_the_layers():
+    (contract, *_) = tomllib.loads((ROOT / "pyproject.toml").read_text())["tool"]["importlinter"]["contracts"]
+    places = tuple(f"core.{name}." for layer in contract["layers"] for name in layer.split(" | "))
+    homeless = [name for name, _ in sources("core") if not name.replace("/", ".").startswith(places)]
+    assert homeless == ["core/__init__.py", "core/integrations/__init__.py"]
 
 
 def test_only_the_store_writes_sql_on_its_tables():

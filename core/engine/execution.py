@@ -120,6 +120,8 @@ def slices(con: Connection, relation: str, column: str, values: Sequence[int]) -
 
 def totals(con: Connection, sums: Sequence[str], relation: str) -> list[Any]:
     """Counts and sums over a relation; 0 where there is nothing to add."""
+    if not sums:
+        return []
     pieces = collect(con, f"SELECT {', '.join(f'{one} AS s{n}' for n, one in enumerate(sums))} FROM {relation}")
     return [one or 0 for one in con.execute(f"SELECT sum(COLUMNS(*)) FROM {pieces}").fetchall()[0]]
 

@@ -19,7 +19,6 @@ from ..store.contracts import current_contract
 from ..store.database import Store
 from ..store.outbox import queue_alerts
 from ..store.reference_copies import server_references
-from .alerts.queueing import queue_unscanned
 
 NEWS_DAYS = 4  # a long weekend, caught up on in one scan, is news. More days than this are a backfill
 
@@ -117,7 +116,6 @@ def send_pending(store: Store, now: datetime | None = None) -> None:
         if has_addresses() or has_brokers():
             from .alerts.sending import send_alerts
 
-            queue_unscanned(store)
             send_alerts(store, now or datetime.now(UTC))
         if os.environ.get("OPENLINEAGE_URL"):
             from .lineage import send_runs

@@ -7,8 +7,7 @@ from pathlib import Path
 from ..errors import SourceError
 from ..store.database import Store
 from ..store.positions import flow_files, save_flow_file
-
-UNFINISHED = (".tmp", ".part", ".partial", ".crdownload", ".filepart")
+from .folders import is_shown
 
 
 @dataclass(frozen=True)
@@ -26,7 +25,7 @@ def new_files(store: Store, folder: Path, pattern: str, quiet_seconds: float) ->
         scanned = {ArrivedFile(*row) for row in flow_files(db)}
     found = []
     for path in sorted(folder.resolve().glob(pattern)):
-        if path.is_file() and not path.name.startswith((".", "_", "~$")) and path.suffix not in UNFINISHED:
+        if path.is_file() and is_shown(path.name):
             status = path.stat()
             if abs(time.time() - status.st_mtime) >= quiet_seconds:
                 found.append(ArrivedFile(str(path), status.st_size, status.st_mtime_ns))

@@ -5,14 +5,14 @@ from typing import Any, NamedTuple
 
 from ..contract import Contract, name_key
 from ..detectors.rules.aggregates import names_read
-from ..detectors.rules.binding import Condition
+from ..detectors.rules.binding import condition_names
 from ..detectors.rules.sql_guard import columns_named
 from ..store.lineage_events import Fired
 
 _NOT_RULES = {"blocking", "role", "sensitive", "when", "where", "why"}
 
 
-class _Written(NamedTuple):
+class _StatedRule(NamedTuple):
     name: str
     columns: Sequence[str] = ()
     reads: Sequence[str] = ()  # other columns, without which it cannot run
@@ -57,24 +57,21 @@ def _under(rule: str, where: str | None) -> str:
     return f"{rule} where {where}" if where else rule
 
 
-def _written(contract: Contract, late: bool) -> Iterator[_Written]:
-    def reads(where: str | None) -> list[str]:
-        return columns_named(Condition.stated(where)) if where else []
-
+def _written(contract: Contract, late: bool) -> Iterator[_StatedRule]:
     if not late:
-        yield _Written("min_rows")
+        yield _StatedRule("min_rows")
         if contract.freshness:
-            yield _Written("freshness", [contract.freshness.column])
+            yield _StatedRule("freshness", [contract.freshness.column])
         limited = (metric for metric in contract.metrics if metric.bounds)
-        yield from (_Written(f"metric {one.name}", reads=names_read(one.name, one)) for one in limited)
+        yield from (_StatedRule(f"metric {one.name}", reads=names_read(one.name, one)) for one in limited)
     for column, stated in contract.rule_sets:
         for key in stated.model_dump(exclude_defaults=True, exclude=_NOT_RULES):
             where = None if key in ("type", "format") else stated.where
-            yield _Written(_under(key, where), [column], reads(where))
+            yield _StatedRule(_under(key, where), [column], condition_names(where))
     for rule in contract.rules:
         if rule.sql:
-            yield _Written(rule.label, reads=columns_named(rule) + reads(rule.where))
+            yield _StatedRule(rule.label, reads=columns_named(rule) + condition_names(rule.where))
         else:
-            yield _Written(_under("unique", rule.where), rule.unique, reads(rule.where))
+            yield _StatedRule(_under("unique", rule.where), rule.unique, condition_names(rule.where))
     if contract.key:
-        yield _Written("unique", contract.key)
+        yield _StatedRule("unique", contract.key)

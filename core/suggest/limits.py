@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from ..formatting import number
-from .suggestion import Draft
+from .suggestion import Candidate
 
 FEWEST_VALUES = 20
 STRAY_SHARE = 0.01  # so many of a column's values may be dirt
@@ -14,20 +14,20 @@ GAP = 5  # a value this many times the size of the one before it is not part of 
 MARGIN = 2
 
 
-def limits(cell: str, values: np.ndarray, is_identifier: bool) -> Iterator[Draft]:
+def limits(cell: str, values: np.ndarray, is_identifier: bool) -> Iterator[Candidate]:
     """`values` are finite, and in source order."""
     if len(values) < FEWEST_VALUES:
         return
     strays = max(1, int(len(values) * STRAY_SHARE))
     if (values < 0).sum() <= strays:
-        yield Draft("min", 0, "Usual values are not negative.", f"count_if({cell} < 0)")
+        yield Candidate("min", 0, "Usual values are not negative.", f"count_if({cell} < 0)")
     elif not is_identifier and not _keeps_rising(-values):
         lowest = -_edge(-values, strays)
         limit = -_rounded_up(-lowest * MARGIN)
-        yield Draft("min", limit, f"Usual values go down to {number(lowest)}.", f"count_if({cell} < {limit})")
+        yield Candidate("min", limit, f"Usual values go down to {number(lowest)}.", f"count_if({cell} < {limit})")
     if not is_identifier and not _keeps_rising(values) and (highest := _edge(values, strays)) > 0:
         limit = _rounded_up(highest * MARGIN)
-        yield Draft("max", limit, f"Usual values go up to {number(highest)}.", f"count_if({cell} > {limit})")
+        yield Candidate("max", limit, f"Usual values go up to {number(highest)}.", f"count_if({cell} > {limit})")
 
 
 def _edge(values: np.ndarray, strays: int) -> float:

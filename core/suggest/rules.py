@@ -13,6 +13,7 @@ from ..detectors.cells.memory import Memory
 from ..detectors.cells.reading import evidence
 from ..detectors.cells.table import Field
 from ..detectors.cells.verdicts import RIGHT, Fault, Marks
+from ..engine.execution import totals
 from ..engine.sql import ident
 from ..formatting import percent
 from ..model.batch import Batch, NoHistory
@@ -21,7 +22,7 @@ from ..profiling.names import named_as_code
 from ..profiling.table import TableProfile
 from ..sources import NUMBERS, Kind
 from .limits import limits
-from .suggestion import Draft, Suggestion
+from .suggestion import Candidate, Suggestion
 from .texts import text_rule
 
 FEWEST_ROWS = 20  # fewer say nothing of what is always filled or unique
@@ -37,49 +38,41 @@ def suggest_rules(batch: Batch) -> list[Suggestion]:
     # Columns that a contract already governs must be examined too, or their dirt would be learned.
     profile = TableProfile(replace(batch, contract=Contract()), NoHistory())
     sheet = judged(profile, Memory(), evidence(profile)).sheet
-    filled = _totals(batch, batch.text, [f"count({ident(marks.field.name)})" for marks in sheet])
-    drafts = [
-        (marks.field.name, count, draft)
+    filled = totals(batch.con, [f"count({ident(marks.field.name)})" for marks in sheet], batch.text)
+    candidates = [
+        (marks.field.name, count, rule)
         for marks, count in zip(sheet, filled, strict=True)
-        for draft in (_column_rules(batch, marks, count) if count else ())
+        for rule in (_column_rules(batch, marks, count) if count else ())
     ]
-    # One query for each relation, however many columns there are.
-    failures = {
-        on_text: iter(_totals(batch, relation, [draft.failures for *_, draft in drafts if draft.on_text == on_text]))
-        for on_text, relation in ((True, batch.text), (False, batch.arrived))
-    }
-    suggestions = []
-    for name, count, draft in drafts:
-        failing = next(failures[draft.on_text])
-        if draft.key != "unique" or failing <= TOLERANCE * count:  # a sample hides most repeats
-            suggestions.append(Suggestion(name, draft.key, draft.value, draft.evidence, failing))
+    failures: dict[tuple[str, str], int] = {}
+    for on_text, relation in ((True, batch.text), (False, batch.arrived)):  # one query each, however many columns
+        sums = {(name, rule.key): rule.failures for name, _, rule in candidates if rule.on_text == on_text}
+        failures |= zip(sums, totals(batch.con, list(sums.values()), relation), strict=True)
+    suggestions = [
+        Suggestion(name, rule.key, rule.value, rule.evidence, failures[name, rule.key])
+        for name, count, rule in candidates
+        if rule.key != "unique" or failures[name, rule.key] <= TOLERANCE * count  # a sample hides most repeats
+    ]
     blanks = {one.column: one.would_flag for one in suggestions if one.key == "required"}
     if key := next((one for one in suggestions if one.key == "unique" and one.column in blanks), None):
         suggestions.insert(0, Suggestion(None, "key", [key.column], "It tells the rows apart.", key.would_flag))
     return suggestions
 
 
-def _totals(batch: Batch, relation: str, aggregates: list[str]) -> list[int]:
-    if not aggregates:
-        return []
-    (totals,) = batch.con.execute(f"SELECT {', '.join(aggregates)} FROM {relation}").fetchall()
-    return [int(total or 0) for total in totals]
-
-
-def _column_rules(batch: Batch, marks: Marks, filled: int) -> Iterator[Draft]:
+def _column_rules(batch: Batch, marks: Marks, filled: int) -> Iterator[Candidate]:
     cell, hidden = ident(marks.field.name), _hidden_numbers(marks)
     kind, on_text = hidden or marks.field.column.kind, hidden is not None
     if hidden:
         cell = f"CASE WHEN regexp_full_match({cell}, '{_NUMBER}') THEN {cell}::DOUBLE END"
-    yield Draft(
+    yield Candidate(
         "type", kind, f"Its values read as {_NOUNS.get(kind, kind + 's')}.", f"{filled} - count({cell})", on_text
     )
     blanks = batch.rows - filled
     if batch.rows >= FEWEST_ROWS and blanks <= TOLERANCE * batch.rows:
         evidence = f"Blank in only {percent(blanks / batch.rows)} of rows." if blanks else "Never blank."
-        yield Draft("required", True, evidence, f"any_value({blanks})")
-    for draft in _value_rules(marks, kind, cell, is_secret=marks.field.name in batch.contract.sensitive):
-        yield replace(draft, on_text=on_text)
+        yield Candidate("required", True, evidence, f"any_value({blanks})")
+    for rule in _value_rules(marks, kind, cell, is_secret=marks.field.name in batch.contract.sensitive):
+        yield replace(rule, on_text=on_text)
 
 
 def _sound_codes(marks: Marks) -> np.ndarray:
@@ -100,20 +93,22 @@ def _hidden_numbers(marks: Marks) -> Kind | None:
     return "integer" if field.role == "measure" else None
 
 
-def _value_rules(marks: Marks, kind: Kind, cell: str, is_secret: bool) -> Iterator[Draft]:
+def _value_rules(marks: Marks, kind: Kind, cell: str, is_secret: bool) -> Iterator[Candidate]:
     field, sound = marks.field, _sound_codes(marks)
     numbers = _numbers(field, sound) if kind in NUMBERS else np.empty(0)
     identifies = _is_identifier(field, kind, numbers)
     if identifies and field.filled >= FEWEST_ROWS and len(field.texts) >= (1 - TOLERANCE) * field.filled:
-        yield Draft("unique", True, "An identifier that rows do not share.", f"count({cell}) - count(DISTINCT {cell})")
+        yield Candidate(
+            "unique", True, "An identifier that rows do not share.", f"count({cell}) - count(DISTINCT {cell})"
+        )
     if is_secret:
         return  # limits and lists would show its values
     if kind in NUMBERS:
         yield from limits(cell, numbers, identifies)
     elif kind == "text":
         counts = np.bincount(sound, minlength=len(field.texts)).tolist()
-        if draft := text_rule(cell, +Counter(dict(zip(field.texts, counts, strict=True)))):
-            yield draft
+        if rule := text_rule(cell, +Counter(dict(zip(field.texts, counts, strict=True)))):
+            yield rule
 
 
 def _numbers(field: Field, codes: np.ndarray) -> np.ndarray:

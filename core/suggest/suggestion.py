@@ -14,7 +14,7 @@ class Suggestion:
 
 
 @dataclass(frozen=True)
-class Draft:
+class Candidate:
     """A rule for one column, before its failures are counted."""
 
     key: str

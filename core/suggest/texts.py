@@ -6,21 +6,21 @@ from collections import Counter, defaultdict
 from ..detectors.cells.shapes import EMAIL, PROSE, outline, pattern_of, shape_of
 from ..engine.sql import literal, literals
 from ..formatting import counted
-from .suggestion import Draft
+from .suggestion import Candidate
 
 FEWEST_VALUES = 20
 MOST_ALLOWED = 15
 COVERAGE = 0.99
 
 
-def text_rule(cell: str, values: Counter[str]) -> Draft | None:
+def text_rule(cell: str, values: Counter[str]) -> Candidate | None:
     """`values` counts the cells that do not look wrong."""
     if values.total() < FEWEST_VALUES:
         return None
     return _standard(cell, values) or _allowed(cell, values) or _pattern(cell, values)
 
 
-def _standard(cell: str, values: Counter[str]) -> Draft | None:
+def _standard(cell: str, values: Counter[str]) -> Candidate | None:
     if not all(len(value) <= 3 and value.isupper() for value, _ in values.most_common(3)):
         return None
     import pycountry
@@ -33,11 +33,11 @@ def _standard(cell: str, values: Counter[str]) -> Draft | None:
         known = values.keys() & codes
         if len(known) >= fewest and sum(values[code] for code in known) >= COVERAGE * values.total():
             evidence = f"Holds {counted(len(known), f'ISO {noun} code')}."
-            return Draft("standard", standard, evidence, f"count_if({cell} NOT IN ({literals(sorted(codes))}))")
+            return Candidate("standard", standard, evidence, f"count_if({cell} NOT IN ({literals(sorted(codes))}))")
     return None
 
 
-def _allowed(cell: str, values: Counter[str]) -> Draft | None:
+def _allowed(cell: str, values: Counter[str]) -> Candidate | None:
     # Values seen just once tell how often a new one is to be expected.
     once = sum(count == 1 for count in values.values())
     closed = once <= values.total() / 500 and values.total() >= 10 * len(values)
@@ -47,10 +47,10 @@ def _allowed(cell: str, values: Counter[str]) -> Draft | None:
         return None  # periods and identifiers, of which more will come
     allowed = [value for value, count in values.most_common() if count > 1]
     evidence = f"These fill {counted(values.total() - once, 'row')}."
-    return Draft("allowed", allowed, evidence, f"count_if({cell} NOT IN ({literals(allowed)}))")
+    return Candidate("allowed", allowed, evidence, f"count_if({cell} NOT IN ({literals(allowed)}))")
 
 
-def _pattern(cell: str, values: Counter[str]) -> Draft | None:
+def _pattern(cell: str, values: Counter[str]) -> Candidate | None:
     needed = COVERAGE * values.total()
     if sum(count for value, count in values.items() if "@" in value and re.fullmatch(EMAIL, value)) >= needed:
         pattern, evidence = EMAIL, "Holds email addresses."
@@ -65,4 +65,4 @@ def _pattern(cell: str, values: Counter[str]) -> Draft | None:
         usual, count = shapes.most_common(1)[0]
         pattern = pattern_of([usual] if count >= needed else shapes)
         evidence = f"{counted(count if count >= needed else shapes.total(), 'value')} have this form."
-    return Draft("pattern", pattern, evidence, f"count_if(NOT regexp_full_match({cell}, {literal(pattern)}))")
+    return Candidate("pattern", pattern, evidence, f"count_if(NOT regexp_full_match({cell}, {literal(pattern)}))")

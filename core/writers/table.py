@@ -45,17 +45,21 @@ def write_table(con: Connection, query: str, path: Path | str, raw: bool = False
         with tempfile.TemporaryDirectory(prefix=".winnow-", dir=target.parent) as folder:
             draft = Path(folder, "draft")
             count = write(con, query, types, draft, raw)
-            with draft.open("r+b") as file:
-                os.fsync(file.fileno())
-            if target.is_file():
-                draft.chmod(target.stat().st_mode)  # a private export stays private
-            draft.replace(target)
+            put_in_place(draft, target)
     except (OSError, duckdb.IOException) as error:
         if isinstance(error, duckdb.IOException) and ".winnow-" not in str(error):
             raise  # the query failed, not the file
         cause = getattr(error, "strerror", None) or str(error).splitlines()[0].rpartition(": ")[2].partition('"')[0]
         raise WinnowError(f"Cannot write {path}: {cause}. Make room or choose another place.") from None
     return count
+
+
+def put_in_place(draft: Path, target: Path) -> None:
+    with draft.open("r+b") as file:
+        os.fsync(file.fileno())
+    if target.is_file():
+        draft.chmod(target.stat().st_mode)  # a private file stays private
+    draft.replace(target)
 
 
 def _write_parquet(con: Connection, query: str, types: Types, draft: Path, raw: bool) -> RowCount:

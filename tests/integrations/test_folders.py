@@ -9,8 +9,8 @@ from deltalake import write_deltalake
 from moto.server import ThreadedMotoServer
 
 from core import WinnowError
+from core.integrations.folders import family_name, family_of, is_in_family
 from core.integrations.running import files
-from core.integrations.running.folders import family_name, family_of, is_in_family
 from tests.support.databases import gold_of
 from tests.support.programs import free_port
 
@@ -101,6 +101,13 @@ def test_partitions_and_delta_tables_are_read_as_tables_and_the_workspace_is_not
     workspace.run()
     assert (gold_of(workspace, "in_logs", "id", "zone"), gold_of(workspace, "prices")) == ([(1, "a"), (2, "b")], [(2,)])
     assert [one.outcome for one in workspace.add(tmp_path)] == ["exists"] * 2
+
+
+def test_a_hidden_file_is_passed_over_though_its_name_looks_like_a_partition(workspace, tmp_path):
+    (folder := tmp_path / "in" / "_shop=north").mkdir(parents=True)
+    for name in ("day=1.csv", "._day=1.csv", "~$day=1.xlsx"):
+        (folder / name).write_text("id\n1\n")
+    assert [one.reads for one in workspace.add(folder.parent)] == ["_shop=*/day=1.csv"]
 
 
 def test_a_file_that_is_growing_waits_and_one_that_vanished_is_a_card(workspace, write, monkeypatch):

@@ -178,6 +178,14 @@ def test_a_parquet_file_is_kept_and_no_other_is_replaced(workspace, tmp_path):
     assert sorted(pq.read_table(path)["id"].to_pylist()) == [1, 2, 3]
 
 
+def test_a_published_file_keeps_its_permissions_and_its_link(workspace, tmp_path):
+    (link := tmp_path / "gold.parquet").symlink_to(file := tmp_path / "private.parquet")
+    send(workspace, [{"id": 1}], 1, {"publish": {"to": str(link)}})
+    file.chmod(0o600)
+    send(workspace, [{"id": 2}], 2)
+    assert (link.is_symlink(), file.stat().st_mode & 0o777, len(pq.read_table(file))) == (True, 0o600, 2)
+
+
 @pytest.mark.parametrize(
     ("publish", "words"),
     [

@@ -12,7 +12,7 @@ from ...engine.execution import stream
 from ...engine.sql import fresh_name
 from ...model.rows import Rows, joined, key_of, text_of
 from ...sources import Column
-from .binding import Cells, Condition, UnfitError, WrongResult, bound, type_of
+from .binding import Cells, Condition, UnfitError, WrongResult, bound, condition_names, type_of
 from .sql_guard import MetricSql, columns_named, is_aggregate, refused, tree_with
 from .sql_tree import Node, arguments, nodes, parse, printed, replace_node
 
@@ -36,8 +36,7 @@ class Figures:
 
 def names_read(name: str, aggregate: Aggregate) -> list[str]:
     """The columns that a metric needs."""
-    where = columns_named(Condition.stated(aggregate.where)) if aggregate.where else []
-    names = [*columns_named(_stated(name, aggregate)), *aggregate.by, *where]
+    names = [*columns_named(_stated(name, aggregate)), *aggregate.by, *condition_names(aggregate.where)]
     return list({name_key(one): one for one in names}.values())
 
 

@@ -36,7 +36,7 @@ class Condition:
 
     @property
     def names(self) -> list[str]:
-        return columns_named(self.stated(self.text))
+        return condition_names(self.text)
 
     @staticmethod
     def stated(text: str) -> RowSql:
@@ -46,6 +46,10 @@ class Condition:
     def of(cls, text: str, rows: Rows) -> Self:
         stated = cls.stated(text)
         return cls(text, f"TRY({bound_condition(stated, rows)}) IS TRUE", columns_read(stated, rows))
+
+
+def condition_names(where: str | None) -> list[str]:
+    return columns_named(Condition.stated(where)) if where else []
 
 
 def columns_read(stated: Stated, rows: Rows) -> tuple[Column, ...]:

@@ -16,7 +16,7 @@ from ...sources import ABSENT, MALFORMED, Column, has_error_cells, typed_sql
 from . import values
 from .aggregates import names_read
 from .base import ColumnRule, Rule
-from .binding import Condition
+from .binding import Condition, condition_names
 from .expression import Expression
 from .pattern import Pattern
 from .sets import Allowed, Parents, References, Standard
@@ -88,7 +88,7 @@ def stated_keys(contract: Contract) -> list[StatedKey]:
         *([(contract.key, TableRule(unique=contract.key))] if contract.key else []),
     ]
     keys.sort(key=lambda key: key[1].where is not None)
-    return [StatedKey((*names, *_condition_names(stated.where)), names, stated) for names, stated in keys]
+    return [StatedKey((*names, *condition_names(stated.where)), names, stated) for names, stated in keys]
 
 
 def unique_rules(contract: Contract, rows: Rows) -> tuple[Unique, ...]:
@@ -103,21 +103,17 @@ def unique_rules(contract: Contract, rows: Rows) -> tuple[Unique, ...]:
 def _named_in_sql(contract: Contract) -> Iterator[tuple[str, list[str], bool]]:
     """Each piece of SQL, the columns that it names, and whether a batch without them breaks the contract."""
     for where in contract.conditions:
-        yield Condition.stated(where).subject, _condition_names(where), True
+        yield Condition.stated(where).subject, condition_names(where), True
     yield from ((rule.subject, columns_named(rule), True) for rule in contract.rules if rule.sql)
     for metric in contract.metrics:
         yield f"The metric '{metric.name}'", names_read(metric.name, metric), bool(metric.bounds or metric.equals)
-
-
-def _condition_names(where: str | None) -> list[str]:
-    return columns_named(Condition.stated(where)) if where else []
 
 
 def _under(where: str | None, rows: Rows, rules: Sequence[AnyRule]) -> Sequence[AnyRule]:
     """The rules, for just the rows that meet a condition; none if the rows lack one of its columns."""
     if where is None:
         return rules
-    if not all(rows.named([name]) for name in _condition_names(where)):
+    if not all(rows.named([name]) for name in condition_names(where)):
         return []
     condition = Condition.of(where, rows)
     return [replace(rule, condition=condition) for rule in rules]

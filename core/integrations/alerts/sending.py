@@ -22,6 +22,10 @@ DAILY_BUDGET = 10
 
 
 def send_alerts(store: Store, now: datetime) -> None:
+    with store.session() as db:
+        if cards := outbox.unscanned_cards(db):
+            with store.transaction():
+                outbox.queue_alerts(db, cards)
     with store.dataset_lock("\nalerts"):  # one sender at a time; no dataset's name has a line break
         _address(store)
         with store.session() as db:

@@ -11,7 +11,7 @@ from ...engine.sql import Connection, connect
 from ...errors import ContractError, WinnowError
 from . import dbt, expectations, odcs
 from .dbt_project import PROJECT_FILE
-from .draft import Draft, Imported
+from .draft import ContractDraft, Imported
 from .given import read_document
 from .tables import Table, chosen
 
@@ -73,7 +73,7 @@ def _read(path: Path, table: str | None) -> tuple[str, list[Table], list[str]]:
 
 
 def _imported(con: Connection, table: Table, kind: str, path: Path | str) -> Imported:
-    draft = Draft(con)
+    draft = ContractDraft(con)
     with _laid_out(f"{table.name} in {path}" if table.name else path, kind):
         table.translate(draft)
     return draft.finished(kind)

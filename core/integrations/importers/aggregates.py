@@ -6,7 +6,7 @@ from functools import partial
 
 from ...contract.limits import parse_bound
 from . import checks
-from .draft import Draft, all_of
+from .draft import ContractDraft, all_of
 from .given import Given, is_true, sql_of
 
 FIGURES = {
@@ -37,7 +37,7 @@ def groups(given: Given) -> list[str]:
     return checks.names(given.get("group_by") or given.get("group_by_columns") or ())
 
 
-def figure(draft: Draft, given: Given, kind: str, bounds: Given) -> None:
+def figure(draft: ContractDraft, given: Given, kind: str, bounds: Given) -> None:
     column = given["column"]
     name, sql = f"{kind.replace('_', ' ')} of {column}", FIGURES[kind].format(sql_of(column))
     if all(isinstance(parse_bound(limit), Decimal) for limit in bounds.values()):
@@ -47,15 +47,15 @@ def figure(draft: Draft, given: Given, kind: str, bounds: Given) -> None:
         draft.metric(f"{name} is in range", f"({within})::INTEGER", groups(given), min=1)
 
 
-def _between(kind: str, draft: Draft, given: Given) -> None:
+def _between(kind: str, draft: ContractDraft, given: Given) -> None:
     figure(draft, given, kind, limits(given))
 
 
-def _distinct_count(keys: tuple[str, ...], draft: Draft, given: Given) -> None:
+def _distinct_count(keys: tuple[str, ...], draft: ContractDraft, given: Given) -> None:
     figure(draft, given, "unique_value_count", dict.fromkeys(keys, given["value"]))
 
 
-def _quantiles(draft: Draft, given: Given) -> None:
+def _quantiles(draft: ContractDraft, given: Given) -> None:
     column = given["column"]
     if ranges := given.get("quantile_ranges"):
         pairs = zip(ranges["quantiles"], ranges["value_ranges"], strict=True)
@@ -68,18 +68,18 @@ def _quantiles(draft: Draft, given: Given) -> None:
         draft.metric(f"quantile {share} of {column}", sql, groups(given), **bounds)
 
 
-def _has_each(draft: Draft, given: Given) -> None:
+def _has_each(draft: ContractDraft, given: Given) -> None:
     column, values = given["column"], given["value_set"]
     found = f"count(DISTINCT {sql_of(column)}) FILTER ({checks.among(column, values)})"
     draft.metric(f"listed values in {column}", found, min=len(set(checks.texts(values))))
 
 
-def _has_just(draft: Draft, given: Given) -> None:
+def _has_just(draft: ContractDraft, given: Given) -> None:
     _has_each(draft, given)
     checks.one_of(draft, given["column"], given["value_set"])
 
 
-TRANSLATORS: dict[str, Callable[[Draft, Given], None]] = {
+TRANSLATORS: dict[str, Callable[[ContractDraft, Given], None]] = {
     **{f"column_{kind}_to_be_between": partial(_between, kind) for kind in FIGURES},
     "column_quantile_values_to_be_between": _quantiles,
     "column_distinct_count_to_equal": partial(_distinct_count, ("min", "max")),

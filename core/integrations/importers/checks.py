@@ -8,7 +8,7 @@ from typing import Any
 
 from ...contract.limits import is_day, parse_bound
 from ...engine.sql import literal
-from .draft import Draft
+from .draft import ContractDraft
 from .given import Expression, Given, NoEquivalentError, sql_of
 
 COPIED_SQL = "SQL is copied as it is, and runs as DuckDB's: 1 / 2 is 0.5, and double quotes mean a column."
@@ -24,7 +24,7 @@ _TYPES = {
 }
 
 
-def of_type(draft: Draft, column: str, *types: str) -> None:
+def of_type(draft: ContractDraft, column: str, *types: str) -> None:
     bare = [re.sub(r"type$| *[(\[].+[)\]]$", "", name.strip().lower()) for name in types]
     kinds = {next((kind for kind, shape in _TYPES.items() if re.fullmatch(shape, name)), "") for name in bare}
     if len(kinds) > 1 and kinds <= {"integer", "float", "decimal"}:
@@ -34,20 +34,20 @@ def of_type(draft: Draft, column: str, *types: str) -> None:
     of_whole_column(draft, column, type=kinds.pop())
 
 
-def of_whole_column(draft: Draft, column: str, **rule: str) -> None:
+def of_whole_column(draft: ContractDraft, column: str, **rule: str) -> None:
     if draft.where:
         raise NoEquivalentError(f"a column has one {next(iter(rule))}, for all its rows")
     draft.column(column, **rule)
 
 
-def required(draft: Draft, column: str) -> None:
+def required(draft: ContractDraft, column: str) -> None:
     if draft.takes(column):
         draft.column(column, required=True)
     else:
         draft.rule(sql=f"{sql_of(column)} IS NOT NULL")
 
 
-def references(draft: Draft, column: str, dataset: str, field: str) -> None:
+def references(draft: ContractDraft, column: str, dataset: str, field: str) -> None:
     draft.column(column, references={"dataset": dataset, "column": names([field])[0]})
     draft.differences.append(f"{column} is looked up in the dataset {dataset}, so scan that first.")
 
@@ -59,7 +59,7 @@ def names(columns: Sequence[str]) -> list[str]:
     return list(columns)
 
 
-def unique(draft: Draft, columns: Sequence[str], ignore_row_if: str = "never") -> None:
+def unique(draft: ContractDraft, columns: Sequence[str], ignore_row_if: str = "never") -> None:
     """In a contract's key of several columns, missing equals missing."""
     if len(names(columns)) == 1:
         draft.column(columns[0], unique=True)
@@ -71,7 +71,7 @@ def unique(draft: Draft, columns: Sequence[str], ignore_row_if: str = "never") -
     draft.differences.append("unique lets a value's first row through, and holds only the rows that repeat it.")
 
 
-def bounded(draft: Draft, column: str, **limits: str | None) -> None:
+def bounded(draft: ContractDraft, column: str, **limits: str | None) -> None:
     """Of two limits of one kind, both hold."""
     for key, limit in limits.items():
         if limit is None:
@@ -95,14 +95,14 @@ def constant(limit: str) -> str:
     return f"{value:f}" if isinstance(value, Decimal) else f"TIMESTAMP{'TZ' * bool(value.tzinfo)} {literal(limit)}"
 
 
-def one_of(draft: Draft, column: str, values: Sequence[Any]) -> None:
+def one_of(draft: ContractDraft, column: str, values: Sequence[Any]) -> None:
     if draft.takes(column, "allowed", "pattern"):
         draft.column(column, allowed=texts(values))
     else:
         draft.rule(sql=among(column, values))
 
 
-def none_of(draft: Draft, column: str, values: Sequence[Any]) -> None:
+def none_of(draft: ContractDraft, column: str, values: Sequence[Any]) -> None:
     if texts(values):
         draft.rule(sql=f"NOT ({among(column, values)})")
 
@@ -128,7 +128,7 @@ def as_text(column: str) -> str:
     return f"{sql_of(column)}::VARCHAR"
 
 
-def length(draft: Draft, column: str, least: int | str | None, most: int | str | None) -> None:
+def length(draft: ContractDraft, column: str, least: int | str | None, most: int | str | None) -> None:
     size = f"length({as_text(column)})"
     limits = {">=": least, "<=": most}
     tests = [f"{size} {sign} {int(Decimal(limit))}" for sign, limit in limits.items() if limit is not None]
@@ -136,7 +136,7 @@ def length(draft: Draft, column: str, least: int | str | None, most: int | str |
         draft.rule(sql=" AND ".join(tests))
 
 
-def row_count(draft: Draft, least: int | None, most: int | None, by: Sequence[str] = ()) -> None:
+def row_count(draft: ContractDraft, least: int | None, most: int | None, by: Sequence[str] = ()) -> None:
     if least is not None and not (draft.where or by):
         draft.set(min_rows=str(least))
         draft.differences.append("min_rows counts each batch, not the whole table, and blocks one that has fewer.")

@@ -6,7 +6,7 @@ from typing import Any
 
 from ...engine.sql import ident, literal
 from .checks import COPIED_SQL
-from .draft import Draft, all_of
+from .draft import ContractDraft, all_of
 from .given import Given, NoEquivalentError, Number
 
 _QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"|`[^`]*`"""
@@ -18,7 +18,7 @@ _SIGNS: dict[type, str] = {
 _NULL_TESTS = {"isnull": "IS NULL", "isna": "IS NULL", "notnull": "IS NOT NULL", "notna": "IS NOT NULL"}
 
 
-def condition_sql(draft: Draft, condition: Any, parser: str | None) -> str:
+def condition_sql(draft: ContractDraft, condition: Any, parser: str | None) -> str:
     if isinstance(condition, dict) and condition["type"] != "pass_through":
         return _of_object(draft, condition)
     text = condition["pass_through_filter"] if isinstance(condition, dict) else condition
@@ -33,7 +33,7 @@ def condition_sql(draft: Draft, condition: Any, parser: str | None) -> str:
         raise _untranslatable(text) from None
 
 
-def _of_object(draft: Draft, condition: Given) -> str:
+def _of_object(draft: ContractDraft, condition: Given) -> str:
     kind = condition["type"]
     if kind in ("and", "or"):
         return all_of([_of_object(draft, one) for one in condition["conditions"]], kind.upper())
@@ -46,7 +46,7 @@ def _of_object(draft: Draft, condition: Given) -> str:
     return _compared(draft, ident(name), sign, _constant(condition["parameter"]))
 
 
-def _compared(draft: Draft, left: str, sign: str, right: str) -> str:
+def _compared(draft: ContractDraft, left: str, sign: str, right: str) -> str:
     """For the notations that every engine reads, each in its own way."""
     if sign in ("<>", "NOT IN"):
         draft.differences.append(f"A row where {left} is missing does not meet {sign} {right}. On pandas it would.")
@@ -79,7 +79,7 @@ def _untranslatable(text: str) -> NoEquivalentError:
 class _Query:
     """pandas' `query`, and Great Expectations' own `col("a") > 1`. In pandas a missing value differs from all."""
 
-    def __init__(self, draft: Draft, is_pandas: bool) -> None:
+    def __init__(self, draft: ContractDraft, is_pandas: bool) -> None:
         self._draft, self._is_pandas = draft, is_pandas
 
     def sql(self, node: ast.AST) -> str:

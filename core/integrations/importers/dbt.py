@@ -12,7 +12,7 @@ from typing import Any
 from ...errors import ContractError
 from . import checks, dbt_rules, dbt_tests
 from .dbt_project import Project
-from .draft import Draft
+from .draft import ContractDraft
 from .given import Given, NoEquivalentError, is_true, read_document
 from .tables import Table
 
@@ -138,7 +138,9 @@ def _of_version(model: Given, version: Given) -> Given:
     }
 
 
-def _translate(project: Project, node: _Node, datasets: Mapping[tuple[str, ...], str | None], draft: Draft) -> None:
+def _translate(
+    project: Project, node: _Node, datasets: Mapping[tuple[str, ...], str | None], draft: ContractDraft
+) -> None:
     stated = node.stated
     with draft.carrying("the name"):
         draft.set(dataset=node.name)

@@ -3,11 +3,11 @@
 from collections.abc import Callable
 
 from . import aggregates, checks, expectations
-from .draft import Draft
+from .draft import ContractDraft
 from .given import Expression, Given, NoEquivalentError, is_true, sql_of
 
 
-def translate(draft: Draft, kind: str, given: Given) -> None:
+def translate(draft: ContractDraft, kind: str, given: Given) -> None:
     if translator := _TRANSLATORS.get(kind):
         translator(draft, given)
     elif kind.startswith("dbt_expectations."):
@@ -22,68 +22,68 @@ def _columns(given: Given) -> list[str]:
     return given.get("columns") or given.get("combination_of_columns") or [given["column"]]
 
 
-def _required(draft: Draft, given: Given) -> None:
+def _required(draft: ContractDraft, given: Given) -> None:
     for column in _columns(given):
         checks.required(draft, column)
 
 
-def _primary_key(draft: Draft, given: Given) -> None:
+def _primary_key(draft: ContractDraft, given: Given) -> None:
     _required(draft, given)
     checks.unique(draft, _columns(given))
 
 
-def _relationship(draft: Draft, given: Given) -> None:
+def _relationship(draft: ContractDraft, given: Given) -> None:
     columns, fields = _columns(given), given.get("to_columns") or [given["field"]]
     if len(columns) > 1:
         raise NoEquivalentError("a contract's reference has one column")
     checks.references(draft, columns[0], given["to"], fields[0])
 
 
-def _range(draft: Draft, given: Given) -> None:
+def _range(draft: ContractDraft, given: Given) -> None:
     limits = {key: given.get(key) for key in ("min_value", "max_value")}
     strict = {"strictly": not is_true(given.get("inclusive", True))}
     checks.bounded(draft, given["column"], **aggregates.limits(limits | strict))
 
 
-def _expression(draft: Draft, given: Given) -> None:
+def _expression(draft: ContractDraft, given: Given) -> None:
     is_constraint = given.get("type") == "check"  # its expression is whole, even under a column
     subject = f"{sql_of(given['column'])} " if given.get("column") and not is_constraint else ""
     draft.rule(name=given.get("name"), sql=subject + given["expression"])
     draft.differences.append(checks.COPIED_SQL)
 
 
-def _same_rows(draft: Draft, given: Given) -> None:
+def _same_rows(draft: ContractDraft, given: Given) -> None:
     other = given["compare_model"]
     draft.metric(f"as many rows as {other}", "count(*)", aggregates.groups(given), equals={"dataset": other})
     draft.differences.append(f"Rows are counted against the dataset {other} in a scan, and not by winnow check.")
 
 
-def _filled_share(draft: Draft, given: Given) -> None:
+def _filled_share(draft: ContractDraft, given: Given) -> None:
     limits = {"min": given["at_least"], "max": given.get("at_most", "1")}
     aggregates.figure(draft, given, "proportion_of_non_null_values", limits)
 
 
-def _at_least_one(draft: Draft, given: Given) -> None:
+def _at_least_one(draft: ContractDraft, given: Given) -> None:
     column = given["column"]
     draft.metric(f"values of {column}", f"count({sql_of(column)})", aggregates.groups(given), min=1)
 
 
-def _not_constant(draft: Draft, given: Given) -> None:
+def _not_constant(draft: ContractDraft, given: Given) -> None:
     varies = f"(count(DISTINCT {sql_of(given['column'])}) <> 1)::INTEGER"
     draft.metric(f"{given['column']} varies", varies, aggregates.groups(given), min=1)
 
 
-def freshness(draft: Draft, column: str, count: str, period: str) -> None:
+def freshness(draft: ContractDraft, column: str, count: str, period: str) -> None:
     if isinstance(column, Expression) or period not in ("second", "minute", "hour", "day", "week"):
         raise NoEquivalentError("it needs a plain column, and a period of weeks at most")
     draft.set(freshness={"column": column, "max_age": f"{count}{period[0]}"})
 
 
-def _recency(draft: Draft, given: Given) -> None:
+def _recency(draft: ContractDraft, given: Given) -> None:
     freshness(draft, given.get("field") or given["column"], given["interval"], given["datepart"])
 
 
-_TRANSLATORS: dict[str, Callable[[Draft, Given], None]] = {
+_TRANSLATORS: dict[str, Callable[[ContractDraft, Given], None]] = {
     "not_null": _required,
     "unique": lambda draft, given: checks.unique(draft, _columns(given), "any_value_is_missing"),
     "primary_key": _primary_key,

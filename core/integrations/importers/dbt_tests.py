@@ -6,7 +6,7 @@ from typing import Any
 
 from . import checks
 from .dbt_rules import translate
-from .draft import Draft
+from .draft import ContractDraft
 from .given import Arguments, Expression, Given, NoEquivalentError, is_true
 
 KEYS = ("data_tests", "tests")
@@ -56,7 +56,7 @@ def column_of(text: str, quoted: bool = False) -> str:
 
 
 def carry(
-    draft: Draft, kind: str, stated: Given, column: str | None, datasets: Mapping[tuple[str, ...], str | None]
+    draft: ContractDraft, kind: str, stated: Given, column: str | None, datasets: Mapping[tuple[str, ...], str | None]
 ) -> None:
     """`datasets` has the name of each ref() or source() that is known, or None if it is disabled."""
     lenient = "severity: warn only warns" if str(stated.get("severity")).lower() == "warn" else None
@@ -75,7 +75,7 @@ def carry(
 
 
 def _arguments(
-    draft: Draft, kind: str, stated: Given, column: str | None, datasets: Mapping[tuple[str, ...], str | None]
+    draft: ContractDraft, kind: str, stated: Given, column: str | None, datasets: Mapping[tuple[str, ...], str | None]
 ) -> Arguments:
     def bare(value: Any) -> Any:
         """Limits and unquoted values go into SQL as they are, so there a text has quotes of its own."""
@@ -114,7 +114,7 @@ def _dataset(call: str, datasets: Mapping[tuple[str, ...], str | None]) -> str:
     return found
 
 
-def _within_error_if(draft: Draft, kind: str, given: Given) -> None:
+def _within_error_if(draft: ContractDraft, kind: str, given: Given) -> None:
     error_if = str(given.get("error_if", "!=0")).replace(" ", "")
     if error_if in ("!=0", ">0", ">=1"):
         translate(draft, kind, given)

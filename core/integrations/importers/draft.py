@@ -28,7 +28,7 @@ class Imported:
     dataset: str | None = None
 
 
-class Draft:
+class ContractDraft:
     def __init__(self, con: Connection) -> None:
         self.con = con
         self.content: Content = {}

@@ -9,7 +9,7 @@ from pathlib import Path
 from ...engine.sql import literal
 from . import aggregates, checks, patterns
 from .conditions import condition_sql
-from .draft import Draft, all_of
+from .draft import ContractDraft, all_of
 from .given import Arguments, Given, NoEquivalentError, is_true, sql_of
 from .tables import Table
 
@@ -31,7 +31,7 @@ def tables(suite: Given, path: Path, wanted: str | None) -> list[Table]:
     return [Table(name, partial(_translate, suite, name))]
 
 
-def _translate(suite: Given, dataset: str, draft: Draft) -> None:
+def _translate(suite: Given, dataset: str, draft: ContractDraft) -> None:
     with draft.carrying("the suite's name"):
         draft.set(dataset=dataset or None)
     for expectation in suite["expectations"]:
@@ -46,7 +46,7 @@ def _translate(suite: Given, dataset: str, draft: Draft) -> None:
             given.ensure_all_read()
 
 
-def _mostly(draft: Draft, name: str, given: Given) -> None:
+def _mostly(draft: ContractDraft, name: str, given: Given) -> None:
     """A missing value counts for neither side, there and here, unless the rule is about missing values."""
     if Decimal(mostly := given.get("mostly", 1)) == 1:
         carry(draft, name, given)
@@ -57,17 +57,17 @@ def _mostly(draft: Draft, name: str, given: Given) -> None:
         draft.metric(f"{given.get('column', 'rows')}: {kind}", f"avg({passing})", min=mostly)
 
 
-def carry(draft: Draft, name: str, given: Given) -> None:
+def carry(draft: ContractDraft, name: str, given: Given) -> None:
     if not (translator := _TRANSLATORS.get(name.lower().removeprefix("expect_"))):
         raise NoEquivalentError("Winnow has no rule like it")
     translator(draft, given)
 
 
-def _lengths(draft: Draft, given: Given) -> None:
+def _lengths(draft: ContractDraft, given: Given) -> None:
     checks.length(draft, given["column"], *checks.whole_limits(aggregates.limits(given)))
 
 
-def _row_count(draft: Draft, given: Given) -> None:
+def _row_count(draft: ContractDraft, given: Given) -> None:
     limits = dict.fromkeys(("min", "max"), given["value"]) if "value" in given else aggregates.limits(given)
     checks.row_count(draft, *checks.whole_limits(limits), aggregates.groups(given))
 
@@ -76,33 +76,33 @@ def _joiner(given: Given, default: str) -> str:
     return {"any": "OR", "all": "AND"}[given.get("match_on", default)]
 
 
-def _patterns(draft: Draft, given: Given) -> None:
+def _patterns(draft: ContractDraft, given: Given) -> None:
     listed = given["regex_list"]
     for regex in listed if _joiner(given, "any") == "AND" else ["|".join(f"(?:{one})" for one in listed)]:
         patterns.contains(draft, given["column"], regex)
 
 
-def _like(word: str, draft: Draft, given: Given) -> None:
+def _like(word: str, draft: ContractDraft, given: Given) -> None:
     listed = given.get("like_pattern_list") or [given["like_pattern"]]
     tests = [f"{checks.as_text(given['column'])} {word} {literal(pattern)}" for pattern in listed]
     draft.rule(sql=all_of(tests, _joiner(given, "any" if word == "LIKE" else "all")))
 
 
-def _pair(draft: Draft, given: Given, sign: str) -> None:
+def _pair(draft: ContractDraft, given: Given, sign: str) -> None:
     comparison = f"{sql_of(given['column_A'])} {sign} {sql_of(given['column_B'])}"
     draft.rule(sql=comparison)
     if given.get("ignore_row_if") != "either_value_is_missing":
         draft.differences.append(f"{comparison} passes where either is missing. Make them required.")
 
 
-def _columns(draft: Draft, given: Given) -> None:
+def _columns(draft: ContractDraft, given: Given) -> None:
     for name in given.get("column_set") or given.get("column_list") or [given["column"]]:
         draft.column(name)
     if not given.get("column") or given.get("column_index"):
         draft.differences.append("The listed columns must be there, in any order. Another one is only a low card.")
 
 
-def _unexpected_rows(draft: Draft, given: Given) -> None:
+def _unexpected_rows(draft: ContractDraft, given: Given) -> None:
     query = r"(?is)\s*select\s+(?:\*|[\w\s,]+?)\s+from\s+\{batch\}\s+where\s+(.+?)[\s;]*"
     if not (found := re.fullmatch(query, given["unexpected_rows_query"])):
         raise NoEquivalentError("only a query like SELECT * FROM {batch} WHERE ... can be carried")
@@ -110,11 +110,11 @@ def _unexpected_rows(draft: Draft, given: Given) -> None:
     draft.differences.append(checks.COPIED_SQL)
 
 
-def _in_set(draft: Draft, given: Given) -> None:
+def _in_set(draft: ContractDraft, given: Given) -> None:
     checks.one_of(draft, given["column"], given["value_set"])
 
 
-_TRANSLATORS: dict[str, Callable[[Draft, Given], None]] = {
+_TRANSLATORS: dict[str, Callable[[ContractDraft, Given], None]] = {
     **aggregates.TRANSLATORS,
     "column_to_exist": _columns,
     "table_columns_to_contain_set": _columns,

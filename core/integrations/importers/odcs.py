@@ -7,7 +7,7 @@ from typing import Any
 
 from ...engine.sql import ident
 from . import checks, patterns
-from .draft import Draft
+from .draft import ContractDraft
 from .given import Given, NoEquivalentError, is_true
 from .odcs_quality import carry_quality
 from .tables import Table
@@ -28,7 +28,7 @@ def tables(document: Given, path: Path, wanted: str | None) -> list[Table]:
     return [Table(one["name"], partial(_translate, document, one), (_name(one),)) for one in document["schema"]]
 
 
-def _translate(document: Given, schema: Given, draft: Draft) -> None:
+def _translate(document: Given, schema: Given, draft: ContractDraft) -> None:
     team = document.get("team") or []
     members = team.get("members") or [] if isinstance(team, dict) else team
     owners = [one["username"] for one in members if "owner" in str(one.get("role")).lower() and not one.get("dateOut")]
@@ -63,7 +63,7 @@ def _spellings(table: Given) -> dict[str, str]:
     return {one["name"]: _name(one) for one in table.get("properties") or ()}
 
 
-def _property(draft: Draft, given: Given, column: str, parent_is_there: str | None = None) -> None:
+def _property(draft: ContractDraft, given: Given, column: str, parent_is_there: str | None = None) -> None:
     """`parent_is_there` is a condition, for a field of an object that may be missing."""
     if given.get("properties"):
         _object(draft, given, column, parent_is_there)
@@ -102,7 +102,7 @@ def _property(draft: Draft, given: Given, column: str, parent_is_there: str | No
             _relationship(draft, column, relationship)
 
 
-def _object(draft: Draft, given: Given, column: str, parent_is_there: str | None) -> None:
+def _object(draft: ContractDraft, given: Given, column: str, parent_is_there: str | None) -> None:
     """Its fields are columns with dotted names. It has none of its own, and is there when any of them is."""
     options, is_required = given.get("logicalTypeOptions") or {}, is_true(given.get("required"))
     is_there = " OR ".join(f"{ident(leaf)} IS NOT NULL" for leaf in _leaves(given, column))
@@ -139,7 +139,7 @@ def _with_nested(given: Given) -> Iterator[Given]:
         yield from _with_nested(inner)
 
 
-def _option(draft: Draft, column: str, option: str, options: Given, kind: str | None) -> None:
+def _option(draft: ContractDraft, column: str, option: str, options: Given, kind: str | None) -> None:
     value = options[option]
     if option in _BOUNDS:
         # In 3.0, exclusiveMinimum is true or false and qualifies minimum.
@@ -165,13 +165,13 @@ def _target(reference: Any) -> tuple[str, str]:
     return table, column
 
 
-def _relationship(draft: Draft, column: str, relationship: Given) -> None:
+def _relationship(draft: ContractDraft, column: str, relationship: Given) -> None:
     if relationship.get("type", "foreignKey") != "foreignKey":
         raise NoEquivalentError("it is no foreign key")
     checks.references(draft, column, *_target(relationship["to"]))
 
 
-def _service_level(draft: Draft, promise: Given, table: Given, element: str | None) -> None:
+def _service_level(draft: ContractDraft, promise: Given, table: Given, element: str | None) -> None:
     unit = _UNITS.get(str(promise.get("unit")).lower().removesuffix("s"))
     if element and _target(element)[0] not in (table["name"], table.get("physicalName")):
         raise NoEquivalentError("it is about another table")

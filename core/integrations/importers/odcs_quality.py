@@ -6,7 +6,7 @@ from typing import Any
 
 from ...engine.sql import ident
 from . import checks, patterns
-from .draft import Draft
+from .draft import ContractDraft
 from .given import Given, NoEquivalentError
 
 _OPERATORS = {
@@ -21,7 +21,7 @@ _QUERY = r"(?is)\s*select\s+(.+?)\s+from\s+\$?\{(?:object|table|model)\}(?:\s+wh
 _COLUMN = r"\$?\{(?:property|column|field)\}"
 
 
-def carry_quality(draft: Draft, rule: Given, column: str | None, spelt: Given) -> None:
+def carry_quality(draft: ContractDraft, rule: Given, column: str | None, spelt: Given) -> None:
     """`spelt` has the column of each property's name."""
     metric = rule.get("metric") or rule.get("rule")
     lenient = f"severity: {rule['severity']} only warns" if rule.get("severity") in ("warning", "info") else None
@@ -59,7 +59,7 @@ def _allows_none(limits: Given, in_percent: bool) -> bool:
     return not limits or (only_zero and (least or 0) <= 0)
 
 
-def _library(draft: Draft, metric: str | None, column: str | None, arguments: Given, spelt: Given) -> None:
+def _library(draft: ContractDraft, metric: str | None, column: str | None, arguments: Given, spelt: Given) -> None:
     def values(key: str) -> list[Any]:
         return [value for value in arguments.get(key) or () if value not in ("null", "~")]
 
@@ -77,7 +77,7 @@ def _library(draft: Draft, metric: str | None, column: str | None, arguments: Gi
         raise NoEquivalentError("Winnow has no rule like it")
 
 
-def _query(draft: Draft, rule: Given, column: str | None, limits: Given) -> None:
+def _query(draft: ContractDraft, rule: Given, column: str | None, limits: Given) -> None:
     query = re.sub(_COLUMN, lambda found: ident(column) if column else found[0], rule["query"])
     if not (found := re.fullmatch(_QUERY, query)):
         raise NoEquivalentError("only a query like SELECT aggregate FROM {object} WHERE ... can be carried")

@@ -7,7 +7,7 @@ import duckdb
 
 from ...engine.sql import literal, scalar
 from .checks import as_text, of_whole_column
-from .draft import Draft, all_of
+from .draft import ContractDraft, all_of
 from .given import NoEquivalentError
 
 _UNLIKE = {r"\Z": r"\z", r"\w": r"[\pL\pN_]", r"\W": r"[^\pL\pN_]"}  # RE2's \w is ASCII only
@@ -15,7 +15,7 @@ _UNLIKE = {r"\Z": r"\z", r"\w": r"[\pL\pN_]", r"\W": r"[^\pL\pN_]"}  # RE2's \w 
 _DATE_PARTS = {"%Y": "YYYY", "%y": "YY", "%m": "M", "%b": "MMM", "%B": "MMMM", "%d": "D", "%H": "H", "%S": "ss"}
 
 
-def contains(draft: Draft, column: str, regex: str) -> None:
+def contains(draft: ContractDraft, column: str, regex: str) -> None:
     """The other tools search for a pattern. A contract's must match the whole value."""
     searched = in_re2(draft, regex)
     if not draft.takes(column, "pattern", "allowed"):
@@ -26,12 +26,12 @@ def contains(draft: Draft, column: str, regex: str) -> None:
         draft.column(column, pattern=f"(?s:.*)(?:{searched})(?s:.*)")
 
 
-def lacks(draft: Draft, column: str, regexes: Sequence[str], joiner: str = "AND") -> None:
+def lacks(draft: ContractDraft, column: str, regexes: Sequence[str], joiner: str = "AND") -> None:
     tests = [f"NOT regexp_matches({as_text(column)}, {literal(in_re2(draft, regex))})" for regex in regexes]
     draft.rule(sql=all_of(tests, joiner))
 
 
-def in_re2(draft: Draft, regex: str) -> str:
+def in_re2(draft: ContractDraft, regex: str) -> str:
     def respelt(part: re.Match[str]) -> str:
         if part[0].startswith("["):
             return re.sub(r"\\.", lambda sign: r"\pL\pN_" if sign[0] == r"\w" else sign[0], part[0])
@@ -45,7 +45,7 @@ def in_re2(draft: Draft, regex: str) -> str:
     return translated
 
 
-def date_format(draft: Draft, column: str, strftime: str) -> None:
+def date_format(draft: ContractDraft, column: str, strftime: str) -> None:
     letters = re.findall("[A-Za-z]", re.sub("%.", "", strftime))
     if strange := [letter for letter in letters if letter not in "TZ"]:
         raise NoEquivalentError(f"a contract's format cannot hold the letter {strange[0]}")

@@ -5,13 +5,13 @@ from dataclasses import dataclass
 
 from ...errors import ContractError
 from ...formatting import listed
-from .draft import Draft
+from .draft import ContractDraft
 
 
 @dataclass(frozen=True)
 class Table:
     name: str
-    translate: Callable[[Draft], None]
+    translate: Callable[[ContractDraft], None]
     aliases: tuple[str, ...] = ()
     passed_over: str | None = None  # why it is imported only when it is asked for by name
     superseded: bool = False  # an older version, which a file's only model may have beside it

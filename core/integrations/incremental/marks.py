@@ -8,6 +8,7 @@ from itertools import pairwise
 from ...contract import parse_duration
 from ...engine.sql import ROW, Connection, ident, literal, scalar
 from ...errors import SourceError, WinnowError
+from ...sources import NUMBERS, TIMES
 from ...sources.databases.base import Window
 from ...sources.sqltypes import ZONED, kind_of, short_name
 
@@ -62,15 +63,11 @@ class MarkColumn:
     @property
     def kind(self) -> str:
         kind = kind_of(self.sql_type)
-        if kind in ("integer", "decimal", "float"):
+        if kind in NUMBERS:
             return "number"
-        return (
-            "zoned"
-            if short_name(self.sql_type).startswith(ZONED)
-            else kind
-            if kind in ("date", "timestamp")
-            else "text"
-        )
+        if short_name(self.sql_type).startswith(ZONED):
+            return "zoned"
+        return kind if kind in TIMES else "text"
 
     @property
     def value(self) -> str:

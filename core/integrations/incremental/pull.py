@@ -20,7 +20,7 @@ from ...sources.databases.selection import Selection
 from ...sources.databases.spooling import spool
 from .marks import Mark, MarkColumn
 from .reads import LastRead, content_digest
-from .unseen import KEY, Held, key_sql
+from .unseen import KEY, BronzeRows, key_sql
 
 READ_WHOLE = 10_000  # rows: a keyed table this small is always compared whole, which needs no trust in its watermark
 FEWEST_LOST = 10  # rows: below this, losing most of a table is ordinary
@@ -98,13 +98,15 @@ class Pull:
             return (self._count(source.relation),)
         keyed = f"(SELECT {ROW}, {key} AS {KEY} FROM {source.relation})"
         if key and (self._mirrors or not scalar(self.con, f"SELECT count(*) > count(DISTINCT {KEY}) FROM {keyed}")):
-            versions = self._held().latest_versions(self._key, f"SELECT {KEY} FROM {keyed}")
-            changes.new = self._held().unseen(source, versions=versions)
+            versions = self._stored().latest_versions(self._key, f"SELECT {KEY} FROM {keyed}")
+            changes.new = self._stored().unseen(source, versions=versions)
             changes.updates = materialize(self.con, f"SELECT {ROW} FROM {keyed} SEMI JOIN {versions} USING ({KEY})")
             inserts = self._count(source.relation) - self._count(changes.updates)
             return (inserts,) if self._mirrors else (self._count(changes.new), inserts)
         recent = self.last.batches_since(column.lowest() if column else None)
-        changes.new = Held(self.con, self.last.store.folder, recent).unseen(source, column.name if column else None)
+        changes.new = BronzeRows(self.con, self.last.store.folder, recent).unseen(
+            source, column.name if column else None
+        )
         if column and not key and (pruned := self.last.pruned_until):
             older = f"SELECT {ROW} FROM {source.relation} WHERE {column.value} <= {literal(pruned.value)}"
             changes.new = materialize(self.con, f"FROM {changes.new} EXCEPT {older}")
@@ -145,9 +147,9 @@ class Pull:
     def _deleted(self, present: Source) -> str | None:
         """A table that is emptied to be loaded again must not empty gold."""
         self._known = 0
-        if not self._held().batches:
+        if not self._stored().batches:
             return None
-        live = self._held().latest_versions(self._key)
+        live = self._stored().latest_versions(self._key)
         there = f"(SELECT {self._key_sql(present)} AS {KEY} FROM {present.relation})"
         gone = materialize(self.con, f"SELECT {KEY} FROM {live} ANTI JOIN {there} USING ({KEY})")
         self._known, lost = self._count(live), self._count(gone)
@@ -158,9 +160,11 @@ class Pull:
             )
         return gone
 
-    def _held(self) -> Held:
+    def _stored(self) -> BronzeRows:
         """Several tables may feed one dataset, and none of them speaks for another's keys."""
-        return Held(self.con, self.last.store.folder, self.last.own_batches if self._mirrors else self.last.batches)
+        return BronzeRows(
+            self.con, self.last.store.folder, self.last.own_batches if self._mirrors else self.last.batches
+        )
 
     def _key_sql(self, source: Source) -> str | None:
         """None if a column of the key is missing, which the scan then reports."""

@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Sequence
+from functools import cached_property
 
 from ...contract import Contract
 from ...engine.sql import Connection, ident
@@ -26,16 +27,13 @@ class LastRead:
         self.rows, self._digest, batch = read or TableRead(0, "", -1)
         self.is_first = not (marks or read)
         self.is_current = batch == max(self.sources, default=0)  # no crash or other scan has come since
-        self._batches: list[StoredBatch] | None = None
 
-    @property
+    @cached_property
     def batches(self) -> Sequence[StoredBatch]:
         """Those whose rows count as read, oldest first. What a card holds or has withdrawn is not fetched again."""
-        if self._batches is None:
-            with self.store.session() as db:
-                stored = load_batches(db, self._dataset) if self.sources else []
-            self._batches = [one for one in stored if one.rows and not one.void and one.standing != "superseded"]
-        return self._batches
+        with self.store.session() as db:
+            stored = load_batches(db, self._dataset) if self.sources else []
+        return [one for one in stored if one.rows and not one.void and one.standing != "superseded"]
 
     @property
     def own_batches(self) -> list[StoredBatch]:

@@ -18,7 +18,7 @@ KEY = "_winnow_key"
 
 
 @dataclass(frozen=True)
-class Held:
+class BronzeRows:
     """Some batches of bronze, oldest first."""
 
     con: Connection

@@ -1,6 +1,5 @@
 """Targets on disk: a table in SQLite or DuckDB, and a Parquet file."""
 
-import os
 import sqlite3
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
@@ -12,8 +11,8 @@ import pyarrow.parquet as pq
 
 from ...engine.sql import Connection, cause_of, ident, literal, registered
 from ...errors import OutageError
-from ...sources.databases.base import PIECE_CELLS
-from ...sources.databases.files import LOCK_WAIT
+from ...sources.databases.files import LOCK_WAIT, LocalDatabase
+from ...writers.table import put_in_place
 from .gold import Gold
 from .targets import OWN_PREFIX, Columns, TableTarget, not_ours
 
@@ -27,9 +26,9 @@ class SqliteTarget(TableTarget):
     con: sqlite3.Connection
 
     @contextmanager
-    def opened(self, path: Path) -> Iterator["SqliteTarget"]:
+    def opened(self, database: LocalDatabase) -> Iterator["SqliteTarget"]:
         try:
-            with closing(sqlite3.connect(path, timeout=LOCK_WAIT, isolation_level=None)) as self.con:
+            with closing(sqlite3.connect(database.path, timeout=LOCK_WAIT, isolation_level=None)) as self.con:
                 self.con.execute("BEGIN IMMEDIATE")
                 yield self
                 self.con.execute("COMMIT")
@@ -41,8 +40,7 @@ class SqliteTarget(TableTarget):
 
     def comment_on(self, name: str) -> str | None:
         """SQLite keeps the statement that made a table, with its comments."""
-        found = self.execute("SELECT coalesce(sql, '') FROM sqlite_master WHERE name = ? COLLATE NOCASE", name)
-        return found[0][0] if found else None
+        return self.scalar("SELECT coalesce(sql, '') FROM sqlite_master WHERE name = ? COLLATE NOCASE", name)
 
     def create(self, name: str, columns: Columns, mark: str) -> None:
         self.execute(f"CREATE TABLE {self.table(name)} (/* {mark} */ {self.declared(columns)})")
@@ -63,8 +61,7 @@ class SqliteTarget(TableTarget):
                 return f"timezone('UTC', {ident(column)})::VARCHAR || '+00:00'"
             return f"{ident(column)}::{ {'TEXT': 'VARCHAR', 'REAL': 'DOUBLE', 'INTEGER': 'BIGINT'}[sql_type] }"
 
-        result = gold.con.execute(f"SELECT {', '.join(cell(*one) for one in columns.items())} FROM {relation}")
-        while rows := result.fetchmany(max(1, PIECE_CELLS // len(columns))):
+        for rows in gold.pieces([cell(*one) for one in columns.items()], relation):
             self.con.executemany(f"INSERT INTO {self.table(name)} VALUES ({', '.join('?' * len(columns))})", rows)
 
 
@@ -73,10 +70,10 @@ class DuckdbTarget(TableTarget):
     con: Connection
 
     @contextmanager
-    def opened(self, path: Path) -> Iterator["DuckdbTarget"]:
+    def opened(self, database: LocalDatabase) -> Iterator["DuckdbTarget"]:
         settings: dict[str, Any] = {"autoinstall_known_extensions": False, "storage_compatibility_version": "v1.0.0"}
         try:
-            with duckdb.connect(path, config=settings) as self.con:
+            with duckdb.connect(database.path, config=settings) as self.con:
                 self.con.execute("SET enable_progress_bar = false; BEGIN")
                 yield self
                 self.con.execute("COMMIT")
@@ -89,8 +86,7 @@ class DuckdbTarget(TableTarget):
     def comment_on(self, name: str) -> str | None:
         query = """SELECT coalesce(table_comment, '') FROM information_schema.tables
             WHERE lower(table_schema) = lower(?) AND lower(table_name) = lower(?)"""
-        found = self.execute(query, self.schema or "main", name)
-        return found[0][0] if found else None
+        return self.scalar(query, self.schema or "main", name)
 
     def index(self, key: Sequence[str]) -> None:
         """It finds keys quickly without one."""
@@ -118,13 +114,12 @@ class ParquetTarget:
         return facts[b"winnow_state"].decode()
 
     def write(self, gold: Gold, since: int | None, state: str) -> None:
-        draft = self._path.with_name(f".{OWN_PREFIX}{self._owner}")
+        target = self._path.resolve()
+        draft = target.with_name(f".{OWN_PREFIX}{self._owner}")
         facts = f"{{winnow_owner: {literal(self._owner)}, winnow_state: {literal(state)}}}"
         try:
             gold.con.execute(f"COPY {gold.rows} TO {literal(draft)} (FORMAT parquet, KV_METADATA {facts})")
-            with draft.open("rb+") as written:
-                os.fsync(written.fileno())
-            draft.replace(self._path)
+            put_in_place(draft, target)
         except (duckdb.IOException, OSError) as error:
             raise _failed(self._label, getattr(error, "strerror", None) or "its folder cannot be written") from None
         finally:

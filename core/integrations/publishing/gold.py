@@ -1,6 +1,6 @@
 """Gold at one revision, in the few types that every target has, and how it differs from an earlier one."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal
@@ -8,6 +8,7 @@ from typing import Literal
 from ...contract import name_key
 from ...engine.execution import materialize, stream
 from ...engine.sql import Connection, column_types, ident, scalar
+from ...sources.databases.base import PIECE_CELLS
 from ...sources.sqltypes import ZONED, as_text, kind_of, short_name
 from ...store.database import Store
 from ...store.layers import Layers
@@ -50,6 +51,10 @@ class Gold:
         back = f"try_cast(try_cast({ident(name)} AS {sql_type}) AS {own_type or self.types[name]})"
         changed = f"SELECT 1 FROM {relation or self.rows} WHERE {back} IS DISTINCT FROM {ident(name)} LIMIT 1"
         return not scalar(self.con, changed)
+
+    def pieces(self, cells: Sequence[str], relation: str) -> Iterator[list[tuple]]:
+        result = self.con.execute(f"SELECT {', '.join(cells)} FROM {relation}")
+        return iter(lambda: result.fetchmany(max(1, PIECE_CELLS // len(cells))), [])
 
     def since(self, revision: int) -> Delta | None:
         """None where all the rows must be written. Rows are compared by value, so a new snapshot is a small change."""

@@ -1,7 +1,7 @@
 """The target that a contract names, unless it is one that must not be written."""
 
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import contextmanager
 from pathlib import Path
 
 from ...contract import Contract
@@ -10,12 +10,13 @@ from ...sources.databases.base import Database
 from ...sources.databases.files import DuckdbFile, SqliteFile
 from ...sources.databases.postgres import Postgres
 from ...store.database import Store
+from ..folders import is_in_family
 from ..places import Place
-from ..running.folders import is_in_family
 from .files import DuckdbTarget, ParquetTarget, SqliteTarget
 from .servers import MysqlTarget, PostgresTarget
 from .targets import OWN_PREFIX, TableTarget
 
+_TARGETS: dict[type, type[TableTarget]] = {Postgres: PostgresTarget, SqliteFile: SqliteTarget, DuckdbFile: DuckdbTarget}
 _NEW_FILES: dict[str, type[SqliteFile] | type[DuckdbFile]] = {
     ".sqlite": SqliteFile,
     ".sqlite3": SqliteFile,
@@ -43,27 +44,14 @@ def opened_target(store: Store, dataset: str, contract: Contract, owner: str) ->
     if name.startswith(OWN_PREFIX):
         raise WinnowError(f"Names that start with {OWN_PREFIX} are Winnow's own. Publish under another.")
     _refuse_source_table(contract, database, table or dataset)
-    facts = (database.label, schema or None, name, owner)
-    opened: AbstractContextManager[TableTarget]
-    if isinstance(database, Postgres):
-        opened = PostgresTarget(*facts).opened(database)
-    elif isinstance(database, SqliteFile):
-        opened = SqliteTarget(*facts).opened(database.path)
-    elif isinstance(database, DuckdbFile):
-        opened = DuckdbTarget(*facts).opened(database.path)
-    else:
-        opened = MysqlTarget(*facts).opened(database)  # type: ignore[arg-type]
-    with opened as target:
+    kind = _TARGETS.get(type(database), MysqlTarget)
+    with kind(database.label, schema or None, name, owner).opened(database) as target:
         yield target
 
 
 def _database(place: Place, label: str) -> Database:
     database, path = place.database(), place.path
-    if isinstance(database, Postgres | SqliteFile | DuckdbFile) or getattr(database, "kind", "") in (
-        "mysql",
-        "mariadb",
-    ):
-        assert database
+    if database and (type(database) in _TARGETS or getattr(database, "kind", "") in ("mysql", "mariadb")):
         return database
     if path and path.suffix.lower() in _NEW_FILES:
         if path.exists() and path.stat().st_size:

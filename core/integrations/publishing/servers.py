@@ -26,7 +26,7 @@ class PostgresTarget(TableTarget):
     @contextmanager
     def opened(self, database: "Postgres") -> Iterator["PostgresTarget"]:
         with database.connected() as (connection, self._cursor):
-            self.schema = self.schema or self.execute("SELECT current_schema()::text")[0][0]
+            self.schema = self.schema or self.scalar("SELECT current_schema()::text")
             self.execute("SELECT pg_advisory_xact_lock(hashtext(?))::text", f"{OWN_PREFIX}{self.schema}")
             yield self
             connection.commit()
@@ -40,8 +40,7 @@ class PostgresTarget(TableTarget):
 
     def comment_on(self, name: str) -> str | None:
         query = """SELECT coalesce(obj_description(oid, 'pg_class'), '') FROM pg_class WHERE oid = to_regclass(?)"""
-        found = self.execute(query, self.table(name))
-        return found[0][0] if found else None
+        return self.scalar(query, self.table(name))
 
     def quoted(self, name: str) -> str:
         if len(name.encode()) > LONGEST_POSTGRES_NAME:
@@ -100,8 +99,7 @@ class MysqlTarget(TableTarget):
     def comment_on(self, name: str) -> str | None:
         query = """SELECT table_comment FROM information_schema.tables
             WHERE table_schema = coalesce(?, database()) AND table_name = ?"""
-        found = self.execute(query, self.schema, name)
-        return found[0][0] if found else None
+        return self.scalar(query, self.schema, name)
 
     def create(self, name: str, columns: Columns, mark: str) -> None:
         self.execute(f"CREATE TABLE {self.table(name)} ({self.declared(columns)}) {self._options}, COMMENT '{mark}'")
@@ -127,9 +125,8 @@ class MysqlTarget(TableTarget):
 
     def load(self, name: str, gold: Gold, relation: str, columns: Columns) -> None:
         cells = (f"timezone('UTC', {ident(one)})" if gold.kind(one) == "zoned" else ident(one) for one in columns)
-        result = gold.con.execute(f"SELECT {', '.join(cells)} FROM {relation}")
         statement = _with_places(f"INSERT INTO {self.table(name)} VALUES ({', '.join('?' * len(columns))})")
-        while rows := result.fetchmany(max(1, PIECE_CELLS // len(columns))):
+        for rows in gold.pieces(list(cells), relation):
             self._connection.exec_driver_sql(statement, rows)
 
 

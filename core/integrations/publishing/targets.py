@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from contextlib import AbstractContextManager
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from ...engine.sql import ident
@@ -42,6 +43,9 @@ class TableTarget(ABC):
         self._columns: Columns | None = None  # as they were last published
 
     @abstractmethod
+    def opened(self, database: Any) -> AbstractContextManager[TableTarget]: ...
+
+    @abstractmethod
     def execute(self, sql: str, *values: Any) -> list[tuple]:
         """`?` stands for a value."""
 
@@ -51,6 +55,9 @@ class TableTarget(ABC):
 
     @abstractmethod
     def load(self, name: str, gold: Gold, relation: str, columns: Columns) -> None: ...
+
+    def scalar(self, sql: str, *values: Any) -> Any:
+        return next((row[0] for row in self.execute(sql, *values)), None)
 
     def create(self, name: str, columns: Columns, mark: str) -> None:
         self.execute(f"CREATE TABLE {self.table(name)} ({self.declared(columns)})")
@@ -120,4 +127,4 @@ class TableTarget(ABC):
             self.load(KEYS, gold, delta.keys, key)
             self.delete_keys(gold.key)
         self.load(self.name, gold, delta.rows, columns)
-        return self.execute(f"SELECT count(*) FROM {self.table(self.name)}")[0][0] == gold.count
+        return self.scalar(f"SELECT count(*) FROM {self.table(self.name)}") == gold.count

@@ -18,10 +18,10 @@ from ...store.contracts import current_contracts, save_contract
 from ...store.database import Store
 from ...store.reference_copies import current_values, server_references
 from ..connections import connection_key, connections
+from ..folders import DATE, Folder
 from ..places import Place
 from .candidates import Candidate, candidates, matching, reads
 from .choosing import Choice, choose
-from .folders import DATE, Folder
 
 
 @dataclass
@@ -186,8 +186,8 @@ def _settings(
     candidate: Candidate, place: Place, choice: Choice | None, result: Added, parent_of: ParentOf
 ) -> dict[str, Any]:
     """The contract, which `result` is filled in to describe."""
-    address = str(Path(place.address, candidate.inside)) if candidate.inside else place.address
-    source = ({"connection": place.connection} if place.connection else {"address": address}) | candidate.settings
+    source = {"connection": place.connection} if place.connection else {"address": candidate.address(place)}
+    source |= candidate.settings
     if choice is None:
         if DATE in candidate.name:
             return {"source": source}

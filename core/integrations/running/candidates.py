@@ -9,9 +9,9 @@ from ...contract import Contract, name_key
 from ...errors import WinnowError
 from ...formatting import listed
 from ...sources.databases.base import TableName
+from ..folders import Folder, family_name, family_of
 from ..places import Place
 from ..publishing.targets import LEDGER, OWN_PREFIX
-from .folders import Folder, family_name, family_of
 
 
 @dataclass(frozen=True)
@@ -23,6 +23,9 @@ class Candidate:
     settings: dict[str, str]  # its part of `source`
     table: TableName | None = None
     inside: str | None = None  # a Delta table's folder within the one that was given
+
+    def address(self, place: Place) -> str:
+        return str(Path(place.address, self.inside)) if self.inside else place.address
 
 
 def candidates(place: Place, schema: str | None = None) -> list[Candidate]:
@@ -51,8 +54,7 @@ def reads(contract: Contract, place: Place, candidate: Candidate) -> bool:
     source = contract.source
     if not source or source.query or (source.connection or "").lower() != (place.connection or "").lower():
         return False
-    address = str(Path(place.address, candidate.inside)) if candidate.inside else place.address
-    same_place = place.connection or Place.of(contract, source).address == address
+    same_place = place.connection or Place.of(contract, source).address == candidate.address(place)
     return bool(same_place) and (source.table, source.files) == tuple(map(candidate.settings.get, ("table", "files")))
 
 

@@ -1,7 +1,6 @@
 """How a table is best read, from its keys and a sample of its rows."""
 
 import re
-from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 
@@ -40,7 +39,7 @@ def choose(reader: Reader, table: TableName) -> Choice:
     watermark = next((name for name in times if _CHANGED.search(snake_case(name))), None)
     dating = [name for name, share in times.items() if share >= MOSTLY and not _CHANGED.search(snake_case(name))]
     dating = [name for name in dating if not _NO_ARRIVAL.search(snake_case(name))]
-    history = _first(_CREATED, dating) or next(iter(dating), watermark)
+    history = next((name for name in dating if _CREATED.search(snake_case(name))), dating[0] if dating else watermark)
     return Choice(key, foreign_keys, watermark, history, not len(sample))
 
 
@@ -60,7 +59,3 @@ def _times(sample: pa.Table) -> dict[str, float]:
             if name in typed or (filled and timed >= MOSTLY * filled):
                 found[name] = past / len(sample)
     return found
-
-
-def _first(pattern: re.Pattern[str], names: Sequence[str]) -> str | None:
-    return next((name for name in names if pattern.search(snake_case(name))), None)

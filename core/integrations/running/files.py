@@ -16,8 +16,8 @@ from ...pipeline.request import ScanRequest
 from ...store.database import Store
 from ...store.positions import save_source_files, source_files
 from ..announcing import scan_and_announce
+from ..folders import DATE, File, Folder, is_in_family
 from ..places import Place
-from .folders import DATE, File, Folder, is_in_family
 
 SETTLE = 1.0  # seconds: a file that is younger is looked at again, and waits for the next run if it has grown
 

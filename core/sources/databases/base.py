@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, NamedTuple, Protocol
 
 from ...contract import parse_duration
 from ...engine.sql import ident, literal
-from ...errors import OutageError, SourceError
+from ...errors import OutageError, SourceError, WinnowError
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -23,6 +23,13 @@ PIECE_CELLS = 500_000  # fetched at a time, which bounds the memory that a read 
 
 class UnreachableError(OutageError):
     """The server took no connection, so none of its tables can be read."""
+
+
+def query_failed(label: str, cause: str, is_outage: bool) -> WinnowError:
+    if is_outage:
+        step = "If it was only slow, raise WINNOW_QUERY_TIMEOUT."
+        return OutageError(f"{label} did not finish the query: {cause}. {step}")
+    return SourceError(f"{label} refused the query: {cause}. Correct that.")
 
 
 class TableName(NamedTuple):

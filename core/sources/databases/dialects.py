@@ -11,9 +11,9 @@ from typing import Any
 
 import pyarrow as pa
 
-from ...errors import OutageError, SourceError, WinnowError, optional
+from ...errors import SourceError, WinnowError, optional
 from .addresses import without_address, without_secrets
-from .base import ForeignKey, Reader, Relation, TableName, UnreachableError, Window, query_timeout
+from .base import ForeignKey, Reader, Relation, TableName, UnreachableError, Window, query_failed, query_timeout
 from .spooling import pieces_of_cursor
 
 sa = optional("sqlalchemy", "sql")
@@ -58,10 +58,9 @@ class DialectDatabase:
             with connection:
                 yield connection
         except sa.exc.SQLAlchemyError as error:
-            if getattr(error, "connection_invalidated", False):
-                step = "If it was only slow, raise WINNOW_QUERY_TIMEOUT."
-                raise OutageError(f"{self.label} did not finish the query: {self._cause(error)}. {step}") from None
-            raise SourceError(f"{self.label} refused the query: {self._cause(error)}. Correct that.") from None
+            raise query_failed(
+                self.label, self._cause(error), getattr(error, "connection_invalidated", False)
+            ) from None
 
     def _engine(self) -> Any:
         url, settings = self.url, {}

@@ -50,7 +50,8 @@ class LocalDatabase:
     def origin(self, table: str | None) -> tuple[str, str]:
         return "file", f"{self.path}/{table}" if table else str(self.path)
 
-    def failed(self, cause: str) -> SourceError:
+    def failed(self, error: Exception) -> SourceError:
+        cause = cause_of(error) if isinstance(error, duckdb.Error) else str(error)
         cause = cause.splitlines()[0].rstrip(".").replace(str(self.path), self.label)
         return SourceError(f"{self.label} cannot be read: {cause}. Correct that, and run it again.")
 
@@ -64,10 +65,8 @@ class DuckdbFile(LocalDatabase):
             with duckdb.connect(self.path, read_only=True, config=settings) as con:
                 con.execute("SET enable_progress_bar = false; SET TimeZone = 'UTC'")
                 yield _DuckdbReader(con)
-        except duckdb.Error as error:
-            raise self.failed(cause_of(error)) from None
-        except OSError as error:  # Arrow's word for a query that fails half way
-            raise self.failed(str(error)) from None
+        except (duckdb.Error, OSError) as error:  # the second is Arrow's word for a query that fails half way
+            raise self.failed(error) from None
 
 
 @dataclass(frozen=True)
@@ -117,10 +116,8 @@ class DeltaTable(LocalDatabase):
                 reader = _DeltaReader(con, _DeltaScan(deltalake.DeltaTable(self.path)))
                 con.register(self.path.name, reader.scan)
                 yield reader
-        except duckdb.Error as error:
-            raise self.failed(cause_of(error)) from None
-        except (deltalake.exceptions.DeltaError, OSError) as error:
-            raise self.failed(str(error)) from None
+        except (duckdb.Error, deltalake.exceptions.DeltaError, OSError) as error:
+            raise self.failed(error) from None
 
 
 @dataclass
@@ -168,7 +165,7 @@ class SqliteFile(LocalDatabase):
                 con.execute("BEGIN")
                 yield _SqliteReader(con)
         except sqlite3.Error as error:
-            raise self.failed(str(error)) from None
+            raise self.failed(error) from None
 
 
 @dataclass(frozen=True)

@@ -4,14 +4,15 @@ import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from itertools import chain
 from typing import Any
 
 import pyarrow as pa
 
 from ...engine.sql import ident, literal
-from ...errors import OutageError, SourceError, optional
+from ...errors import SourceError, optional
 from .addresses import without_address, without_secrets
-from .base import ForeignKey, SqlReader, TableName, UnreachableError, query_timeout
+from .base import ForeignKey, SqlReader, TableName, UnreachableError, query_failed, query_timeout
 from .spooling import MIXED, PLAIN, Typed, decimals, piece_of
 
 _ADDRESS = re.compile(
@@ -64,10 +65,7 @@ class Postgres:
                 yield connection, cursor
         except (adbc.Error, OSError, pa.ArrowException) as error:
             state = getattr(error, "sqlstate", None)
-            if state and not state.startswith(_UNAVAILABLE):
-                raise SourceError(f"{self.label} refused the query: {self._cause(error)}. Correct that.") from None
-            step = "If it was only slow, raise WINNOW_QUERY_TIMEOUT."
-            raise OutageError(f"{self.label} did not finish the query: {self._cause(error)}. {step}") from None
+            raise query_failed(self.label, self._cause(error), not state or state.startswith(_UNAVAILABLE)) from None
 
     def _cause(self, error: Exception) -> str:
         cause = self._hidden(str(error), self._uri)
@@ -115,12 +113,9 @@ class _Reader(SqlReader):
         names = [f"c{place}" for place in range(len(types))]
         cells = ", ".join(_sent(name, kind) for name, kind in zip(names, types, strict=True))
         self.cursor.execute(f"SELECT {cells} FROM ({sql}) AS wanted({', '.join(names)})")
-        stream, empty = self.cursor.fetch_record_batch(), True
-        for batch in stream:
-            empty = False
+        stream = self.cursor.fetch_record_batch()
+        for batch in chain([next(stream, None) or stream.schema.empty_table()], stream):
             yield piece_of(schema.names, list(map(_typed, batch.columns, types)))
-        if empty:
-            yield piece_of(schema.names, list(map(_typed, stream.schema.empty_table().columns, types)))
 
 
 def _oid(table: TableName) -> str:

@@ -52,18 +52,16 @@ class Selection:
                 path = spool(reader.read(relation, [self.column(one, names) for one in columns]), Path(folder))
             yield path
 
-    def read(self) -> pa.Table:
+    def read(self, columns: Sequence[str] = ()) -> pa.Table:
         import pyarrow.parquet as pq
 
-        with self.spooled() as path:
+        with self.spooled(columns) as path:
             return pq.read_table(path)
 
     def values_of(self, column: str) -> pa.Table:
         import pyarrow as pa
-        import pyarrow.parquet as pq
 
-        with self.spooled([column]) as path:
-            table = pq.read_table(path)
+        table = self.read([column])
         return pa.table([table[0].unique()], table.schema)
 
     def primary_key(self, reader: Reader) -> tuple[str, ...]:

@@ -13,7 +13,7 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from ..source import unique_names
-from ..sqltypes import FAST_DIGITS, MAX_DIGITS
+from ..sqltypes import FAST_DIGITS, MAX_DIGITS, duration_text
 from ..strings import STATED_TRAITS
 from .base import PIECE_CELLS
 
@@ -174,7 +174,5 @@ def as_text(value: Any) -> str:
     if isinstance(value, dict | list):
         return json.dumps(value, ensure_ascii=False, default=str)
     if isinstance(value, timedelta):
-        minutes, rest = divmod(abs(value), timedelta(minutes=1))
-        fraction = f".{rest.microseconds:06}".rstrip("0").rstrip(".")
-        return f"{'-' * (value < timedelta())}{minutes // 60:02}:{minutes % 60:02}:{rest.seconds:02}{fraction}"
+        return duration_text(value // timedelta(microseconds=1), 6)
     return str(value)

@@ -9,15 +9,15 @@ from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from pathlib import Path, PurePosixPath
 
-from ...errors import SourceError
-from ...pipeline.dated_names import STAMP
-from ...sources.files import SUFFIXES, suffix_of
-from ...sources.folders import natural_order
-from ..arrived_files import UNFINISHED
-from ..object_stores import ObjectStore
-from ..places import Place
+from ..errors import SourceError
+from ..pipeline.dated_names import STAMP
+from ..sources.files import SUFFIXES, suffix_of
+from ..sources.folders import natural_order
+from .object_stores import ObjectStore
+from .places import Place
 
 DATE = "{date}"
+_UNFINISHED = (".tmp", ".part", ".partial", ".crdownload", ".filepart")
 # The folders of a table format, where a data file may have been removed from its table, and Winnow's own workspace.
 _MANAGED = re.compile(r"(?P<root>(.*/)?)(?P<sign>_delta_log/|\.hoodie/|metadata/[^/]*metadata\.json|locks/store\.lock)")
 _PART = re.compile(r"(part[-_.]|data_)\d[^.]*|\d+(_\d+)+|[\da-f-]{32,}[^.]*", re.IGNORECASE)  # as engines name them
@@ -45,7 +45,7 @@ class Folder:
         found = self._remote() if self._store else self._local()
         managed = {one["root"]: one["sign"] for file in found if (one := _MANAGED.match(file.path))}
         self.delta_tables = sorted(root.rstrip("/") for root, sign in managed.items() if sign == "_delta_log/")
-        shown = (one for one in found if not one.path.startswith(tuple(managed)) and _is_shown(one.path))
+        shown = (one for one in found if not one.path.startswith(tuple(managed)) and is_shown(one.path))
         return sorted(shown, key=lambda file: natural_order(Path(file.path)))
 
     @contextmanager
@@ -86,9 +86,11 @@ class Folder:
         return found
 
 
-def _is_shown(path: str) -> bool:
-    hidden = any(part.startswith((".", "_", "~$")) and "=" not in part for part in path.split("/"))
-    return not hidden and not path.endswith(UNFINISHED)
+def is_shown(path: str) -> bool:
+    """Neither hidden nor unfinished. A folder such as _day=2025-03-01 is a column, and hides nothing."""
+    *folders, name = path.split("/")
+    hidden = any(part.startswith((".", "_", "~$")) for part in (name, *(one for one in folders if "=" not in one)))
+    return not hidden and not name.endswith(_UNFINISHED)
 
 
 def family_of(path: str) -> str | None:
