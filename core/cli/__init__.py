@@ -1,7 +1,5 @@
 """The `winnow` command. Each module of `commands` adds its own; they import the library only when they run."""
 
-import atexit
-import gc
 import io
 import os
 import pkgutil
@@ -14,6 +12,7 @@ import click
 from . import commands
 from .common import winnow
 from .output import message_for, say, show_warnings
+from .startup import tune_process
 
 for _module in pkgutil.iter_modules(commands.__path__):
     import_module(f"{commands.__name__}.{_module.name}")
@@ -26,10 +25,7 @@ def main() -> None:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     show_warnings()
-    gc.set_threshold(200_000)  # by default, a twentieth of a backfill goes to collecting garbage that is not there
-    atexit.register(gc.freeze)  # nor need a process that is ending look for any
-    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "12")  # NumPy's idle threads would spin on DuckDB's cores
-    os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")  # looking for them opens every installed package
+    tune_process()
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         sys.exit(winnow.main(prog_name="winnow", standalone_mode=False))

@@ -53,9 +53,10 @@ class Planner:
         return [unchanged[step.id] if isinstance(step, StoredBatch) else step for step in steps]
 
     def _resolved(self, time: datetime | None) -> list[Arrival | StoredBatch]:
-        request, stored = self.request, self.past.stored
-        with self.store.session() as db:
-            digests = pruned_digests(db, self.dataset) if any(one.pruned for one in stored) else {}
+        request, stored, digests = self.request, self.past.stored, {}
+        if any(one.pruned for one in stored):
+            with self.store.session() as db:
+                digests = pruned_digests(db, self.dataset)
         repeats = Repeats(self.con, self.store.folder, self.source, stored, digests, request.mode, request.force)
         if request.batch_by:
             known = remembered_columns(stored)

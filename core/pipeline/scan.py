@@ -37,7 +37,7 @@ class _Scanner:
     contract: Contract
     source: Source
     con: Connection  # holds the source
-    work: Connection  # examines bronze, and can reach no file outside the workspace
+    work: Connection  # examines bronze. With a contract's SQL, it can reach no file outside the workspace
     parents: ParentKeys
     bronze: BronzeWriter
     recorder: Recorder
@@ -79,6 +79,8 @@ class _Scanner:
         with self.store.session() as db:
             past.read(db)
             self.answers = read_answers(db, dataset)
+            if time:
+                past.before(time)  # fetches its profiles while the store is open
         self.columns = ColumnReader(self.source, self.contract, self.answers.renames)
         planner = Planner(self.store, dataset, self.contract, self.request, self.con, self.source, past, self.columns)
         return planner.plan(time)
@@ -94,7 +96,11 @@ def scan(store: Store, request: ScanRequest, who: str, progress: Progress) -> li
     contract = recorder.contract
     time = None if request.batch_by else batch_time(request.source, request.at, contract.zone)
     results: list[ScanResult] = []
-    with preferred(request.cluster), connect(contract.timezone) as con, connect(contract.timezone) as work:
+    with (
+        preferred(request.cluster),
+        connect(contract.timezone) as con,
+        connect(contract.timezone) if contract.has_sql else con.cursor() as work,  # only a database can be confined
+    ):
         validate_rules(con, contract)
         source = open_on(request.cluster, con, request.source, contract.read, [*contract.named_columns], set_aside=True)
         source = with_tombstones(con, replace(source, name=request.label or source.name), request.tombstones)

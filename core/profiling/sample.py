@@ -87,5 +87,5 @@ def _typed_cells(cells: pd.Series, column: Column) -> pa.Array | None:
         moments = cells.dt.tz_localize(None).to_numpy("datetime64[us]")
         return pa.array(moments.astype(np.int64) / 1e6, mask=np.isnat(moments))
     if (column.kind, held) in (("text", "string"), ("boolean", "boolean")):
-        return pa.array(cells, from_pandas=True)
+        return pa.array(cells.astype("str" if held == "string" else "boolean").array)
     return None

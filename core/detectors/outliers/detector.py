@@ -76,11 +76,11 @@ def _applies(check: Check, context: Context) -> bool:
 
 
 def _with_batch(context: Context) -> Sample:
-    import pandas as pd
-
     batch, limit = context.batch, context.profile.past_rows
     if batch.passing == batch.arrived and not context.history.batches:
         return context.profile.sample
+    import pandas as pd
+
     rows = batch.frame(batch.passing, limit)
     rows = pd.concat([rows, pd.DataFrame({BATCH: -1, HELD: False}, rows.index)], axis=1)
     past = context.history.rows(limit)

@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable
 
 import numpy as np
-import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from ...profiling.encoding import combined
 from .calibration import Side, Trial, likely_errors, share_over
@@ -46,11 +47,12 @@ class PairingLearner:
         counts, codes, width = self._counts(learned), self.field.codes, len(self.field.values) + 1
         support, known, seen = self._support(counts), np.zeros(width, bool), self.member[counts > 0]
         known[codes[self.member[self._usual(counts)]]] = True
-        pairs = pd.Index(self.groups[seen] * width + codes[seen])
+        pairs = pa.array(self.groups[seen] * width + codes[seen])
 
         def score(rows: np.ndarray, values: np.ndarray) -> np.ndarray:
             groups = self.groups[rows]
-            return support[groups] * (known[values] & (pairs.get_indexer(groups * width + values) < 0))
+            is_seen = pc.is_in(groups * width + values, pairs).to_numpy(zero_copy_only=False)
+            return support[groups] * (known[values] & ~is_seen)
 
         return score
 
