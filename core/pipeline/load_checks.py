@@ -11,7 +11,7 @@ from ..engine.execution import collect, count_rows, repartition
 from ..engine.sql import BATCH, ROW, number_table
 from ..formatting import counted
 from ..model.findings import Finding, anomaly_table
-from ..model.rows import Rows, read_rows, text_of
+from ..model.rows import Rows, text_of
 from ..profiling.table import TableProfile
 from ..sources import Column
 from ..store.answers import SHORT_SNAPSHOT, Answers
@@ -139,7 +139,7 @@ class LoadChecks:
         last = before[-1].reading
         alike = [one for one in before[-BATCHES_COMPARED:] if (one.reading, one.remote) == (last, before[-1].remote)]
         raw = bronze_relation(self.rows.con, self.index.store.folder, alike)
-        earlier = read_rows(self.rows.con, raw, last.columns, last.extras, size=max(one.data_rows for one in alike))
+        earlier = Rows(self.rows.con, raw, last.columns, last.extras, size=max(one.data_rows for one in alike))
         return Overlap(self.rows, earlier, profile, arrival.dated).question()
 
     def _short_snapshot(self, stored: Sequence[StoredBatch]) -> Finding | None:

@@ -12,7 +12,7 @@ from ..engine.execution import collect, materialize, repartition, totals
 from ..engine.sql import BATCH, ROW, sampled, scalar
 from ..formatting import listed
 from ..model.findings import Finding, anomaly_table
-from ..model.rows import Rows, joined, key_of, text_of, typed_digest
+from ..model.rows import Rows, joined, key_of, read_rows, text_of, typed_digest
 from ..profiling.encoding import EncodedColumn
 from ..profiling.table import TableProfile
 from ..sources import Column
@@ -44,7 +44,7 @@ class Overlap:
     """A batch against the latest ones before it."""
 
     rows: Rows
-    earlier: Rows  # its size is that of the largest of those batches
+    earlier: Rows  # still raw: few columns need casting. Its size is that of the largest of those batches
     profile: TableProfile
     dated: bool  # the batch came with a time, so that a file of the same name and rows is less likely
 
@@ -84,13 +84,16 @@ class Overlap:
     def _enough(self) -> float:
         return max(FEWEST_REPEATS - 1, MOST * min(self.rows.size, self.earlier.size))
 
+    def _cast(self, columns: Sequence[Column]) -> Rows:
+        return read_rows(self.rows.con, self.earlier.relation, columns, self.earlier.extras)
+
     def _seen(self, names: Sequence[str]) -> bool:
         """By a sample, enough rows have values in these columns that an earlier row has. It reads just those."""
-        con = self.rows.con
-        ours, theirs = (joined([_value(one) for one in rows.named(names)]) for rows in (self.rows, self.earlier))
+        con, earlier = self.rows.con, self._cast(self.earlier.named(names))
+        ours, theirs = (joined([_value(one) for one in rows.named(names)]) for rows in (self.rows, earlier))
         chosen = f"SELECT {ours} AS value FROM {self.rows.well_formed} WHERE {sampled(PROBED_ROWS / self.rows.size)}"
         probes = materialize(con, f"FROM {collect(con, chosen)}")
-        found = collect(con, f"SELECT DISTINCT {theirs} FROM {self.earlier.relation} WHERE {theirs} IN (FROM {probes})")
+        found = collect(con, f"SELECT DISTINCT {theirs} FROM {earlier.relation} WHERE {theirs} IN (FROM {probes})")
         share = scalar(con, f"SELECT avg((value IN (FROM {found}))::INTEGER) FROM {probes}")
         return (share or 0) * self.rows.size > self._enough
 
@@ -103,7 +106,7 @@ class Overlap:
             return f"""SELECT {BATCH} AS batch, {ROW} AS row, {key} AS key, {shown}::VARCHAR AS value,
                 {typed_digest(rows.columns)} AS content FROM {rows.well_formed} WHERE key IS NOT NULL"""
 
-        new, old = repartition(con, [keyed(self.rows), keyed(self.earlier)], by=["key"])
+        new, old = repartition(con, [keyed(self.rows), keyed(self._cast(self.earlier.columns))], by=["key"])
         copy = "row_number() OVER (PARTITION BY batch, key ORDER BY row) AS copy"
         # The earlier batches may repeat each other too, and a copy that came in several of them came once.
         latest = "row_number() OVER (PARTITION BY key, copy ORDER BY batch DESC) = 1"
