@@ -9,30 +9,34 @@ from ..formatting import counted, day
 from ..learning import Assessor
 from ..model.batch import PastBatch
 from ..model.results import DatasetStatus, Reason
+from ..model.uploads import ScanJob
 from ..store.batches import StoredBatch, batches_by_dataset, load_batches
 from ..store.card_state import refresh_cards
 from ..store.contracts import current_contract, current_contracts
 from ..store.database import Store
 from ..store.gate import GateFacts, read_gate_facts
 from .overdue import file_gaps
-
-
-def dataset_status(store: Store, dataset: str, now: datetime) -> DatasetStatus:
-    return dataset_statuses(store, [dataset], now)[0]
+from .scan_jobs import ScanJobs
 
 
 def dataset_statuses(store: Store, names: Sequence[str], now: datetime) -> list[DatasetStatus]:
     only = names[0] if len(names) == 1 else None
+    scans = {job.dataset: job for job in ScanJobs(store.folder).unfinished()}
     with store.session() as db:
         contracts = {only: current_contract(db, only)} if only else current_contracts(db)
         stored = batches_by_dataset(db, only)
         counting = {one.id for batches in stored.values() for one in batches if not one.discarded}
         facts = read_gate_facts(db, only, counting)
-    return [_status(name, contracts[name], stored.get(name, []), facts, now) for name in names]
+    return [_status(name, contracts[name], stored.get(name, []), facts, scans.get(name), now) for name in names]
 
 
 def _status(
-    dataset: str, contract: Contract, stored: Sequence[StoredBatch], facts: GateFacts, now: datetime
+    dataset: str,
+    contract: Contract,
+    stored: Sequence[StoredBatch],
+    facts: GateFacts,
+    scan: ScanJob | None,
+    now: datetime,
 ) -> DatasetStatus:
     past = _arrivals(contract, stored, now)
     newest = next((one for one in reversed(stored) if one.in_history and not one.ahead), None)
@@ -45,6 +49,10 @@ def _status(
     unusable = [one for one in latest if one.unusable]
 
     reasons = []
+    if scan and scan.status == "running":
+        reasons.append(Reason("An uploaded file is still being scanned.", []))
+    elif scan:
+        reasons.append(Reason("The scan of an uploaded file was cut short. Finish it on the Add data page.", []))
     blockers = sorted({card for one in unusable for card in facts.blockers.get(one.id, ())})
     if any(one.standing == "blocked" for one in unusable):
         reasons.append(Reason("The latest batch is blocked: its rows wait in quarantine.", blockers))

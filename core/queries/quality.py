@@ -46,14 +46,10 @@ class Quality:
     history: list[Health] = field(default_factory=list)  # oldest first
 
     @property
-    def is_fit(self) -> bool:
-        return self.status.ok and self.scan is None
-
-    @property
     def urgency(self) -> tuple[object, ...]:
         """Sorts trouble first."""
         status, cards = self.status, (-count for count in self.open_cards.values())
-        return self.is_fit, not status.blocked, not status.alerts, *cards, status.dataset.casefold()
+        return status.ok, not status.blocked, not status.alerts, *cards, status.dataset.casefold()
 
     @property
     def scores(self) -> Scores:

@@ -51,14 +51,14 @@ class Browsing(WorkspaceBase):
             cards = Counter[str]()  # an owner may be assigned a card of a dataset that names no owner
             for (_, severity), count in open_cards(db, owner).items():
                 cards[severity] += count
-            fit, overdue = sum(one.is_fit for one in found), sum(one.status.overdue for one in found)
+            fit, overdue = sum(one.status.ok for one in found), sum(one.status.overdue for one in found)
             return Overview(len(found), fit, overdue, cards, self._scored(found[offset : offset + limit], now))
 
     def _unscored(self, names: Sequence[str], owner: str | None, now: datetime) -> list[Quality]:
+        from ..pipeline.scan_jobs import ScanJobs
         from ..pipeline.status import dataset_statuses
         from ..queries.quality import Quality
         from ..queries.queue import open_cards
-        from .scan_jobs import ScanJobs
 
         scans = {job.dataset: job for job in ScanJobs(self.folder).unfinished()}
         with self._store.session() as db:

@@ -14,8 +14,8 @@ from .scanning import Scanning
 if TYPE_CHECKING:
     from ..model.uploads import ScanJob, Timing
     from ..pipeline.scan import Progress
+    from ..pipeline.scan_jobs import ScanJobs
     from ..queries.preview import Preview
-    from .scan_jobs import ScanJobs
 
 
 class Uploading(Scanning, Editing):
@@ -68,6 +68,6 @@ class Uploading(Scanning, Editing):
             self._jobs().start(job, source, work)
 
     def _jobs(self) -> ScanJobs:
-        from .scan_jobs import ScanJobs
+        from ..pipeline.scan_jobs import ScanJobs
 
         return ScanJobs(self.folder)

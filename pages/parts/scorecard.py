@@ -47,7 +47,7 @@ def scorecard(quality: Quality, named: bool = True) -> Html:
         )
         for measure, value in quality.scores.items()
     )
-    why = not quality.is_fit and tag("div.why", *troubles(quality, MOST_REASONS))
+    why = not status.ok and tag("div.why", *troubles(quality, MOST_REASONS))
     return tag("section.panel.scorecard", score, about, tag("div.measures", *measures), why)
 
 
@@ -62,7 +62,7 @@ def troubles(quality: Quality, most: int) -> list[Html]:
     name, lines = quality.status.dataset, []
     if job := quality.scan:
         lines.append(tag("p.small", progress_words(job), " ", scan_link(job)))
-    for reason in quality.status.reasons:
+    for reason in quality.status.reasons[len(lines) :]:  # a scan is the first, and was told in full
         cards = [link("review", f"Card {card}", dataset=name, card=card) for card in reason.cards[:MOST_REASONS]]
         lines.append(tag("p.small", reason.text, *(joined([" ", card]) for card in cards)))
     return lines[:most]

@@ -6,7 +6,7 @@ from datetime import date
 import pandas as pd
 
 from core.model.uploads import ScanJob, Timing
-from core.workspace.scan_jobs import ScanJobs
+from core.pipeline.scan_jobs import ScanJobs
 from tests.support.browser_data import sales
 
 
@@ -22,7 +22,8 @@ def test_a_scan_runs_once_and_its_dataset_is_not_fit_until_it_is_over(workspace,
     for _ in range(2):
         job = ScanJob("a", "t", "t.csv", Timing(), None)
         jobs.start(job, write("t.csv", "n\n2\n"), lambda *_: (runs.append(1), go_on.wait()))
-    assert (workspace.status()[0].ok, workspace.overview().fit) == (True, 0)
+    assert (workspace.status()[0].ok, workspace.overview().fit) == (False, 0)
+    assert "still being scanned" in workspace.status()[0].reasons[0].text
     go_on.set()
     assert (finished(workspace, "a").status, runs, workspace.overview().fit) == ("done", [1], 1)
     assert list(workspace.folder.glob("scans/**/*.csv")) == []
@@ -45,6 +46,7 @@ def test_a_scan_that_was_cut_short_says_so_and_goes_on_where_it_stopped(workspac
     jobs.start(ScanJob("a", "sales", file.name, Timing(batch_by="day"), ""), file, one_day)
     jobs._write(replace(finished(workspace, "a"), status="running"))  # as a server that was killed leaves it
     assert [(one.status, one.done) for one in workspace.unfinished_scans()] == [("interrupted", 1)]
+    assert "cut short" in workspace.status("sales")[0].reasons[0].text
     workspace.resume_scan("a")
     assert (finished(workspace, "a").stored, len(workspace.rows("sales", "bronze"))) == ((1, 2, 3), len(table))
 

@@ -19,12 +19,11 @@ from pydantic import TypeAdapter
 from ..errors import WinnowError, log
 from ..model.results import ScanResult
 from ..model.uploads import ScanJob
-from ..pipeline.scan import Progress
 
 KEPT_SECONDS = 7 * 86_400  # how long a finished scan's link still shows its result
 _PATIENCE = 1.0  # seconds; a reader holds the lock for a moment, to see whether it is free
 _JOB = TypeAdapter(ScanJob)
-Work = Callable[[ScanJob, Path, Progress], object]
+Work = Callable[[ScanJob, Path, Callable[[Sequence[ScanResult], int], None]], object]
 
 
 class ScanJobs:
