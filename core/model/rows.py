@@ -9,10 +9,10 @@ from ..engine.execution import FEW_ROWS as FEW_ROWS
 from ..engine.execution import collect, is_remote, materialize, worth_loading
 from ..engine.sql import BATCH, RESERVED_PREFIX, ROW, Connection, fresh_name, ident, literal, without_optimizer
 from ..sources import MALFORMED, SET_ASIDE, Column, exact_sql, off_format_sql, plain_sql, text_sql, typed_sql
+from ..sources.cells import CELL, has_format
 from ..sources.sqltypes import digits_of
 
 SCREEN = f"{RESERVED_PREFIX}screen"
-_CELL = f"{RESERVED_PREFIX}cell"
 TOMBSTONE = "It says that its key was deleted at the source"  # in SET_ASIDE. Stored in bronze, so never reword it
 
 
@@ -47,7 +47,8 @@ def is_parsed(column: Column) -> bool:
 
 
 def off_format(column: Column) -> str:
-    return _beside(column, "off")
+    """True where a cell departs from the format that the contract states."""
+    return _beside(column, "off") if has_format(column) else "false"
 
 
 def unreadable(column: Column) -> str:
@@ -134,7 +135,7 @@ class Rows:
     relation: str
     columns: tuple[Column, ...]
     extras: tuple[str, ...] = ()
-    unread: bool = False  # a view straight on the raw rows, with no fixes: each query casts them anew
+    unread: bool = False  # a view straight on the raw cells, which it has too: each query casts them anew
     size: int = 0  # how many rows there are, where that is known
 
     @property
@@ -160,7 +161,7 @@ class Rows:
 
     def loaded(self) -> "Rows":
         """As a table here. For a few rows, planning the casts again for each query costs more than running them."""
-        unneeded = ", ".join(map(raw_of, self.columns))
+        unneeded = ", ".join(map(raw_of, self.columns if self.unread else ()))
         query = f"SELECT *{f' EXCLUDE ({unneeded})' if unneeded else ''} FROM {self.relation}"
         return replace(self, relation=materialize(self.con, f"FROM {collect(self.con, query)}"), unread=False)
 
@@ -203,6 +204,7 @@ def read_rows(
     readers = (exact_sql if exact else typed_sql, text_sql, off_format_sql)
     raw, cells, joins = data_rows(raw, extras, tombstones), [BATCH, ROW, *extras], []
     raw, read = _read_together(raw, columns, readers) if together else (raw, {})
+    unread = not (edited or together)
     for column in columns:
         aspects = read.get(column.source) or [reader(column) for reader in readers]
         if column.name in edited:
@@ -215,13 +217,15 @@ def read_rows(
             aspects = [
                 f"CASE WHEN {changed} THEN {one} ELSE {was} END" for was, one in zip(aspects, fixed, strict=True)
             ]
-        aliases = (value_of(column), text_of(column), off_format(column), raw_of(column))
-        cells += [f"{cell} AS {alias}" for cell, alias in zip([*aspects, ident(column.source)], aliases, strict=True)]
+        value, text, off = aspects
+        cells += [f"{value} AS {value_of(column)}", f"{text} AS {text_of(column)}"]
+        cells += [f"{off} AS {off_format(column)}"] * has_format(column)
+        cells += [f"{ident(column.source)} AS {raw_of(column)}"] * unread
     relation = f"(SELECT {', '.join(cells)} FROM {raw} {' '.join(joins)})"
     if not together:  # those are read just once, and making a view plans its query one more time
         con.execute(f"CREATE TEMP VIEW {(view := fresh_name('rows'))} AS FROM {relation}")
         relation = view
-    return Rows(con, relation, tuple(columns), tuple(extras), unread=not edited, size=size)
+    return Rows(con, relation, tuple(columns), tuple(extras), unread=unread, size=size)
 
 
 def _read_together(
@@ -237,13 +241,15 @@ def _read_together(
     lists: list[str] = []
     read: dict[str, list[str]] = defaultdict(list)
     for group in (one for one in alike.values() if len(one) > 1):
-        cells, names = ", ".join(ident(one.source) for one in group), {"false": ""}
-        for body in (reader(replace(group[0], source=_CELL)) for reader in readers):
-            if body not in names:
-                names[body] = f"{_CELL}s_{len(lists)}"
-                lists.append(f"list_transform([{cells}], lambda {_CELL}: {body}) AS {names[body]}")
-            for place, column in enumerate(group, 1):
-                read[column.source].append(f"{names[body]}[{place}]" if names[body] else body)
+        cells = [ident(one.source) for one in group]
+        done = {"false": ["false"] * len(group), ident(CELL): cells}
+        for body in (reader(replace(group[0], source=CELL)) for reader in readers):
+            if body not in done:
+                name = f"{CELL}s_{len(lists)}"
+                lists.append(f"list_transform([{', '.join(cells)}], lambda {CELL}: {body}) AS {name}")
+                done[body] = [f"{name}[{place}]" for place, _ in enumerate(group, 1)]
+            for column, cell in zip(group, done[body], strict=True):
+                read[column.source].append(cell)
     return (f"(SELECT *, {', '.join(lists)} FROM {raw})" if lists else raw), read
 
 

@@ -21,11 +21,14 @@ class Dependencies:
     pairs: np.ndarray  # for each telling column, the pairs of rows that were compared
 
 
-def dependencies(columns: Sequence[np.ndarray], ordered: Sequence[bool] = (), evenly: bool = False) -> Dependencies:
+def dependencies(
+    columns: Sequence[np.ndarray], ordered: Sequence[bool] = (), evenly: bool = False, telling: Sequence[bool] = ()
+) -> Dependencies:
     """Sorts the rows by each column's codes, and measures how much more alike neighbours are than by chance.
 
     Two rows are neighbours if they have the same code, and alike in another column if they have the same code there.
     In a column that is `ordered`, near codes will do for both, so one measure covers lookups, group means and curves.
+    With `telling`, the rows are sorted by those columns alone.
     """
     count = len(columns)
     found = Dependencies(np.zeros((count, count), np.float32), np.zeros(count, int))
@@ -38,7 +41,7 @@ def dependencies(columns: Sequence[np.ndarray], ordered: Sequence[bool] = (), ev
     mixed = _shuffled(len(columns[0]))
     grid = np.stack([scores for scores, _ in scored], axis=1)[mixed]
     by_chance = np.array([chance for _, chance in scored])
-    for place in np.flatnonzero(by_chance > 0).tolist():
+    for place in np.flatnonzero((by_chance > 0) & (telling or True)).tolist():
         codes = columns[place][mixed]
         order = stable_order(codes)
         codes = codes[order]
@@ -52,9 +55,11 @@ def dependencies(columns: Sequence[np.ndarray], ordered: Sequence[bool] = (), ev
                 pairs[:: 1 + len(pairs) // MOST_PAIRS],
                 slice(max(0, place - NEIGHBOURS), place + NEIGHBOURS + 1),
             )
-            gaps = np.abs(grid[order[pairs], near] - grid[order[pairs + 1], near])
-            known = np.count_nonzero(gaps >= 0, axis=0)
-            apart = np.square(np.fmin(np.fmax(gaps, 0), 1)).sum(axis=0) / np.maximum(known, 1)
+            gaps = np.minimum(np.square(grid[order[pairs], near] - grid[order[pairs + 1], near]), 1)
+            unknown = np.isnan(gaps)
+            gaps[unknown] = 0
+            known = len(pairs) - unknown.sum(axis=0, dtype=np.int32)
+            apart = gaps.sum(axis=0) / np.maximum(known, 1)
             told = 1 - apart / np.maximum(by_chance[near], 1e-12)
             found.strengths[place, near] = np.where((known > 0) & (by_chance[near] > 0), np.maximum(told, 0), 0)
     np.fill_diagonal(found.strengths, 0)

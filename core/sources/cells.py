@@ -1,6 +1,6 @@
 """SQL that reads the cells of one raw column. None of it can raise on any value."""
 
-from ..engine.sql import ident, literal, literals
+from ..engine.sql import RESERVED_PREFIX, ident, literal, literals
 from .columns import NUMBERS, TIMES, Column, traits_of
 from .date_formats import parse_format
 from .dates import date_repair_sql, date_sql
@@ -9,6 +9,7 @@ from .patterns import matches, naming, replaced, trimmed
 from .plain import usual_shape
 from .sqltypes import as_text, kind_of, short_name
 
+CELL = f"{RESERVED_PREFIX}cell"  # stands for each cell of a list, where several columns share one expression
 _TIME = "_moment"
 NO_VALUE = ("na", "n/a", "null", "nan")  # missing, in any letter case, in a column that is not text
 NO_RESULT = "#NO_RESULT!"  # stands for a workbook's formula that was saved without its result
@@ -141,12 +142,15 @@ def untidy_sql(column: Column) -> str:
     )
 
 
+def has_format(column: Column) -> bool:
+    return bool(column.convention.get("format")) and kind_of(column.source_type) not in TIMES
+
+
 def off_format_sql(column: Column) -> str:
     """True where a value departs from the format that the contract states."""
-    written = column.convention.get("format")
-    if not written or kind_of(column.source_type) in TIMES:
+    if not has_format(column):
         return "false"
-    return f"coalesce(NOT {matches(text_sql(column), parse_format(str(written)).pattern)}, false)"
+    return f"coalesce(NOT {matches(text_sql(column), parse_format(str(column.convention['format'])).pattern)}, false)"
 
 
 def repair_sql(column: Column) -> str:

@@ -1,10 +1,12 @@
 """Fetching few values that speak for every row of a column."""
 
+from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import replace
 
 from ..engine.execution import collect, head, totals
-from ..engine.sql import Connection
-from .cells import text_sql, typed_sql, untidy_sql
+from ..engine.sql import RESERVED_PREFIX, Connection, ident
+from .cells import CELL, text_sql, typed_sql, untidy_sql
 from .columns import Column
 from .evidence import distinct
 from .patterns import extracted, replaced
@@ -13,6 +15,7 @@ _HEAD_CELLS = 100_000
 _HEAD_ROWS = (200, 5000)
 _MOST_SHAPES = 5000
 _COLUMNS_A_QUERY = 200
+_PLACE = f"{RESERVED_PREFIX}place"
 
 
 def first_values(con: Connection, relation: str, cells: Sequence[str]) -> tuple[list[dict[str, float]], bool]:
@@ -29,20 +32,24 @@ def _unread(column: Column) -> str:
 
 def count_unread(con: Connection, relation: str, columns: Sequence[Column]) -> list[int]:
     """For each column, the values that it cannot read, counted in one pass over the rows."""
-    return _counts(con, relation, [_unread(column) for column in columns])
+    sums, counts = [f"count_if({_unread(column)})" for column in columns], []
+    for start in range(0, len(sums), _COLUMNS_A_QUERY):
+        counts += totals(con, sums[start : start + _COLUMNS_A_QUERY], relation)
+    return counts
 
 
 def tidy_columns(con: Connection, relation: str, columns: Sequence[Column]) -> set[str]:
-    """The raw names of those whose every cell is read by a plain cast."""
-    counts = _counts(con, relation, [untidy_sql(column) for column in columns])
-    return {column.source for column, count in zip(columns, counts, strict=True) if not count}
-
-
-def _counts(con: Connection, relation: str, conditions: Sequence[str]) -> list[int]:
-    counts: list[int] = []
-    for start in range(0, len(conditions), _COLUMNS_A_QUERY):
-        counts += totals(con, [f"count_if({one})" for one in conditions[start : start + _COLUMNS_A_QUERY]], relation)
-    return counts
+    """The raw names of those whose every cell is read by a plain cast. Columns that read alike share one test."""
+    alike: dict[str, list[str]] = defaultdict(list)
+    for column in columns:
+        alike[untidy_sql(replace(column, source=CELL))].append(column.source)
+    tidy = {column.source for column in columns}
+    for test, names in alike.items():
+        cells = ", ".join(map(ident, names))
+        places = f"list_transform([{cells}], lambda {CELL}, {_PLACE}: if({test}, {_PLACE}, NULL))"
+        untidy = collect(con, f"SELECT DISTINCT unnest(list_distinct({places})) FROM {relation}")
+        tidy -= {names[place - 1] for (place,) in con.execute(f"FROM {untidy}").fetchall()}
+    return tidy
 
 
 def shapes_of(con: Connection, relation: str, text: str, where: str = "true") -> dict[str, float]:
