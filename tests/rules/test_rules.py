@@ -210,6 +210,12 @@ def test_a_fix_is_offered_only_where_one_value_is_near(value, allowed, fix):
     assert Speller(allowed, {}, spelling=True).guess(value).value == fix
 
 
+def test_a_list_of_words_mends_a_typo_though_its_column_is_named_for_a_thing(workspace):
+    contract = {"columns": {"channel": {"allowed": ["web", "mobile", "branch"]}}}
+    workspace.scan(pd.DataFrame({"channel": ["moblie", "brnach"]}), "d", contract)
+    assert [one.fix["value"] for one in workspace.anomalies()] == ["mobile", "branch"]
+
+
 def test_an_identifier_never_moves_to_a_similar_one(workspace):
     contract = {"columns": {"account_id": {"allowed": ["ALPHA", "OMEGA"]}}}
     workspace.scan(pd.DataFrame({"account_id": ["ALPHB", "omega"]}), "d", contract)

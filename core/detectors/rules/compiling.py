@@ -11,7 +11,7 @@ from ...engine.sql import Connection, cause_of, ident, literal, literals, scalar
 from ...errors import ContractError
 from ...formatting import listed
 from ...model.rows import Rows
-from ...profiling.names import named_as_identifier
+from ...profiling.names import named_as_code
 from ...sources import ABSENT, MALFORMED, Column, has_error_cells, typed_sql
 from . import values
 from .aggregates import names_read
@@ -132,7 +132,7 @@ def _column_rules(contract: Contract, column: Column, rows: Rows, parents: Paren
         return
     if stated.format:
         yield values.Format.of(column, stated)
-    likely = is_key or stated.unique or stated.references is not None or named_as_identifier(column.name)
+    likely = is_key or stated.unique or stated.references is not None or named_as_code(column.name)
     identifier = stated.role == "identifier" if stated.role else likely
     for some in (stated, *stated.when):
         rules = _required(column, some, rows) if some.required and not is_required else []
