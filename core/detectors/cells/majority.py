@@ -50,7 +50,7 @@ def may_be_key(role: ColumnRole) -> bool:
 def related_columns(columns: Sequence[np.ndarray], keys: Sequence[bool]) -> list[Related]:
     if not any(keys):
         return []
-    strengths = dependencies(columns).strengths * np.array(keys)[:, None]
+    strengths = dependencies(columns, telling=keys).strengths
     return [(key, other, float(strengths[key, other])) for key, other in np.argwhere(strengths >= RELATED).tolist()]
 
 
