@@ -28,6 +28,12 @@ def collect(con: Connection, query: str) -> str:
     return jobs.gather(con, query)
 
 
+def fetch(con: Connection, query: str, order: str = "") -> pa.Table:
+    """The same in Arrow. DuckDB plans each level of nesting again, so a query that runs here gets no further one."""
+    rows = f"FROM {collect(con, query)}" if order or is_remote(con, query) else query
+    return con.sql(f"{rows} ORDER BY {order}" if order else rows).to_arrow_table()
+
+
 def stream(con: Connection, query: str) -> str:
     """The same at any size, piece by piece, for a user who has asked for the rows on this machine."""
     if not is_remote(con, query):

@@ -66,7 +66,8 @@ def evaluate(rows: Rows, rules: Sequence[Rule]) -> list[Failures]:
     table = fresh_name("failing")
     failing = f"""SELECT {BATCH} AS batch, {ROW} AS row, {kept} FROM (SELECT *, {flags} FROM {rows.relation})
         WHERE {" OR ".join(f"_winnow_fails_{n}" for n in range(len(rules)))}"""
-    rows.con.execute(f"CREATE TEMP TABLE {table} AS FROM {collect(rows.con, failing)}")
+    if not scalar(rows.con, f"CREATE TEMP TABLE {table} AS FROM {collect(rows.con, failing)}"):
+        return []
     totals = ", ".join(f"count_if(fails_{n})" for n in range(len(rules)))
     counts = rows.con.execute(f"SELECT {totals} FROM {table}").fetchall()[0]
     return [
