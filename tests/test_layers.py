@@ -34,6 +34,16 @@ def test_only_the_store_writes_sql_on_its_tables():
     assert [name for name in naming if not name.startswith(OWN_TABLES)] == []
 
 
+def test_only_the_engine_and_the_sources_ask_where_rows_are():
+    """The store records where it put each batch, and the commit passes that on."""
+    asking = {name.split("/")[1] for name, text in sources("core", "pages") if "is_remote" in text}
+    assert "engine" in asking and asking <= {"engine", "sources"}
+    reading = [name for name, text in sources("core", "pages") if re.search(r"\.remote\b(?!\()", text)]
+    assert [name for name in reading if not name.startswith(("core/engine/", "core/store/"))] == [
+        "core/pipeline/commit.py"
+    ]
+
+
 def test_pages_reach_the_machinery_only_through_the_workspace():
     imported = [
         (name, node.module, getattr(importlib.import_module(node.module), alias.name))

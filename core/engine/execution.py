@@ -14,6 +14,7 @@ from .spark.catalog import is_remote, known_size
 from .sql import ROW, Connection, fresh_name
 
 if TYPE_CHECKING:
+    import numpy as np
     import pyarrow as pa
 
 FEW_ROWS = 50_000
@@ -50,6 +51,28 @@ def applied(con: Connection, query: str, function: Callable[[pa.Table], pa.Table
     from .spark import jobs
 
     return jobs.apply(con, query, function)
+
+
+def arrays(con: Connection, query: str) -> dict[str, np.ndarray] | None:
+    """A result with a value for every row, in the rows' order. None where one machine cannot be asked to hold that."""
+    return None if is_remote(con, query) else con.execute(query).fetchnumpy()
+
+
+def partial_aggregates(con: Connection, relation: str, query: Callable[[], str]) -> str | None:
+    """A relation here with what the query makes of each piece. None for one piece, which any aggregate can take."""
+    return stream(con, query()) if is_remote(con, relation) else None
+
+
+def not_listed(con: Connection, values: str, listed: str) -> str:
+    """The end of a condition, to follow any of a query's values, that is true where a relation does not list it.
+
+    Both have one column, `key`. On a cluster either may be too large to send to every task, so they meet in a shuffle.
+    """
+    if not is_remote(con, f"{values} {listed}"):
+        return f"NOT IN (SELECT key FROM {listed})"
+    ours, theirs = repartition(con, [values, f"FROM {listed}"], by=["key"])
+    lacking = f"SELECT DISTINCT key FROM {ours} ANTI JOIN {theirs} USING (key) WHERE key NOTNULL"
+    return f"IN (FROM {collect(con, lacking)})"
 
 
 def head(con: Connection, cells: str, relation: str, count: int) -> str:
@@ -108,6 +131,11 @@ def shared_table(con: Connection, query: str) -> str:
 def worth_loading(con: Connection, relation: str, rows: int) -> bool:
     """Whether to copy rows to a table here, which costs less than planning their casts again for each query."""
     return rows <= FEW_ROWS and not is_remote(con, relation)
+
+
+def worth_screening(con: Connection, relation: str) -> bool:
+    """Whether a cheap pass that sets the suspect rows apart saves work. It does not where each pass is a job."""
+    return not is_remote(con, relation)
 
 
 def materialize_beside(con: Connection, query: str, relation: str) -> str:

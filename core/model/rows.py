@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 from ..contract import name_key
 from ..engine.execution import FEW_ROWS as FEW_ROWS
-from ..engine.execution import collect, is_remote, materialize, worth_loading
+from ..engine.execution import collect, materialize, worth_loading
 from ..engine.sql import BATCH, RESERVED_PREFIX, ROW, Connection, fresh_name, ident, literal, without_optimizer
 from ..sources import MALFORMED, SET_ASIDE, Column, exact_sql, off_format_sql, plain_sql, text_sql, typed_sql
 from ..sources.cells import CELL, has_format
@@ -137,10 +137,6 @@ class Rows:
     extras: tuple[str, ...] = ()
     unread: bool = False  # a view straight on the raw cells, which it has too: each query casts them anew
     size: int = 0  # how many rows there are, where that is known
-
-    @property
-    def is_remote(self) -> bool:
-        return is_remote(self.con, self.relation)
 
     @property
     def names(self) -> list[str]:

@@ -36,7 +36,7 @@ from ..model.rows import Rows, read_rows, unstored
 from ..sources import MALFORMED, Column, Source, damage_reported, describe_columns, read_columns, rows_at
 from ..sources.cluster import open_on
 from ..store.database import Store
-from ..store.keys import contested
+from ..store.keys import enforced_keys
 from .batching import batch_time
 from .foreign_keys import ParentKeys
 
@@ -73,7 +73,7 @@ def _report(con: Connection, source: Source, contract: Contract, parents: Parent
     def checked(columns: Sequence[Column]) -> tuple[Rows, Rulebook, list[Failures]]:
         rows = read_rows(con, unstored(relation), columns, source.extras, size=count)
         rulebook = compile_rules(contract, rows, parents)
-        keys = contested(rulebook.unique_rules, contract.load, contract.key)
+        keys = enforced_keys(rulebook.unique_rules, contract.load, contract.key)
         rulebook = replace(rulebook, unique_rules=tuple(keys))
         return rows, rulebook, _failures(source, rows, rulebook, only is not None)
 
@@ -95,19 +95,25 @@ def _report(con: Connection, source: Source, contract: Contract, parents: Parent
 
 def _failures(source: Source, rows: Rows, rulebook: Rulebook, inferred_types: bool) -> list[Failures]:
     rules = [rule for rule in rulebook.row_rules if rule.written or inferred_types]
-    if rows.is_remote:
-        return evaluate(rows, rules) + [_remote_repeats(rows, rule) for rule in rulebook.unique_rules]
     # The pass that hashes a key also shows where it is missing, which saves reading its column again for that.
     required = {rule.names: rule for rule in rules if type(rule) is Required and not rule.condition}
-    keys = [(rule, None if rule.condition else required.get(rule.names)) for rule in rulebook.unique_rules]
+    keys = []
     with ThreadPoolExecutor(1) as sorter:  # a sort keeps only one core busy
-        alike = [sorter.submit(sharing, *rule.row_hashes(rows, with_missing=bool(rider))) for rule, rider in keys]
-        failed = evaluate(rows, [rule for rule in rules if all(rule is not rider for _, rider in keys)])
+        for rule in rulebook.unique_rules:
+            rider = None if rule.condition else required.get(rule.names)
+            hashes = rule.row_hashes(rows, with_missing=bool(rider))
+            keys.append((rule, rider, sorter.submit(sharing, *hashes)) if hashes else (rule, None, None))
+            del hashes  # they are freed once they are sorted
+        failed = evaluate(rows, [rule for rule in rules if all(rule is not rider for _, rider, _ in keys)])
     repeats = []
-    for (rule, rider), positions in zip(keys, alike, strict=True):
-        candidates = _candidates(source, rows.con, rule, positions.result())
-        failed += evaluate(replace(candidates, unread=False), [rider] if rider else [])
-        repeats.append(Failures.of(rows.con, rule, repeats_sql(rule.keyed(candidates, compare=False))))
+    for rule, rider, positions in keys:
+        if positions:
+            candidates = _candidates(source, rows.con, rule, positions.result())
+            failed += evaluate(replace(candidates, unread=False), [rider] if rider else [])
+            keyed = rule.keyed(candidates, compare=False)
+        else:
+            keyed = rule.keyed(rows, candidate_table(rows.con, shuffled_clashes(rule, [rows], [])[0]), compare=False)
+        repeats.append(Failures.of(rows.con, rule, repeats_sql(keyed)))
     order = [(rule.name, rule.names, rule.variant) for rule in rules]
     return sorted(failed, key=lambda one: order.index((one.rule.name, one.rule.names, one.rule.variant))) + repeats
 
@@ -124,11 +130,6 @@ def _candidates(source: Source, con: Connection, rule: Unique, positions: Any) -
     cells = ", ".join([ROW, *source.extras, *(ident(column.source) for column in rule.reads)])
     table = materialize(con, f"SELECT {cells} FROM {rows_at(source, number_table(con, positions, 'BIGINT'))}")
     return read_rows(con, unstored(table), rule.reads, source.extras)
-
-
-def _remote_repeats(rows: Rows, rule: Unique) -> Failures:
-    twice, _ = shuffled_clashes(rule, [rows], [])
-    return Failures.of(rows.con, rule, repeats_sql(rule.keyed(rows, candidate_table(rows.con, twice), compare=False)))
 
 
 def _of_batch(finding: Finding) -> Failure:

@@ -18,7 +18,7 @@ from ..store.answers import SHORT_SNAPSHOT, Answers
 from ..store.batches import StoredBatch
 from ..store.bronze import bronze_relation
 from ..store.key_index import KeyIndex
-from ..store.keys import Contenders, contest, contested, rivals
+from ..store.keys import CandidateKeys, comparison_batches, enforced_keys, find_duplicate_keys
 from ..store.superseded import older_versions
 from .batching import Arrival
 from .load_question import MOST, Overlap, as_question
@@ -41,14 +41,14 @@ class LoadChecks:
     forced: bool = False  # the user has said that the batch may be far smaller
     repeats: list[Finding] = field(default_factory=list)  # of single rows
     findings: list[Finding] = field(default_factory=list)  # of the whole load
-    _contenders: list[Contenders] = field(default_factory=list)
+    _candidates: list[CandidateKeys] = field(default_factory=list)
     _question: Finding | None = None
 
     def run(self, rules: Sequence[Unique], stored: Sequence[StoredBatch], profile: TableProfile) -> None:
-        checked = contested(rules, self.contract.load, self.contract.key)
+        checked = enforced_keys(rules, self.contract.load, self.contract.key)
         # An older version of a row shares its other unique values with the newer by right.
         rows = self._newest() if checked and self.contract.load == "upsert" else self.rows
-        self._contenders = [Contenders(rule, [rows]) for rule in checked]
+        self._candidates = [CandidateKeys(rule, [rows]) for rule in checked]
         standing = self._standing(stored)
         if not rules and self.contract.load is None and not self.answers.repeats_are_new:
             self._question = self._asked_without_key(standing, profile)
@@ -57,14 +57,14 @@ class LoadChecks:
 
     def check_keys(self, stored: Sequence[StoredBatch]) -> None:
         """Call it again if decisions have moved rows since."""
-        others = rivals(self._standing(stored), self.contract.load or "append", self.arrival.time)
-        self.repeats = list(filter(None, [self._question, *(self._repeats(one, others) for one in self._contenders)]))
+        others = comparison_batches(self._standing(stored), self.contract.load or "append", self.arrival.time)
+        self.repeats = list(filter(None, [self._question, *(self._repeats(one, others) for one in self._candidates)]))
 
     def remember(self, batch: StoredBatch) -> None:
         """Only an appended batch meets later keys as a rule. Any other is indexed if it ever does."""
-        for contenders in self._contenders if batch.reading.load == "append" else ():
-            if contenders.hashes is not None:
-                self.index.remember(batch, contenders.rule, contenders.hashes)
+        for candidates in self._candidates if batch.reading.load == "append" else ():
+            if candidates.hashes is not None:
+                self.index.remember(batch, candidates.rule, candidates.hashes)
 
     def count_outdated(self, held: np.ndarray) -> int:
         """The rows that a later row of this very batch replaces. A held row replaces none."""
@@ -117,14 +117,14 @@ class LoadChecks:
         rows, older = repartition(self.rows.con, [f"FROM {self.rows.relation}", f"FROM {older}"], by=[ROW])
         return replace(self.rows, relation=rows, unread=False).without(older)
 
-    def _repeats(self, contenders: Contenders, others: Sequence[StoredBatch]) -> Finding | None:
-        rule, found = contenders.rule, contest(self.index, contenders, others, without="dropped")
-        if not found.contenders:
+    def _repeats(self, candidates: CandidateKeys, others: Sequence[StoredBatch]) -> Finding | None:
+        rule, found = candidates.rule, find_duplicate_keys(self.index, candidates, others, without="dropped")
+        if not found.candidates:
             return None
-        failed = Failures.of(self.rows.con, rule, repeats_sql(found.contenders, found.holders))
+        failed = Failures.of(self.rows.con, rule, repeats_sql(found.candidates, found.holders))
         if not failed.count:
             return None
-        key = set(map(name_key, self.contract.key or self._contenders[0].rule.names))
+        key = set(map(name_key, self.contract.key or self._candidates[0].rule.names))
         may_ask = self.contract.load is None and key == set(map(name_key, rule.names))
         return (
             as_question(failed.finding()) if may_ask and found.shared > MOST * self.arrival.rows else failed.finding()
@@ -137,7 +137,8 @@ class LoadChecks:
         if not before or arrival.known_new or arrival.extends or arrival.resent:
             return None
         last = before[-1].reading
-        alike = [one for one in before[-BATCHES_COMPARED:] if (one.reading, one.remote) == (last, before[-1].remote)]
+        like = last, before[-1].excerpted
+        alike = [one for one in before[-BATCHES_COMPARED:] if (one.reading, one.excerpted) == like]
         raw = bronze_relation(self.rows.con, self.index.store.folder, alike)
         earlier = Rows(self.rows.con, raw, last.columns, last.extras, size=max(one.data_rows for one in alike))
         return Overlap(self.rows, earlier, profile, arrival.dated).question()

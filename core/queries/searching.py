@@ -8,7 +8,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from ..contract import name_key
-from ..engine.execution import collect, count_rows, is_remote, materialize, stream
+from ..engine.execution import collect, copy_if_here, count_rows, materialize, stream
 from ..engine.sql import BATCH, ROW, Connection, ident, literal, registered
 from ..model.cards import RowId
 from ..sources import MALFORMED
@@ -52,7 +52,7 @@ def _without_strays(con: Connection, mask: Mask, rows: LayerRows) -> dict[str, s
     if not mask.strays:
         return {}
     places = defaultdict(list)
-    for batch, row, column, _ in mask.strays.everywhere() if is_remote(con, rows.relation) else mask.strays.at_hand:
+    for batch, row, column, _ in mask.strays.found_with(rows.whole):
         places[column].append({"batch": batch, "row": row})
     covered = {}
     for name in (name for name in rows.columns if name_key(name) in places):
@@ -85,8 +85,7 @@ def matching(
 def page_of(con: Connection, found: str, limit: int, offset: int) -> tuple[pd.DataFrame, int]:
     """The newest batch's rows first, and their number in all. Cells come back as text, so that none is rounded."""
     batch, row, *names = map(ident, con.sql(f"FROM {found}").columns)
-    # A cluster need not copy a whole layer.
-    found = found if is_remote(con, found) else materialize(con, f"FROM {found}")
+    found = copy_if_here(con, f"FROM {found}") or found
     newest = collect(con, f"FROM {found} ORDER BY 1 DESC, 2 LIMIT {int(limit) + int(offset)}")
     shown = ", ".join([batch, row, *(f"{name}::VARCHAR AS {name}" for name in names)])
     page = f"SELECT {shown} FROM {newest} ORDER BY 1 DESC, 2 LIMIT {int(limit)} OFFSET {int(offset)}"

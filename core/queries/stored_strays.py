@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Hashable, Sequence
+from collections.abc import Container, Hashable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 from pathlib import Path
@@ -12,6 +12,7 @@ from ..engine.sql import Connection, connect
 from ..profiling.strays import SAMPLE_ROWS, Stray, StrayFinder, is_telling, sample_cells
 from ..store.batches import StoredBatch
 from ..store.bronze import bronze_relation
+from ..store.stored_rows import StoredRows
 
 SAMPLE_BATCHES = 40
 _WORD = re.compile(r"\w+")
@@ -45,8 +46,9 @@ class StoredStrays:
         """Those that need no cluster, which include all that are on cards."""
         return self._search([one.excerpt for one in self._batches])
 
-    def everywhere(self) -> list[Stray]:
-        return self._search(self._batches)
+    def found_with(self, whole: Container[int]) -> list[Stray]:
+        """Those at hand, and the others of the batches with these ids."""
+        return self._search([one if one.id in whole else one.excerpt for one in self._batches])
 
     def holds(self, column: str, text: str) -> bool:
         """`column` is as `name_key` spells it."""
@@ -81,7 +83,7 @@ class StoredStrays:
 
     def _search(self, batches: Sequence[StoredBatch]) -> list[Stray]:
         known = self._memory.found
-        for group in _alike([one for one in batches if _key(one) not in known]):
+        for group in StoredRows.alike([one for one in batches if _key(one) not in known]):
             found = defaultdict(list)
             with connect() as con:
                 for stray in self._finder.find(con, bronze_relation(con, self._folder, group), _columns(group)):
@@ -99,10 +101,10 @@ class StoredStrays:
     def _sample(self, con: Connection) -> dict[str, list[str | None]]:
         chosen = [one.excerpt for one in self._batches[:: -(1 + len(self._batches) // SAMPLE_BATCHES)]]
         seen = {column.name for one in chosen for column in one.reading.columns}
-        chosen += [group[-1].excerpt for group in _alike(self._batches) if _columns(group).keys() - seen]
+        chosen += [group[-1].excerpt for group in StoredRows.alike(self._batches) if _columns(group).keys() - seen]
         share = SAMPLE_ROWS / max(1, sum(one.rows for one in chosen))
         sample: dict[str, list[str | None]] = defaultdict(list)
-        for group in _alike(chosen):
+        for group in StoredRows.alike(chosen):
             relation = bronze_relation(con, self._folder, group)
             for name, cells in sample_cells(con, relation, _columns(group), share).items():
                 sample[name] += cells
@@ -110,16 +112,8 @@ class StoredStrays:
 
 
 def _key(batch: StoredBatch) -> Hashable:
-    return batch.file, batch.remote, tuple(column.name for column in batch.reading.columns)
+    return batch.file, batch.excerpted, tuple(column.name for column in batch.reading.columns)
 
 
 def _columns(group: Sequence[StoredBatch]) -> dict[str, str]:
     return {one.name: one.source for one in group[0].reading.columns}
-
-
-def _alike(batches: Sequence[StoredBatch]) -> list[list[StoredBatch]]:
-    """Groups that can be read as one relation."""
-    groups = defaultdict(list)
-    for one in batches:
-        groups[id(one.reading), one.remote is None].append(one)
-    return list(groups.values())

@@ -14,7 +14,7 @@ from ..pipeline.foreign_keys import ParentKeys
 from ..store.batches import StoredBatch, remembered_columns
 from ..store.database import among
 from ..store.key_index import KeyIndex
-from ..store.keys import Contenders, contest, contested, rivals
+from ..store.keys import CandidateKeys, comparison_batches, enforced_keys, find_duplicate_keys
 from ..store.outcomes import edited_columns, rekeyed_sql, touched_columns
 from ..store.stored_rows import StoredRows, pull
 from .transaction import DecisionTransaction
@@ -89,7 +89,7 @@ def check_rules(scope: Scope, clearing: Clearing, only: Callable[[Rule], bool] |
         failures = evaluate(rows, rules)
         checked = " OR ".join(["false", *(_is_of(rule, clearing) for rule in rules)])
         if clearing == "obsolete":
-            unique = contested(rulebook.unique_rules, batches[0].reading.load, batches[0].reading.key)
+            unique = enforced_keys(rulebook.unique_rules, batches[0].reading.load, batches[0].reading.key)
             keys = " OR ".join(["false", *(_is_of(rule, "checked") for rule in unique)])
             checked = f"(written OR rule = 'type') AND NOT ({keys})"
         _clear(scope, standing, batches, checked, failures, clearing)
@@ -109,28 +109,29 @@ def check_keys(scope: Scope, clearing: Clearing = "none") -> None:
     contests: dict[tuple[frozenset[str], str, str], list[tuple[list[StoredBatch], Rows, Unique]]] = {}
     for batches, rows in groups:
         reading = batches[0].reading
-        for rule in contested(unique_rules(transaction.contract_of(batches[0]), rows), reading.load, reading.key):
+        for rule in enforced_keys(unique_rules(transaction.contract_of(batches[0]), rows), reading.load, reading.key):
             contests.setdefault((frozenset(rule.names), rule.variant, reading.load), []).append((batches, rows, rule))
     drafts: list[Draft] = []
     for entrants in contests.values():
-        failed = _contest(scope, index, entrants)
+        failed = _duplicates(scope, index, entrants)
         batches = [batch for alike, _, _ in entrants for batch in alike]
         _clear(scope, standing, batches, _is_of(failed.rule, "checked"), [failed], clearing)
         drafts += _drafts(scope, standing, [failed], clearing)
     transaction.file(drafts)
 
 
-def _contest(scope: Scope, index: KeyIndex, entrants: Sequence[tuple[list[StoredBatch], Rows, Unique]]) -> Failures:
+def _duplicates(scope: Scope, index: KeyIndex, entrants: Sequence[tuple[list[StoredBatch], Rows, Unique]]) -> Failures:
     con, rule = scope.transaction.con, entrants[0][2]
     ids = {batch.id for alike, _, _ in entrants for batch in alike}
     batches = [one for one in scope.everything if one.id in ids]  # whole, where the entrants are excerpts
     load = batches[0].reading.load
-    others = {one.id: one for one in [*rivals(scope.everything, load, min(one.time for one in batches)), *batches]}
-    contenders = Contenders(rule, [rows for _, rows, _ in entrants])
+    earliest = min(one.time for one in batches)
+    others = {one.id: one for one in [*comparison_batches(scope.everything, load, earliest), *batches]}
+    candidates = CandidateKeys(rule, [rows for _, rows, _ in entrants])
     outside = [one for one in others.values() if one.id not in scope.whole]
-    found = contest(index, contenders, outside, without="dropped OR repeats_key")
+    found = find_duplicate_keys(index, candidates, outside, without="dropped OR repeats_key")
     outsiders = found.holders and f"FROM ({found.holders}) WHERE NOT {scope.has('batch', 'row')}"
-    return Failures.of(con, rule, repeats_sql(found.contenders or _NO_KEYS, outsiders, per_batch=load == "upsert"))
+    return Failures.of(con, rule, repeats_sql(found.candidates or _NO_KEYS, outsiders, per_batch=load == "upsert"))
 
 
 def _is_of(rule: Rule, clearing: Clearing) -> str:

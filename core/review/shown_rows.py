@@ -41,7 +41,7 @@ class CellReader:
         for batch in self._stored(list(wanted)):
             chosen = f"WHERE {among(ROW, wanted[batch.id])}"
             here = self._read(self.db, batch.excerpt, chosen)
-            if ask_cluster and batch.remote and len(here) < len(wanted[batch.id]):  # a later check put them on the card
+            if ask_cluster and batch.excerpted and len(here) < len(wanted[batch.id]):  # a later check found them
                 with connect() as con:
                     here = self._read(con, batch, chosen)
             found |= here
@@ -73,7 +73,7 @@ class CellReader:
         columns = batch.reading.columns
         bronze = data_rows(bronze_relation(con, self.folder, [batch]), batch.reading.extras)
         query = f"SELECT {', '.join([ROW, *map(self._as_text, columns)])} FROM {bronze} {clause}"
-        found = con.execute(f"FROM {collect(con, query)}" if batch.remote else query).fetchall()
+        found = con.execute(f"FROM {collect(con, query)}").fetchall()
         return {
             (batch.id, row): {one.name: text for one, text in zip(columns, texts, strict=True)} for row, *texts in found
         }

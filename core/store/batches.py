@@ -98,6 +98,11 @@ class StoredBatch:
         return not self.void and self.role not in ("undated", "deletions", "updates")
 
     @property
+    def excerpted(self) -> bool:
+        """The workspace has only some of its rows."""
+        return self.remote is not None
+
+    @property
     def excerpt(self) -> "StoredBatch":
         """As far as the workspace has it: of a remote batch, a sample and the rows that its scan put on cards."""
         return replace(self, remote=None) if self.remote else self

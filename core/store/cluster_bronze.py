@@ -17,7 +17,7 @@ from ..engine.sql import BATCH, ROW, Connection, column_types, literal, number_t
 from ..errors import ClusterError, WinnowError
 from ..sources import ABSENT, MALFORMED, SET_ASIDE
 from .batches import Remote, StoredBatch
-from .bronze import Staged, leftovers, reserved, write_staged
+from .bronze import Staged, leftovers, reserved, staged, write_staged
 from .database import Store, folder_name
 
 if TYPE_CHECKING:
@@ -71,8 +71,8 @@ class Written:
         share = sample_size(PAST_ROWS, len(self.columns.keys() - {ROW, *_EXTRAS})) / max(1, self.rows)
         on_cards = number_table(con, listed, "BIGINT")
         chosen = f"FROM {self.relation(con)} WHERE {sampled(share)} OR {ROW} IN (FROM {on_cards})"
-        staged = write_staged(self.store, self.path, con, f"(FROM {collect(con, chosen)} ORDER BY {ROW})")
-        return replace(staged, remote=self.remote)
+        file = write_staged(self.store, self.path, con, f"(FROM {collect(con, chosen)} ORDER BY {ROW})")
+        return replace(file, remote=self.remote)
 
 
 @contextmanager
@@ -103,6 +103,20 @@ def written(
         if path and not path.with_suffix(".parquet").exists():
             abandon(path)
         raise
+
+
+@contextmanager
+def rewritten(store: Store, dataset: str, con: Connection, batch: StoredBatch, relation: str) -> Iterator[Staged]:
+    """Other rows for a batch, kept where its own are."""
+    if not batch.remote:
+        with staged(store, dataset, con, relation, copy_of=None) as file:
+            yield file
+        return
+    import numpy as np
+
+    cluster, storage = remembered(batch.remote.engine), batch.remote.storage.rpartition("/")[0]
+    with written(store, dataset, con, relation, batch.rows, cluster, storage) as rows:
+        yield rows.excerpt(con, np.empty(0, int))
 
 
 def stored_relation(con: Connection, folder: Path, batches: Sequence[StoredBatch]) -> str:

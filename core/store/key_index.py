@@ -79,6 +79,7 @@ class KeyIndex:
             return np.load(path)
         ((_, rows),) = StoredRows(self.store, con, self.dataset, [batch]).groups()
         hashes = rule.on(rows).hashes(rows) if rows.named(rule.names) else np.empty(0, np.uint64)
+        assert hashes is not None  # an excerpted batch is never indexed
         _save(path, hashes)
         return hashes
 

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     import numpy as np
 
 
-def rivals(batches: Sequence[StoredBatch], load: Load, time: datetime) -> list[StoredBatch]:
+def comparison_batches(batches: Sequence[StoredBatch], load: Load, time: datetime) -> list[StoredBatch]:
     """The other batches in which a batch's keys must not occur."""
     if load == "upsert":
         return []
@@ -31,7 +31,7 @@ def rivals(batches: Sequence[StoredBatch], load: Load, time: datetime) -> list[S
     return [one for one in live if one.time == time or (one.time > time and one.reading.load != "snapshot")]
 
 
-def contested(rules: Sequence[Unique], load: Load | None, key: Sequence[str]) -> list[Unique]:
+def enforced_keys(rules: Sequence[Unique], load: Load | None, key: Sequence[str]) -> list[Unique]:
     """The rules that a repeat breaks. An upsert's key may come again, even in one batch: its last row wins."""
     versioned = set(map(name_key, key)) if load == "upsert" else set()
     return [rule for rule in rules if set(map(name_key, rule.names)) != versioned]
@@ -44,7 +44,7 @@ def known_repeats(db: Connection, con: Connection, dataset: str) -> str:
 
 
 @dataclass
-class Contenders:
+class CandidateKeys:
     """Rows whose keys are to be checked."""
 
     rule: Unique
@@ -52,31 +52,33 @@ class Contenders:
 
     @cached_property
     def hashes(self) -> np.ndarray | None:
-        """Sorted. None on a cluster, which keeps no index."""
+        """Sorted. None where the rows are too many to index."""
         import numpy as np
 
-        if any(rows.is_remote for rows in self.parts):
+        each = [found for rows in self.parts if (found := self.rule.on(rows).hashes(rows)) is not None]
+        if len(each) < len(self.parts):
             return None
-        each = [self.rule.on(rows).hashes(rows) for rows in self.parts]
         return each[0] if len(each) == 1 else np.sort(np.concatenate(each))
 
 
-class Contest(NamedTuple):
+class DuplicateKeys(NamedTuple):
     """`Unique.keyed` queries for the rows whose hashes match; None where there are none."""
 
-    contenders: str | None
+    candidates: str | None
     shared: int  # how many of the hashes stored batches have
     holders: str | None = None
 
 
-def contest(index: KeyIndex, contenders: Contenders, batches: Sequence[StoredBatch], without: str) -> Contest:
-    """Which of the contenders' keys may repeat, among them or in the batches.
+def find_duplicate_keys(
+    index: KeyIndex, candidates: CandidateKeys, batches: Sequence[StoredBatch], without: str
+) -> DuplicateKeys:
+    """Which of the candidates' keys may repeat, among them or in the batches.
 
     Stored rows whose marks meet `without` hold no key.
     """
     import numpy as np
 
-    con, names = contenders.parts[0].con, contenders.rule.names
+    con, names = candidates.parts[0].con, candidates.rule.names
 
     def stored(chosen: Sequence[StoredBatch]) -> list[Rows]:
         if not chosen:
@@ -84,20 +86,20 @@ def contest(index: KeyIndex, contenders: Contenders, batches: Sequence[StoredBat
         found = StoredRows(index.store, con, index.dataset, chosen)
         return [rows.without(found.marked(without)) for _, rows in found.groups() if rows.named(names)]
 
-    hashes = contenders.hashes
-    if hashes is None or (len(hashes) and any(batch.remote for batch in batches)):
+    hashes = candidates.hashes
+    if hashes is None or (len(hashes) and any(batch.excerpted for batch in batches)):
         others = stored(batches)
-        twice, shared = shuffled_clashes(contenders.rule, contenders.parts, others)
+        twice, shared = shuffled_clashes(candidates.rule, candidates.parts, others)
     else:
         owners, shared = (
-            index.shared(con, contenders.rule, hashes, batches) if len(hashes) and batches else (set(), hashes[:0])
+            index.shared(con, candidates.rule, hashes, batches) if len(hashes) and batches else (set(), hashes[:0])
         )
         others, twice = stored([one for one in batches if one.id in owners]), repeated(hashes)
     if not len(twice) and not len(shared):
-        return Contest(None, 0)
-    candidates = candidate_table(con, np.concatenate([twice, shared]))
+        return DuplicateKeys(None, 0)
+    wanted = candidate_table(con, np.concatenate([twice, shared]))
     ours, theirs = (
-        " UNION ALL ".join(contenders.rule.on(rows).keyed(rows, candidates) for rows in parts)
-        for parts in (contenders.parts, others if len(shared) else ())
+        " UNION ALL ".join(candidates.rule.on(rows).keyed(rows, wanted) for rows in parts)
+        for parts in (candidates.parts, others if len(shared) else ())
     )
-    return Contest(ours, len(shared), theirs or None)
+    return DuplicateKeys(ours, len(shared), theirs or None)

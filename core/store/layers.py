@@ -17,7 +17,7 @@ from .database import Store, among
 from .reasons import REASON, Reasons
 from .stored_rows import StoredRows
 from .versions import Versions
-from .widening import Cell, Piece, united
+from .widening import Cell, Piece, widened
 
 __all__ = ["LAYERS", "REASON", "Layer", "LayerCounts", "LayerRows", "Layers"]
 
@@ -40,6 +40,7 @@ class LayerRows:
     relation: str
     columns: tuple[str, ...]
     has_malformed: bool = False
+    whole: frozenset[int] = frozenset()  # the batches of which it reads more than an excerpt
 
 
 class Layers:
@@ -129,7 +130,7 @@ class Layers:
             passed = f"(FROM {typed} ANTI JOIN (FROM {fates} WHERE {left_out}) USING ({BATCH}, {ROW}))"
             pieces.append(Piece(passed, cells, reading.timezone))
         empty = Piece(_NOTHING, [Cell(one.name, "NULL", one.sql_type) for one in _columns(chosen)])
-        return LayerRows(*united(self.con, pieces or [empty], self.contract.named_columns))
+        return LayerRows(*widened(self.con, pieces or [empty], self.contract.named_columns), whole=_whole(chosen))
 
     def _raw(self, layer: str, chosen: Sequence[StoredBatch]) -> LayerRows:
         replaced = self._versions.outdated_counts if layer == "discarded" else {}
@@ -153,7 +154,9 @@ class Layers:
         reasons = self._reasons if layer != "bronze" else None
         empty = Piece(_NOTHING, [Cell(one.name, "NULL", one.source_type) for one in _columns(chosen)])
         extras = [MALFORMED] * malformed + [SET_ASIDE] * bool(reasons)
-        found = LayerRows(*united(self.con, pieces or [empty], self.contract.named_columns, extras), malformed)
+        found = LayerRows(
+            *widened(self.con, pieces or [empty], self.contract.named_columns, extras), malformed, _whole(filled)
+        )
         return replace(found, relation=reasons.added(found.relation, layer, filled)) if reasons else found
 
     def _placed(self, raw: str, layer: str, group: Sequence[StoredBatch], outdated: str | None) -> str:
@@ -165,6 +168,10 @@ class Layers:
         return f"""(SELECT raw.* FROM {raw} raw LEFT JOIN {fates} fate USING ({BATCH}, {ROW})
             WHERE CASE WHEN {gone} OR {SET_ASIDE} IS NOT NULL THEN 'discarded'
                 WHEN fate.layer IS NOT NULL THEN fate.layer WHEN {blocked} THEN 'quarantine' END = '{layer}')"""
+
+
+def _whole(batches: Sequence[StoredBatch]) -> frozenset[int]:
+    return frozenset(one.id for one in batches if one.excerpted)
 
 
 def _columns(batches: Sequence[StoredBatch]) -> tuple[Column, ...]:

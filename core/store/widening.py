@@ -46,7 +46,7 @@ class _Values(NamedTuple):
         return not scalar(con, f"FROM {collect(con, changed)}")
 
 
-def united(
+def widened(
     con: Connection, pieces: Sequence[Piece], spellings: Iterable[str], extras: Sequence[str] = ()
 ) -> tuple[str, tuple[str, ...]]:
     """A relation with BATCH, ROW, every column and the extras; and the columns' names, spelt as in `spellings`."""

@@ -7,17 +7,15 @@ from datetime import datetime
 
 from ..contract import Contract, name_key
 from ..detectors.rules import stated_keys
-from ..engine.spark.session import remembered
 from ..engine.sql import ROW, Connection, connect, ident
 from ..errors import WinnowError
 from ..store.batch_facts import mark_pruned, open_cards_by_batch
 from ..store.batches import StoredBatch
-from ..store.bronze import Staged, bronze_relation, digest_sum, staged, stored_digests
-from ..store.cluster_bronze import remove_rows, written
+from ..store.bronze import bronze_relation, digest_sum, stored_digests
+from ..store.cluster_bronze import remove_rows, rewritten
 from ..store.contracts import contract_versions, current_contract, current_contracts
 from ..store.database import Store, forget_caches
 from ..store.layers import LayerCounts, Layers
-from ..triage import rows_of
 
 
 @dataclass(frozen=True)
@@ -88,22 +86,10 @@ def _keep_only_keys(store: Store, con: Connection, dataset: str, batch: StoredBa
     # A malformed row holds no key, and its text must go with the rest.
     extras = [f"{extra}[:0] AS {extra}" for extra in batch.reading.extras]
     cells = ", ".join([ROW, *(ident(column.source) for column in kept), *extras])
-    remote = batch.remote if kept else None  # with no key to keep, nothing is left for a cluster to hold
-    rows = bronze_relation(con, store.folder, [batch if remote else batch.excerpt])
-    remainder = f"(SELECT {cells} FROM {rows} WHERE {bool(kept)})"
-
+    place = batch if kept else batch.excerpt  # with no key to keep, an excerpt has room for all that is left
+    remainder = f"(SELECT {cells} FROM {bronze_relation(con, store.folder, [place])} WHERE {bool(kept)})"
     digest = digest_sum(con, stored_digests(con, store.folder, batch))
-
-    def commit(file: Staged) -> None:
-        with store.transaction() as db:
-            mark_pruned(db, batch.id, file, [column.name for column in kept], digest)
-            file.publish()
-
-    if remote:
-        storage = remote.storage.rpartition("/")[0]
-        with written(store, dataset, con, remainder, batch.rows, remembered(remote.engine), storage) as keys_alone:
-            commit(keys_alone.excerpt(con, rows_of([])))
-    else:
-        with staged(store, dataset, con, remainder, copy_of=None) as file:
-            commit(file)
+    with rewritten(store, dataset, con, place, remainder) as file, store.transaction() as db:
+        mark_pruned(db, batch.id, file, [column.name for column in kept], digest)
+        file.publish()
     remove_rows(store, batch)

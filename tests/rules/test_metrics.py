@@ -9,7 +9,7 @@ from core.contract import as_contract
 from core.detectors.rules import aggregates
 from core.engine.sql import ROW, connect
 from core.errors import ContractError
-from core.model.rows import Rows, read_rows, unstored
+from core.model.rows import read_rows, unstored
 from core.pipeline.metrics import watched_values
 from core.sources import open_source, read_columns
 from tests.support.datasets import Dataset
@@ -35,11 +35,11 @@ def table():
 def in_pieces(monkeypatch):
     """Each third of the rows meets the query alone, as it would on a cluster."""
 
-    def stream(con, query):
-        return "({})".format(" UNION ALL ".join(query.replace("WHERE", f"WHERE {ROW} % 3 = {n} AND") for n in range(3)))
+    def partial_aggregates(con, relation, query):
+        whole = query()
+        return "({})".format(" UNION ALL ".join(whole.replace("WHERE", f"WHERE {ROW} % 3 = {n} AND") for n in range(3)))
 
-    monkeypatch.setattr(aggregates, "stream", stream)
-    monkeypatch.setattr(Rows, "is_remote", True)
+    monkeypatch.setattr(aggregates, "partial_aggregates", partial_aggregates)
 
 
 @pytest.mark.parametrize("split", [False, True])

@@ -8,7 +8,7 @@ import duckdb
 
 from ...contract import name_key
 from ...contract.metrics import Aggregate
-from ...engine.execution import stream
+from ...engine.execution import partial_aggregates
 from ...engine.sql import fresh_name
 from ...model.rows import Rows, joined, key_of, text_of
 from ...sources import Column
@@ -59,16 +59,18 @@ def figures(name: str, aggregate: Aggregate, rows: Rows) -> Figures | None:
     where = Condition.of(aggregate.where, rows).sql if aggregate.where else "true"
     chosen = f"""(SELECT *, {key} AS _winnow_key, concat_ws(', ', {label}) AS _winnow_label
         FROM {rows.well_formed} WHERE {where})"""
-    count = "count(*)"
-    if rows.is_remote:
+
+    def of_each_piece() -> str:
         parts = ", ".join(f"{part} AS part_{n}" for n, part in enumerate(_split(stated, tree)))
-        pieces = f"""SELECT _winnow_key, min(_winnow_label) AS _winnow_label, count(*) AS counted, {parts}
+        return f"""SELECT _winnow_key, min(_winnow_label) AS _winnow_label, count(*) AS counted, {parts}
             FROM {chosen} GROUP BY _winnow_key"""
-        chosen, count = stream(rows.con, pieces), "coalesce(sum(counted), 0)::BIGINT"
+
+    pieces = partial_aggregates(rows.con, chosen, of_each_piece)
+    count = "coalesce(sum(counted), 0)::BIGINT" if pieces else "count(*)"
     try:
         rows.con.execute(f"""CREATE TEMP TABLE {table} AS
             SELECT _winnow_key AS key, min(_winnow_label) AS label, {printed(tree)} AS value, {count} AS rows
-            FROM {chosen} GROUP BY ROLLUP (_winnow_key)""")
+            FROM {pieces or chosen} GROUP BY ROLLUP (_winnow_key)""")
     except (duckdb.ConversionException, duckdb.OutOfRangeException):  # its message would quote the figure
         raise UnfitError(refused(stated, "its result does not fit its type", "Work it out as a DOUBLE.")) from None
     total = f"(SELECT * REPLACE ('' AS key, '' AS label) FROM {table} WHERE key IS NULL)"

@@ -36,6 +36,10 @@ class Rule:
         """The rule with whatever it must look up before it runs on these rows."""
         return self
 
+    def for_screening(self, rows: Rows) -> Rule:
+        """The same for `suspect`, on rows that are about to be screened."""
+        return self
+
     def suspect(self) -> str:
         """Cheaper SQL that is true for every failing row, and for few others. It may use raw cells."""
         return self.failing()

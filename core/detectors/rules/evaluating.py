@@ -6,7 +6,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from ...engine.execution import collect
+from ...engine.execution import collect, worth_screening
 from ...engine.sql import BATCH, ROW, Connection, fresh_name, scalar
 from ...model.findings import Finding, anomaly_table
 from ...model.rows import SCREEN, Rows
@@ -55,8 +55,8 @@ def evaluate(rows: Rows, rules: Sequence[Rule]) -> list[Failures]:
     tests = [
         f"({'' if isinstance(rule, MalformedRow) else guard}{rule.where_it_applies(rule.failing())})" for rule in rules
     ]
-    if rows.unread and not rows.is_remote:
-        rows, screens = _screened(rows, rules)
+    if rows.unread and worth_screening(rows.con, rows.relation):
+        rows, screens = _screened(rows, [rule.for_screening(rows) for rule in rules])
         tests = [f"({SCREEN} = {screen} AND {test})" for screen, test in zip(screens, tests, strict=True)]
     flags = ", ".join(f"{test} AS _winnow_fails_{n}" for n, test in enumerate(tests))
     kept = ", ".join(

@@ -8,6 +8,7 @@ from ...model.rows import Rows, is_plain_text, raw_of, raw_text_of, text_of, unr
 from .base import ColumnRule, Rule
 
 REMEMBERED_FROM = 2_000_000  # rows
+FEWEST_REPEATS = 3  # of the average value, for a list of them to save work
 MOST_REMEMBERED = 200_000  # values; a longer list is slower to look in than the pattern is to match
 
 
@@ -20,13 +21,13 @@ class Pattern(ColumnRule):
     def failing(self) -> str:
         return f"NOT {self._matches(text_of(self.column))} AND NOT {unreadable(self.column)}"
 
-    def prepared(self, rows: Rows) -> Rule:
+    def for_screening(self, rows: Rows) -> Rule:
         """Where values come again and again, those of the first rows are matched only once."""
-        if not rows.unread or rows.size < REMEMBERED_FROM or not is_plain_text(self.column) or rows.is_remote:
+        if rows.size < REMEMBERED_FROM or not is_plain_text(self.column):
             return self
-        table, first = fresh_name("passed"), min(rows.size // 20, 3 * MOST_REMEMBERED)
+        table, first = fresh_name("passed"), min(rows.size // 20, FEWEST_REPEATS * MOST_REMEMBERED)
         seen = f"SELECT DISTINCT {raw_of(self.column)} FROM (FROM {rows.relation} LIMIT {first})"
-        if scalar(rows.con, f"CREATE TEMP TABLE {table} AS {seen}") * 3 > first:
+        if scalar(rows.con, f"CREATE TEMP TABLE {table} AS {seen}") * FEWEST_REPEATS > first:
             return self
         rows.con.execute(f"DELETE FROM {table} WHERE {self._matches(raw_text_of(self.column))} IS NOT TRUE")
         return replace(self, passed=table)

@@ -8,7 +8,7 @@ from functools import cache
 from typing import TYPE_CHECKING
 
 from ...contract import Reference, clean_text
-from ...engine.execution import collect, is_remote, repartition
+from ...engine.execution import not_listed
 from ...engine.sql import literal, literals
 from ...formatting import listed
 from ...model.rows import Rows, is_plain_text, key_of, raw_of, text_of, unreadable, value_of
@@ -107,13 +107,7 @@ class References(ColumnRule):
     cause = "broken_relation"
 
     load: Parents | None = None
-    orphans: str | None = None  # a table of the spellings that no parent has
-
-    @property
-    def parents(self) -> str:
-        """Loaded on first use, so that a decision on another column does not need them."""
-        assert self.load
-        return self.load(self._reference)
+    unlisted: str = ""  # follows a cell, in a condition that no parent has it
 
     @property
     def _reference(self) -> Reference:
@@ -124,27 +118,24 @@ class References(ColumnRule):
     def _spellings(self) -> list[str]:
         return list(dict.fromkeys((key_of(self.column), text_of(self.column))))
 
+    @property
+    def _raw(self) -> str:
+        return raw_of(self.column) if is_plain_text(self.column) else key_of(self.column)
+
     def prepared(self, rows: Rows) -> Rule:
-        """On a cluster either side may be too large to send to every task, so the two meet in a shuffle."""
-        con = rows.con
-        if not rows.is_remote and not is_remote(con, self.parents):
-            return self
-        used = f"SELECT DISTINCT unnest([{', '.join(self._spellings)}]) AS key FROM {rows.relation}"
-        ours, theirs = repartition(con, [used, f"FROM {self.parents}"], by=["key"])
-        lacking = f"SELECT DISTINCT key FROM {ours} ANTI JOIN {theirs} USING (key) WHERE key NOTNULL"
-        return replace(self, orphans=collect(con, lacking))
+        """The parents are loaded only now, so that a decision on another column does not need them."""
+        assert self.load
+        cells = [*self._spellings, self._raw] if rows.unread else self._spellings
+        used = f"SELECT DISTINCT unnest([{', '.join(cells)}]) AS key FROM {rows.relation}"
+        return replace(self, unlisted=not_listed(rows.con, used, self.load(self._reference)))
 
     def failing(self) -> str:
-        unlisted = f"IN (FROM {self.orphans})" if self.orphans else f"NOT IN (SELECT key FROM {self.parents})"
-        tests = [f"{value_of(self.column)} IS NOT NULL", *(f"{one} {unlisted}" for one in self._spellings)]
+        tests = [f"{value_of(self.column)} IS NOT NULL", *(f"{one} {self.unlisted}" for one in self._spellings)]
         also = [clean_text(value) for value in self._reference.also]
         return " AND ".join([*tests, _unlisted(self.column, also)] if also else tests)
 
     def suspect(self) -> str:
-        if self.orphans:
-            return self.failing()
-        cell = raw_of(self.column) if is_plain_text(self.column) else key_of(self.column)
-        return f"{cell} NOT IN (SELECT key FROM {self.parents})"
+        return f"{self._raw} {self.unlisted}"
 
     def title(self) -> str:
         return f"{self.column.name} has values that {self._reference.label} does not list"

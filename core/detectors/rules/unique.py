@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
-from ...engine.execution import collect, repartition, union
+from ...engine.execution import arrays, collect, repartition, union
 from ...engine.sql import BATCH, ROW, Connection, number_table
 from ...formatting import listed
 from ...model.rows import Rows, joined, key_of, typed_digest, unreadable
@@ -38,24 +38,25 @@ class Unique(Rule):
         condition = self.condition and Condition.of(self.condition.text, rows)
         return replace(self, columns=rows.named(self.names), condition=condition)
 
-    def hashes(self, rows: Rows) -> np.ndarray:
-        """The keys' hashes, sorted."""
+    def hashes(self, rows: Rows) -> np.ndarray | None:
+        """The keys' hashes, sorted. None where only `shuffled_clashes` can compare them."""
         keys = f"SELECT {self.key()} AS key FROM {rows.well_formed}"
-        found = rows.con.execute(f"SELECT hash(key) AS hash, key NOTNULL AS present FROM ({keys})").fetchnumpy()
+        if not (found := arrays(rows.con, f"SELECT hash(key) AS hash, key NOTNULL AS present FROM ({keys})")):
+            return None
         hashes = found["hash"][found["present"]]
         hashes.sort()
         return hashes
 
-    def row_hashes(self, rows: Rows, with_missing: bool) -> tuple[np.ndarray, np.ndarray]:
-        """A hash of each row's key, in the rows' order; and, `with_missing`, the one of the rows that have none."""
+    def row_hashes(self, rows: Rows, with_missing: bool) -> tuple[np.ndarray, np.ndarray] | None:
+        """The same for each row, in the rows' order; and, `with_missing`, the hash of the rows that have no key."""
         key = f"CASE WHEN {MALFORMED} IS NULL THEN {self.key()} END" if MALFORMED in rows.extras else self.key()
         key = key if with_missing else f"coalesce({key}, {ROW}::VARCHAR)"  # then they must not all look alike
         hashed = "(hash(key) >> 32)::UINTEGER" if rows.size <= MOST_HALVED else "hash(key)"
-
-        def hashes(keys: str) -> np.ndarray:
-            return rows.con.execute(f"SELECT {hashed} AS hash FROM ({keys}) AS keys(key)").fetchnumpy()["hash"]
-
-        return hashes(f"SELECT {key} FROM {rows.relation}"), hashes(f"SELECT NULL::VARCHAR WHERE {with_missing}")
+        each, missing = (
+            arrays(rows.con, f"SELECT {hashed} AS hash FROM ({keys}) AS keys(key)")
+            for keys in (f"SELECT {key} FROM {rows.relation}", f"SELECT NULL::VARCHAR WHERE {with_missing}")
+        )
+        return (each["hash"], missing["hash"]) if each and missing else None
 
     def keyed(self, rows: Rows, candidates: str | None = None, compare: bool = True) -> str:
         """A query for the rows whose key's hash is among the candidates. `compare` is to tell exact repeats."""
@@ -110,11 +111,11 @@ def repeated(hashes: np.ndarray) -> np.ndarray:
     return hashes[1:][hashes[1:] == hashes[:-1]]
 
 
-def repeats_sql(contenders: str, holders: str | None = None, per_batch: bool = False) -> str:
-    """Anomalies for the contenders whose key a holder, or an earlier contender, has. Both come from `Unique.keyed`."""
-    everyone = f"SELECT *, true AS contends FROM ({contenders})"
+def repeats_sql(candidates: str, holders: str | None = None, per_batch: bool = False) -> str:
+    """Anomalies for the candidates whose key a holder, or an earlier candidate, has. Both come from `Unique.keyed`."""
+    everyone = f"SELECT *, true AS is_candidate FROM ({candidates})"
     if holders:
-        everyone += f" UNION ALL BY NAME SELECT *, false AS contends FROM ({holders})"
+        everyone += f" UNION ALL BY NAME SELECT *, false AS is_candidate FROM ({holders})"
     scope = "batch, key" if per_batch else "key"
     return f"""
         SELECT batch, row, value, CASE WHEN exact THEN 'drop' END AS action, NULL::VARCHAR AS fix,
@@ -125,5 +126,5 @@ def repeats_sql(contenders: str, holders: str | None = None, per_batch: bool = F
             SELECT *, first({{'batch': batch, 'row': row}}) OVER same_key AS original,
                 first(content) OVER same_key = content AS exact
             FROM ({everyone})
-            WINDOW same_key AS (PARTITION BY {scope} ORDER BY contends, batch, row)
-        ) WHERE contends AND key IS NOT NULL AND (original.batch <> batch OR original.row <> row)"""
+            WINDOW same_key AS (PARTITION BY {scope} ORDER BY is_candidate, batch, row)
+        ) WHERE is_candidate AND key IS NOT NULL AND (original.batch <> batch OR original.row <> row)"""

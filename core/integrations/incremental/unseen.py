@@ -80,7 +80,7 @@ class BronzeRows:
         groups: dict[tuple[object, ...], list[StoredBatch]] = defaultdict(list)
         for batch in self.batches:
             types = ((one.source, one.source_type) for one in batch.reading.columns)
-            groups[batch.remote is None, batch.reading.extras, *types].append(batch)
+            groups[batch.excerpted, batch.reading.extras, *types].append(batch)
         for group in groups.values():
             reading = group[0].reading
             columns = {name_key(one.source): one for one in reading.columns}
