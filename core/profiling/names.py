@@ -10,6 +10,9 @@ _THINGS = (
     "sensor shop site station store supplier terminal ticket tract train user vendor ward warehouse zone"
 )
 _CODE_WORDS, _THING_WORDS = frozenset(_CODES.split()), frozenset(_THINGS.split())
+# Names in one case often have no gaps. Many ordinary words end in `id`, `no` or `key`, so those need a known start.
+_OWNERS = "|".join([*_THING_WORDS, "acct", "card", "client", "cust", "emp", "prod", "trans", "txn"])
+_GLUED = re.compile(rf".+(zip|code|phone|fips|uuid)|({_OWNERS})(id|key|no|nr|num|number|ref)")
 _QUANTITIES = frozenset(["per", "by", "of", "total", "count", "sum", "avg", "mean", "price", "cost", "sq", "square"])
 _PERIODS = frozenset(["year", "quarter", "month", "week", "weekday", "day", "hour", "minute"])
 _CLOCK_WORDS = frozenset(["time", "hhmm", "hour", "minute"])
@@ -20,9 +23,10 @@ def _words(name: str) -> list[str]:
 
 
 def named_as_code(name: str) -> bool:
-    """`customer_id`, `InvoiceNo` or `zip`, but not `number_of_items`."""
+    """`customer_id`, `InvoiceNo`, `zip` or `SHIPZIP`, but not `number_of_items`."""
     words = _words(name)
-    return (words[-1] in _CODE_WORDS or words[0] == "id") and _QUANTITIES.isdisjoint(words)
+    is_code = words[-1] in _CODE_WORDS or words[0] == "id" or _GLUED.fullmatch(words[-1]) is not None
+    return is_code and _QUANTITIES.isdisjoint(words)
 
 
 def named_as_identifier(name: str) -> bool:

@@ -28,6 +28,8 @@ def layout(batches, contract=""):
     [
         ("x", RNG.lognormal(3, 1, N).round(2), "measure"),
         ("x", RNG.integers(1, 2400, N), "measure"),
+        *((name, np.arange(N) % 90 * 977, "identifier") for name in ("SHIPZIP", "custid", "ACCTNUM", "areacode")),
+        *((name, np.arange(N) % 90 * 977, "measure") for name in ("PAID", "bid", "TURKEY", "platinum")),
         ("x", RNG.integers(1, 24, N) * 100, "measure"),
         ("x", RNG.poisson(0.2, N), "measure"),
         ("x", RNG.integers(5, 24, N) * 100 + RNG.integers(0, 60, N), "time_of_day"),
