@@ -104,7 +104,7 @@ def _judge_worth(calls: Sequence[_Call], new: AlertScore, old: AlertScore, incid
     return False, "It does no better on the decisions that came after the current model."
 
 
-def try_causes(labels: Sequence[Label], current: Causes, progress: Progress) -> CauseTrial:
+def try_causes(labels: Sequence[Label], current: Causes, candidate: Causes, progress: Progress) -> CauseTrial:
     named = [label for label in labels if label.cause]
     tested = named[-MOST_TESTED:]
     said = _foretold(named, tested, progress)
@@ -115,7 +115,8 @@ def try_causes(labels: Sequence[Label], current: Causes, progress: Progress) -> 
     # Nothing could foretell a word before its first use.
     firsts = {one.cause: one.decision for one in reversed(named) if one.cause not in CAUSES}.values()
     fair = [said[one.decision] == one.cause for one in tested if one.decision not in firsts]
-    better, reason = _judge_causes(wins, losses, sum(fair) / max(1, len(fair)))
+    coined = [one for one in later if one.decision in firsts and candidate.name(one.case)[0] == one.cause]
+    better, reason = _judge_causes(wins, losses, sum(fair) / max(1, len(fair)), bool(coined))
     confusion = Counter((str(one.cause), said[one.decision]) for one in later)
     cells = [(true, given, count) for (true, given), count in sorted(confusion.items())]
     return CauseTrial(better, reason, len(later), sum(theirs), sum(mine), cells)
@@ -135,8 +136,10 @@ def _foretold(named: Sequence[Label], tested: Sequence[Label], progress: Progres
     return said
 
 
-def _judge_causes(wins: int, losses: int, accuracy: float) -> tuple[bool, str]:
+def _judge_causes(wins: int, losses: int, accuracy: float, has_new_word: bool) -> tuple[bool, str]:
     """One win can be luck only where causes are given at random, and then few cards are named rightly at all."""
+    if has_new_word and not losses and accuracy >= MOSTLY_RIGHT:
+        return True, "It has learned a reviewer's own word for a cause, and names no other card worse."
     if wins <= losses:
         return False, "It names no more causes rightly on the decisions that came after the current model."
     steady = accuracy >= MOSTLY_RIGHT and wins >= 2 * losses

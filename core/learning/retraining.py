@@ -151,7 +151,9 @@ def train_and_try(labels: Sequence[Label], current: Models, progress: Progress) 
         worth, causes = train_worth(labels), train_causes(labels)
         figures = Figures(
             try_worth(labels, current.worth, worth, lambda done: progress(0.25 + 0.45 * done, "Testing it on alerts")),
-            try_causes(labels, current.causes, lambda done: progress(0.7 + 0.25 * done, "Testing it on causes")),
+            try_causes(
+                labels, current.causes, causes, lambda done: progress(0.7 + 0.25 * done, "Testing it on causes")
+            ),
         )
     if figures.worth.better != figures.causes.better:
         worth, causes = (worth, current.causes) if figures.worth.better else (current.worth, causes)

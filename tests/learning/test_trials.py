@@ -55,8 +55,15 @@ def test_labels_of_one_class_train_and_promote_nothing(verdict):
     assert figures.worth.false_alarms == (10 if verdict == "reject" else 0)
 
 
-def test_one_use_of_a_word_has_no_later_decision_to_prove_it():
-    assert not tried(story(12, false_alarms=False))[1].improved
+def test_one_use_of_a_reviewers_own_word_is_enough():
+    models, figures = tried(story(12, false_alarms=False))
+    assert figures.improved == "causes"
+    assert models.causes.name(case(alert("stale_data")))[0] == "resend"
+
+
+def test_a_word_for_one_card_among_many_of_its_kind_is_not_taken():
+    told = [(alert("stale_data"), "accept", "stale_data")] * 9 + [(alert("stale_data"), "accept", "strike")]
+    assert not tried(told)[1].improved
 
 
 def test_the_same_again_is_no_better_than_the_current_model():
