@@ -76,8 +76,12 @@ def snooze_cards(db: Connection, cards: Collection[int], until: datetime | None)
     db.execute(f"UPDATE cards SET snoozed_until = ? WHERE {among('id', cards)}", [until and stored_time(until)])
 
 
+# What a second look took back is no anomaly any more. Undoing that look lists it again.
+_LISTED = "(FROM live_anomalies ANTI JOIN (FROM live_outcomes WHERE verdict = 'rescan') USING (finding, row))"
+
+
 def count_anomalies(db: Connection, dataset: str, card: int | None = None) -> int:
-    return scalar(db, f"{state_sql(dataset, equal('card', card))} SELECT count(*) FROM live_anomalies")
+    return scalar(db, f"{state_sql(dataset, equal('card', card))} SELECT count(*) FROM {_LISTED}")
 
 
 def anomaly_rows(db: Connection, dataset: str, card: int | None = None, limit: int | None = None) -> pa.Table:
@@ -87,7 +91,7 @@ def anomaly_rows(db: Connection, dataset: str, card: int | None = None, limit: i
     gone = among("a.batch", [one.id for one in batches if one.discarded])
     return db.sql(f"""{state_sql(dataset)},
         chosen AS (
-            FROM live_anomalies WHERE finding IN (SELECT id FROM live_findings WHERE {equal("card", card)})
+            FROM {_LISTED} WHERE finding IN (SELECT id FROM live_findings WHERE {equal("card", card)})
             {"" if limit is None else f'ORDER BY batch, row, finding, "column" LIMIT {int(limit)}'}
         ),
         held AS (SELECT batch, row FROM {HELD_ANOMALIES}),

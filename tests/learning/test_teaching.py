@@ -133,6 +133,20 @@ def test_a_second_look_raises_the_like_once_and_can_be_undone(taught):
     assert (flagged(taught, 1), taught.verify()[0].rows["gold"]) == ({}, 200)
 
 
+def test_what_a_second_look_takes_back_is_no_longer_listed_until_that_is_undone(taught):
+    (card,) = taught.recheck("parcels", gold=True).new_cards
+    listed = list(taught.anomalies(card=card))
+    taught.roll_back(dataset="parcels")
+    result = taught.recheck("parcels", gold=True)
+    assert (result.cleared, list(taught.anomalies(card=card)), taught.count_anomalies(card=card)) == (
+        len(listed),
+        [],
+        0,
+    )
+    taught.undo_decisions([result.decision])
+    assert list(taught.anomalies(card=card)) == listed
+
+
 @pytest.mark.parametrize("verdict", ["reject", "keep", "accept"])
 def test_a_second_look_asks_nothing_that_a_person_has_answered(taught, verdict):
     taught.decide(verdict, taught.recheck("parcels", gold=True).new_cards)
