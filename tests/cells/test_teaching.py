@@ -70,7 +70,7 @@ def test_it_is_judged_on_labels_that_it_did_not_train_on():
     dirty, clean = with_grams()
     labels = labels_for(dirty, clean, set(range(1, 37)))
     result = evaluate(examples(dirty, labels))
-    assert (result.wrong, result.found_before, result.false_now, result.is_better) == (8, 0, 0, True)
+    assert (result.wrong, result.found_before, result.false_now, result.found_now > 0) == (8, 0, 0, True)
     assert result.fixes == ["In weight, divide it by 1,000"]
     rng = random.Random(0)
     noise = [replace(label, wrong=rng.random() < 0.2, known=False) for label in labels if label.column == "order_id"]
@@ -135,3 +135,20 @@ def test_fixes_are_learned_from_corrections(corrections, value, fix, sentence):
 )
 def test_a_coincidence_is_no_fix(corrections, right):
     assert learn_fixes({"x": corrections}, {"x": right}) == []
+
+
+def test_corrections_teach_that_a_value_is_out_of_sequence_and_a_shuffled_file_is_not_condemned():
+    clean = {"reading": [str(1000 + 7 * (row // 2)) for row in range(400)], "status": orders(400)["status"]}
+    rng, wrong = random.Random(0), set(range(2, 400, 5))
+    dirty = clean | {
+        "reading": [
+            clean["reading"][(row + rng.randrange(60, 340)) % 400] if row in wrong else cell
+            for row, cell in enumerate(clean["reading"])
+        ]
+    }
+    history = taught(dirty, labels_for(dirty, clean, set(range(1, 400, 13))))
+    found = {row for row, _ in fixes_of(dirty, history=history)}
+    assert not fixes_of(dirty)
+    assert len(found & wrong) >= 0.7 * len(wrong) and len(found - wrong) <= 4
+    shuffled = clean | {"reading": rng.sample(clean["reading"], 400)}
+    assert len(fixes_of(shuffled, history=history)) <= 4

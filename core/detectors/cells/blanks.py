@@ -10,6 +10,7 @@ from .table import Field
 from .verdicts import RIGHT, Fault, Marks, Verdict
 
 OPTIONAL_SHARE = 0.25  # a column with more blanks is optional
+ONE_KIND = 0.8  # of the blanks lie in rows of one kind, when they mark that kind
 FEW = 0.05  # more than this is a fault of the batch, not of single rows
 
 
@@ -19,7 +20,7 @@ def blanks_are_normal(field: Field, fields: Sequence[Field]) -> bool:
     count = int(blank.sum())
     if count > OPTIONAL_SHARE * len(blank) or field.past.blanks >= max(3, field.past.rows / 2000):
         return True
-    return count > 0 and bool(of_one_kind(np.flatnonzero(blank), field, fields).mean() >= 0.8)
+    return count > 0 and bool(of_one_kind(np.flatnonzero(blank), field, fields).mean() >= ONE_KIND)
 
 
 def mark_unexpected_blanks(marks: Marks, fields: Sequence[Field]) -> None:
@@ -29,5 +30,5 @@ def mark_unexpected_blanks(marks: Marks, fields: Sequence[Field]) -> None:
         blank = np.flatnonzero((field.codes == MISSING) & (marks.cells == RIGHT))
         if 0 < len(blank) <= max(1, FEW * len(field.codes)) and not blanks_are_normal(field, fields):
             marks.mark(
-                blank, Verdict(Fault.unexpected_blank, f"none of {field.past.rows:,} earlier rows is blank here")
+                blank, Verdict(Fault.unexpected_blank, f"all {field.past.rows:,} earlier rows have a value here")
             )

@@ -9,6 +9,7 @@ from ...profiling.encoding import combined
 from ...profiling.placeholders import WORDS
 from .examine import Examined
 from .model import NOT_HELD, starting_model
+from .sequence import out_of_sequence
 from .taught import TaughtModel, described
 from .verdicts import MATTERS_OF_FORM, RIGHT, Fault, Marks, Verdict
 
@@ -42,8 +43,9 @@ def judge(examined: Examined, taught: TaughtModel | None = None) -> None:
         positions = np.arange(len(field.codes)) if is_taught else marks.wrong if marks.verdicts else np.empty(0, int)
         if not len(positions):
             continue
-        first, which = _first_of_each_kind(examined, place, positions)
-        features, grid, chances = described(examined, place, first)
+        sequence = [out_of_sequence(field, examined.table.rows)] if taught and field.name in taught.columns else []
+        first, which = _first_of_each_kind(examined, place, positions, sequence)
+        features, grid, chances = described(examined, place, first, *sequence)
         conventions = _conventions(marks)
         least, most = _bounds(marks, conventions)
         chances = np.clip(chances, least[marks.cells[first]], most[marks.cells[first]])
@@ -81,10 +83,12 @@ def _keep_moves_whole(sheet: dict[str, Marks], moves: dict[tuple[str, int], Verd
         sheet[name].mark(position, verdict)
 
 
-def _first_of_each_kind(examined: Examined, place: int, positions: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Cells with one value and one verdict are scored once, unless their rows have a say."""
+def _first_of_each_kind(
+    examined: Examined, place: int, positions: np.ndarray, traits: list[np.ndarray]
+) -> tuple[np.ndarray, np.ndarray]:
+    """Cells with one value, one verdict and the same `traits` are scored once, unless their rows have a say."""
     marks, links = examined.sheet[place], examined.votes.links
-    parts = [marks.field.codes, marks.cells]
+    parts = [marks.field.codes, marks.cells, *traits]
     parts += [examined.votes.columns[link.key].codes for link in links if link.dependent == place]
     if any(link.key == place for link in links):
         parts += [examined.votes.borne_out[place], examined.votes.contradicted[place]]

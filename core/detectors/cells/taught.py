@@ -78,7 +78,9 @@ def certainty(examples: int) -> float:
     return min(MOST_CERTAIN, (examples + 1) / (examples + 2))
 
 
-def described(examined: Examined, place: int, positions: np.ndarray) -> tuple[Features, np.ndarray, np.ndarray]:
+def described(
+    examined: Examined, place: int, positions: np.ndarray, sequence: np.ndarray | None = None
+) -> tuple[Features, np.ndarray, np.ndarray]:
     """Some cells' features by name, the same as the starting model takes them, and its probability for each."""
     model, features = starting_model(), describe(examined, place, positions)
     grid, field = matrix(features, model.features, len(positions)), examined.table.fields[place]
@@ -87,4 +89,6 @@ def described(examined: Examined, place: int, positions: np.ndarray) -> tuple[Fe
     if field.column.kind in NUMBERS and not field.sensitive:
         amounts = np.nan_to_num(np.append(field.amounts, 0)[field.codes[positions]])
         features["amount"] = np.arcsinh(amounts)
+    if sequence is not None:
+        features["out_of_sequence"] = sequence[positions]
     return features | {"starting": starting}, grid, starting

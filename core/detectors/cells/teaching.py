@@ -18,6 +18,7 @@ from .features import matrix
 from .judging import FLAGGED
 from .learned_fixes import LearnedFix, learn_fixes
 from .reading import evidence, table_of
+from .sequence import out_of_sequence
 from .taught import VERSION, TaughtModel, described, taught_model
 from .trees import as_data
 
@@ -66,11 +67,6 @@ class Evaluation:
     fixed_right_now: int = 0
     fixes: list[str] = field(default_factory=list)  # what it has learned, as sentences
 
-    @property
-    def is_better(self) -> bool:
-        now = self.found_now + self.fixed_right_now - self.false_now
-        return now > self.found_before + self.fixed_right_before - self.false_before
-
 
 def examples_from(batch: Batch, history: History, labels: Iterable[Label]) -> list[Example]:
     """`batch` has the rows as they arrived, without their corrections."""
@@ -88,7 +84,7 @@ def examples_from(batch: Batch, history: History, labels: Iterable[Label]) -> li
             continue
         unsuspected = np.setdiff1d(np.arange(examined.table.learned), [*marks.wrong, *own])
         cells = np.array([*own, *np.random.default_rng(0).permutation(unsuspected)[:FEWEST_RIGHT]], int)
-        features, _, _ = described(examined, place, cells)
+        features, _, _ = described(examined, place, cells, out_of_sequence(marks.field, examined.table.rows))
         for position, numbers in zip(
             cells.tolist(), matrix(features, list(features), len(cells)).tolist(), strict=True
         ):
