@@ -63,3 +63,15 @@ def test_profiles_of_the_last_release_still_serve(feed):
     assert not feed.copy().send(on(36), payments(36))
     assert causes(feed.copy().send(on(36), blanks(36, 0.3))) == ["missing_values"]
     assert causes(feed.send(on(36), payments(36).query("channel != 'atm'"))) == ["missing_segment"]
+
+
+def test_rejecting_a_quiet_day_hides_no_other_incident(feed):
+    assert causes(feed.send(on(36), payments(36, rows=100))) == ["partial_load"]
+    feed.decide("reject")
+    assert causes(feed.copy().send(on(37), payments(37, rows=40))) == ["partial_load"]
+    for offset in range(37, 45):
+        feed.send(on(offset), payments(offset))
+    assert causes(feed.copy().send(on(45), payments(45, rows=120))) == ["partial_load"]
+    for offset in range(45, 50):
+        feed.send(on(offset), payments(offset))
+    assert not alerts(feed.send(on(50), payments(50, rows=100)))  # the same weekday

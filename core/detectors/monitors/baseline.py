@@ -18,6 +18,7 @@ RICHER = 1.07  # a model must cut the errors by this much for each further part 
 WILD = 3  # mean errors, beyond which a batch does not pull the forecasts any further
 RECORD = 2.2  # deviations, at which the two worst errors among some dozens are expected to lie
 FREAK = 1.6  # times the second worst error, beyond which the worst counts for no more
+SLACK = 3.5  # deviations beyond a rejected alert: its level is normal now, and days scatter about that too
 DOUBT = 4  # batches: limits from n of them are wider by DOUBT / n
 
 
@@ -104,12 +105,18 @@ def records(sizes: np.ndarray) -> np.ndarray:
     return (np.minimum(worst, FREAK * np.maximum(next_worst, RECORD)) + next_worst) / 2
 
 
-def deviations(errors: np.ndarray, sound: np.ndarray, rejected: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def deviations(errors: np.ndarray, sound: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The ordinary error below and above, since few series stray evenly. It is never less than the sampling noise."""
     errors, count = errors * sound, np.maximum(sound.sum(axis=0), 1).astype(np.float32)
     core = np.sqrt(np.pi / 2, dtype=np.float32) * (np.abs(errors).sum(axis=0) - np.abs(errors)) / count
-    sides = []
-    for side in (np.maximum(-errors, 0), np.maximum(errors, 0)):
-        record = np.maximum(records(side), (side * rejected).max(axis=0))
-        sides.append(np.maximum(np.maximum(core, record / RECORD) * (1 + DOUBT / count), 1))
-    return sides[0], sides[1]
+    below, above = (
+        np.maximum(np.maximum(core, records(np.maximum(side, 0)) / RECORD) * (1 + DOUBT / count), 1)
+        for side in (-errors, errors)
+    )
+    return below, above
+
+
+def excused(errors: np.ndarray, rejected: np.ndarray, ordinary: np.ndarray) -> np.ndarray:
+    """The errors below and above that reviewers have called false alarms, with some `ordinary` errors to spare."""
+    worst = np.array([(side * rejected).max(axis=0) for side in (-errors, errors)])
+    return np.where(worst > 0, worst + SLACK * ordinary, 0)

@@ -40,7 +40,7 @@ def bursts(case: MonitorContext) -> None:
     explained = set(case.explained)
     case.report(
         "categories", "other", "low", lowered, rows=largest, count=case.rows_for(largest.mean()), variant="burst",
-        title="One customer, order or the like fills much of a batch", fix="Look over these rows",
+        title="A burst of similar rows fills much of a batch", fix="Look over these rows",
         reason=f"{case.say(lowered[0])} That comes from a burst: {percent(largest.mean())} of the rows have {what}.",
         evidence={"mentions": [name]},
     )  # fmt: skip

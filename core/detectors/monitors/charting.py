@@ -108,7 +108,7 @@ def _range(
     if view.scale == "share":
         centre = centre.clip(1 / (rows.sum() + 2), 1 - 1 / (rows.sum() + 2))
     errors = deviance(values, centre, rows) if view.scale == "share" else (values - centre) * np.sqrt(rows) / view.noise
-    below, above = deviations(errors, sound, np.zeros_like(sound))
+    below, above = deviations(errors, sound)
     reach = np.array([-below[-1, 0], above[-1, 0]]) * (setting.threshold or view.threshold)
     edges = (
         share_at(reach, centre[-1], rows[-1])

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 import numpy as np
 
 from ...formatting import day, listed
@@ -10,13 +12,13 @@ from ...profiling.encoding import EncodedColumn
 from .bursts import is_one_thing
 from .context import MonitorContext, edited
 from .forms import lengths
-from .judging import SIZEABLE
+from .judging import SIZEABLE, STRAYED
 from .measures import HISTORY_DEPTH
 from .measuring import placeholder_codes
 from .readings import Reading
 from .segments import codes_of, equals, rows_with, segment_of
 from .series import Series
-from .wording import LONGEST_QUOTE
+from .wording import LONGEST_QUOTE, sentence
 
 TOGETHER = 0.8  # of the rows that one column lacks, the share that another lacks too when one fault blanked both
 RARELY = 0.2  # of its share now: a value that usually has more is an everyday one, and no default
@@ -74,6 +76,7 @@ def _default_in(case: MonitorContext, column: EncodedColumn, reading: Reading) -
     at_an_end = column.is_numeric and code in (0, len(column.counts) - 1) and len(column.counts) > 1
     odd = share.expected <= RARELY * share.value and case.table.roles[column.name] != "category"
     odd &= reading.change >= SIZEABLE and not is_one_thing(case, column, column.codes == code)
+    odd &= case.volume is None or case.volume.z < STRAYED  # a default adds no rows, as a rush of orders does
     return code if odd and not stuck and not at_an_end and reading.severity == "high" else None
 
 
@@ -85,6 +88,7 @@ def _report_default(case: MonitorContext, reading: Reading, column: EncodedColum
     certain = (
         code in placeholder_codes(column) and placeholder is not None and not _has_held(case, column, code, placeholder)
     )
+    is_alone = reading.series.name == "placeholder" and placeholder_codes(column) == [code]
     throughout = len(column.counts) == 1
     # Zero in every row may be true, as of a fee that was abolished, and no other row is there to say.
     certain &= not (throughout and column.is_numeric and column.values[code] == 0)
@@ -96,6 +100,7 @@ def _report_default(case: MonitorContext, reading: Reading, column: EncodedColum
         title=f"Looks like a default value: {name} is {value} far more often than usual{where}",
         fix=f"Set {name} to missing where it is {value}" if certain else again,
         repair=Repair(equals(column, [code]), {name: "NULL"}) if certain else None,
+        reason=sentence(replace(reading, series=Series("share", name)), value) if is_alone else None,
         rows=rows, count=case.rows_for(reading.change), evidence=evidence,
         flows=throughout,  # a column that has been given up is no reason to hold every row
     )  # fmt: skip

@@ -8,6 +8,7 @@ import numpy as np
 
 from ...model.findings import Severity
 from ...profiling.encoding import EncodedColumn
+from ...sources.columns import TIMES
 from .context import STARK, MonitorContext
 from .judging import FEWEST_CHANGED, SIZEABLE, STRAYED
 from .readings import Reading
@@ -19,13 +20,14 @@ NEW_MIX = 0.15  # of the rows: a category that gains less is only worth a look, 
 PRECEDENTS = 2  # earlier batches that went as far
 AS_VARIED = 0.85  # of the usual number of different values
 AS_WHOLE = 0.7  # of a segment's shift
+_OF_SIZE = ("below", "above", "extreme", "rounding")
 CLOCKS_CHANGE = (3, 4, 9, 10, 11)  # the months in which they do so, somewhere
 
 
 def grade(case: MonitorContext, reading: Reading) -> Severity | None:
     """None for a change that is no news at all."""
     column = case.table.columns[reading.series.column or ""]
-    no_news = (_muted, _of_few_values, _of_late_rows, _of_one_amount, _as_the_whole, _always_there)
+    no_news = (_muted, _of_few_values, _of_late_rows, _of_one_amount, _of_no_amount, _as_the_whole, _always_there)
     if any(test(case, reading, column) for test in no_news):
         return None
     if reading.tuned or reading.severity != "high":
@@ -56,6 +58,16 @@ def _of_one_amount(case: MonitorContext, reading: Reading, column: EncodedColumn
     return reading.series.name == "share" and case.table.is_measure(column.name) and slight
 
 
+def _of_no_amount(case: MonitorContext, reading: Reading, column: EncodedColumn) -> bool:
+    """Codes and clock times have no size. It is news only when a large range of them is new or gone."""
+    if reading.tuned or reading.series.name not in _OF_SIZE or column.column.kind in TIMES:
+        return False
+    is_stark = reading.severity == "high" and (
+        not reading.value or reading.significance >= STARK or reading.most < reading.value / 2
+    )
+    return not (case.table.is_measure(column.name) or is_stark)
+
+
 def _as_the_whole(case: MonitorContext, reading: Reading, column: EncodedColumn) -> bool:
     """Where a whole column has moved, its segments have nothing to add."""
     whole = case.read(Series("level", column.name)) if reading.series.name == "segment_level" else None
@@ -76,7 +88,10 @@ def _a_label(case: MonitorContext, _: Reading, column: EncodedColumn) -> bool:
     return len(column.counts) == 1 and all(one["distinct"] == 1 for one in case.past.usual(column.name, YOUNG))
 
 
-def _a_newcomer(_: MonitorContext, reading: Reading, __: EncodedColumn) -> bool:
+def _a_newcomer(case: MonitorContext, reading: Reading, column: EncodedColumn) -> bool:
+    """New categories come, and so do new timetables."""
+    if reading.series.name == "familiar":
+        return case.table.roles[column.name] == "time_of_day"
     return reading.series.name == "share" and abs(reading.change) < NEW_MIX and reading.value > 0
 
 

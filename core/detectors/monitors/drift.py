@@ -70,7 +70,8 @@ def _is_followed(case: MonitorContext, series: Series) -> bool:
 
 def _reason(slide: Reading) -> str:
     name, now, then = label(slide.series), said(slide.series, slide.value), said(slide.series, slide.expected)
-    return f"The {name[0].lower()}{name[1:]} is about {now} in the last {RECENT} batches, and was {then} weeks ago."
+    latest = f"The {name[0].lower()}{name[1:]} is about {now} in the last {RECENT} batches."
+    return f"{latest} Some weeks ago it was {then}."
 
 
 def _key(series: Series) -> str:

@@ -66,7 +66,8 @@ def duplicates(case: MonitorContext) -> None:
     if severity is None and (reading.tuned or not _may_hide_a_run(case, reading)):
         return
     repair, count, in_order = _surplus(case, reading)
-    rejected = any("repeated" in one.rejected for one in case.past.profiled)
+    flags = (flag for one in case.past.profiled for flag in one.batch.flags)
+    rejected = any(flag.rule == "duplicates" and flag.verdict == "reject" for flag in flags)
     if in_order and count >= max(SHORTEST_RUN, 0.05 * case.batch.rows) and not rejected:
         severity = severity or "high"
     if severity is None or (not repair and _columns_collapsed(case)):

@@ -14,7 +14,7 @@ from ...contract import Contract
 from ...contract.monitors import tuning
 from ...model.batch import Metric
 from ...profiling.robust import median
-from .baseline import deviations, forecast
+from .baseline import deviations, excused, forecast
 from .lessons import Lessons, on_size
 from .occasions import Occasions
 from .past import FEWEST_POINTS, Earlier, Past
@@ -79,7 +79,8 @@ def read_figures(name: str, now: Measured, past: Past, contract: Contract, lesso
         others = np.where(np.eye(len(parts)) * (len(parts) > 3), np.nan, (logs - centre)[:, None, parts])
         centre[:, parts] += median(others, axis=2)
     unit = FINEST * np.sqrt(np.maximum(1, usual_rows / rows.clip(min=1) * (not now["additive"])))
-    below, above = ((side * unit)[-1] for side in deviations((logs - centre) / unit, sound, rejected))
+    ordinary = np.array([(side * unit)[-1] for side in deviations((logs - centre) / unit, sound)])
+    below, above = np.maximum(ordinary, excused(logs - centre, rejected & sound, ordinary) / _VIEW.threshold)
     down, up = np.add(occasions.leeway(), occasions.monthly() or 0).clip(
         max=math.inf if now["additive"] else _VIEW.rise
     )

@@ -7,6 +7,7 @@ import numpy as np
 from ...formatting import listed
 from .calendar import AROUND
 from .context import MonitorContext
+from .shifts import CHECK
 
 FEWEST_BATCHES, TREES = 42, 60
 ODD, FEWEST_ODD = 2.5, 3  # deviations, and the columns that must be as far out
@@ -40,6 +41,6 @@ def isolation_forest(case: MonitorContext) -> None:
         case.report(
             "isolation_forest", "other", "low", odd, metrics=["isolation_forest"],
             title=f"The batch is unlike any recent one in {listed(columns[:3])} together",
-            reason=f"No figure is beyond its limits, but never were so many near them. {case.say(odd[0])}",
-            fix="Look over the figures named here",
+            reason=f"No figure is out of its range, but never were so many close to it. {case.say(odd[0])}",
+            fix=CHECK,
         )  # fmt: skip

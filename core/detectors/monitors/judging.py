@@ -10,7 +10,7 @@ from itertools import chain
 import numpy as np
 
 from ...contract import Contract
-from .baseline import deviance, deviations, forecast, records, share_at
+from .baseline import deviance, deviations, excused, forecast, records, share_at
 from .lessons import Lessons
 from .limits import budget, read_limits
 from .measures import Measures
@@ -92,7 +92,9 @@ class Judgement:
         forecasts = forecast(values, np.minimum(sizes, self.most_rows[at]) * sound, self.seasons)
         expected = np.where(self.limits.is_share[at], np.clip(forecasts.expected, 0, 1), forecasts.expected)
         errors, size = self._errors(values, expected, sizes, at)
-        below, above = deviations(errors, sound, rejected)
+        ordinary = np.array(deviations(errors, sound))
+        least = excused(errors, rejected & sound, ordinary[:, -1]) / self.limits.thresholds[at]
+        below, above = np.maximum(ordinary, least[:, None])
         z = errors / np.where(errors < 0, below, above)
         self.plain, self.errors = values - forecasts.seasonal, z
         self.expected[at], self.z[at], self.size[at] = expected[-1], z[-1], size[-1]
@@ -107,8 +109,8 @@ class Judgement:
         significance = np.abs(errors[-1]) / deviation / self.limits.thresholds[at]
         self.significance[at] = significance / self.widening[at]
         self._judge_together(at, z * (sound | (np.arange(len(z)) == len(z) - 1)[:, None]), (values - expected)[-1])
-        excused = self.limits.tuned[at] | (rejected & sound & (values == 0)).any(axis=0)
-        empty = at[self.limits.is_share[at] & (values[-1] == 0) & (expected[-1] > 0) & ~excused]
+        may_empty = self.limits.tuned[at] | (rejected & sound & (values == 0)).any(axis=0)
+        empty = at[self.limits.is_share[at] & (values[-1] == 0) & (expected[-1] > 0) & ~may_empty]
         self.significance[empty] = np.maximum(self.significance[empty], self._emptied(empty))
 
     def _judge_together(self, at: np.ndarray, z: np.ndarray, shifts: np.ndarray) -> None:
@@ -116,7 +118,7 @@ class Judgement:
         starts = np.flatnonzero(np.diff(self.stack.owners[at], prepend=-1))
         distances, sound = np.sqrt(np.add.reduceat(z * z, starts, axis=1)), self.sound[:, at[starts]]
         errors = distances - (distances * sound).sum(axis=0) / self.points[at[starts]]
-        scores = errors[-1] / deviations(errors, sound, np.zeros_like(sound))[1][-1] / TOGETHER
+        scores = errors[-1] / deviations(errors, sound)[1][-1] / TOGETHER
         moved = np.add.reduceat(np.abs(shifts), starts) / 2 / MOVED_TOGETHER
         for view in np.flatnonzero((scores >= 1) & (moved >= 1)).tolist():
             bins = at[self.stack.owners[at] == self.stack.owners[at[starts[view]]]]

@@ -55,7 +55,7 @@ def missing_segment(case: MonitorContext, least: float = 0) -> None:
     case.report(
         "segments", "missing_segment", "high" if large and familiar else "low", gone, [name],
         whole_batch=large and familiar, count=count,
-        title=f"A segment is missing: there are no rows where {name} = {values}",
+        title=f"Rows are missing: there are none where {name} = {values}",
         reason=f"Such rows usually make up {percent(share)} of a batch.",
         fix=f"Ask for the rows of {day(case.batch.time)} where {name} = {values}: about {counted(count, 'row')}",
         evidence={"segment": {"column": name, "value": values}},

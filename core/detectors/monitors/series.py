@@ -71,17 +71,17 @@ VIEWS: dict[MetricName, View] = {
         "Share of the different values of {column} that earlier batches had", ("format",), NEVER, 0.2, distinct=True
     ),
     "runs": View("Share of rows that repeat the {column} of the row before", ("order",), 0.1, NEVER),
-    "twins": View("Share of rows that repeat another but for {column}", ("order",), 0.05, NEVER),
-    "relation": View("Agreement of {by} with {column} (50% is chance)", ("relations", "swap"), 0.25, 0.1, listed=True),
+    "twins": View("Share of rows that repeat another in everything but {column}", ("order",), 0.05, NEVER),
+    "relation": View("How well {by} matches {column} (50% is chance)", ("relations", "swap"), 0.25, 0.1, listed=True),
     "lookup": View("Share of {by} that keep their {column}", ("relations",), NEVER, 0.25, distinct=True, listed=True),
     "length": _size("Average length of {column}", ("format", "truncation"), 0.15),
     "level": _size("Typical {column}", ("level", "units"), 0.2),
     "segment_level": _size("Typical {column} where {by} = {value}", ("level", "units"), 0.4, 8),
-    "like_for_like": _size("Index of {column} for the same {by}", ("level",), 0.2),
+    "like_for_like": _size("Typical {column}, compared within each {by}", ("level",), 0.2),
     "metric": View("{by}", ("metric_change",), 0.1, 0.1, "plain"),
     "earliest": _time("Earliest {column}", 1, NEVER),
     "latest": _time("Latest {column}", NEVER, 1),
-    "nearly_latest": _time("Time by which 95% of {column} fall", NEVER, 1),
+    "nearly_latest": _time("The {column} by which 95% of the rows have come", NEVER, 1),
 }
 # The settings of a broader metric apply to these views too.
 BROADER: dict[MetricName, MetricName] = {

@@ -33,6 +33,7 @@ def swap(case: MonitorContext) -> None:
         if case.explained_columns.isdisjoint([one, other]):
             certain = sum(one in pair or other in pair for pair in fitting) == 1
             readings = [reading for reading in alerts if {one, other}.intersection(reading.series.columns)]
+            readings = [reading for reading in readings if reading.series.name != "lookup"] or readings
             case.report(
                 "swap", "swapped_columns", "high", readings, (one, other),
                 title=f"Looks like swapped columns: {one} and {other} hold each other's values",

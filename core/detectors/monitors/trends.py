@@ -78,8 +78,9 @@ def _week_over_week(case: MonitorContext, reading: Reading, series: list[float],
     summary = summarise(reading, weeks[0], weeks[1], deviation)
     if not passes(case, "week_over_week", summary, 5, 0.15):
         return None
-    way = "up" if summary.shift > 0 else "down"
-    return summary, f"Volume is {way} on the week before", f"It is {way} by {percent(abs(summary.change))} in a week."
+    amount, way = ("More", "up") if summary.shift > 0 else ("Fewer", "down")
+    reason = f"The number of rows is {way} by {percent(abs(summary.change))} in a week."
+    return summary, f"{amount} rows are coming than in the week before", reason
 
 
 def _deviation(values: Sequence[float]) -> float:
@@ -102,7 +103,8 @@ def _trend_break(case: MonitorContext, reading: Reading, series: list[float], we
     if not turned or not passes(case, "trend_break", summary, 5, 0.15):
         return None
     old, new = (f"{math.expm1(slope * week):+.0%}" for slope in (old_slope, new_slope))
-    return summary, "The trend in volume has turned", f"Volume now moves by {new} a week, and before by {old}."
+    reason = f"It now changes by {new} a week; before, it changed by {old}."
+    return summary, "The trend in the number of rows has turned", reason
 
 
 def _volatility(case: MonitorContext, reading: Reading, series: list[float], week: int) -> Verdict:
@@ -118,7 +120,7 @@ def _volatility(case: MonitorContext, reading: Reading, series: list[float], wee
     ):
         return None
     reason = f"Over the last {span} batches it has swung by about {percent(now)}, and before by {percent(then)}."
-    return summarise(reading, series[-1] + now, series[-1], then), "Volume has become erratic", reason
+    return summarise(reading, series[-1] + now, series[-1], then), "The number of rows has become erratic", reason
 
 
 _TRENDS: list[tuple[MonitorName, Cause, Test]] = [

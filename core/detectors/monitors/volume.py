@@ -5,19 +5,19 @@ from __future__ import annotations
 import math
 from collections import Counter
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import datetime, timedelta
 
 import numpy as np
 
 from ...contract import Contract
 from ...contract.monitors import tuning
 from ...model.batch import Flag
-from .baseline import deviations, forecast
+from .baseline import deviations, excused, forecast
 from .calendar import AROUND, month_turn
 from .lessons import Lessons, on_size
 from .measures import HISTORY_DEPTH
 from .occasions import Occasions
-from .past import FEWEST_POINTS, Past
+from .past import FEWEST_POINTS, Earlier, Past
 from .readings import Reading
 from .series import Series
 
@@ -28,6 +28,7 @@ SETTLED = 28  # batches, from which the lowest tenth of the errors gives the dev
 TENTH = 1.15  # deviations: where that tenth ends, less a margin
 BY_CHANCE = 4.5  # deviations of a Poisson count, which no feed is taken to be steadier than
 FINEST = 0.01  # the least deviation, as a logarithm
+LATELY, AS_FAR = timedelta(days=7), 0.75  # a rejected alert is repeated by another with this much of its shift
 INTRADAY_DEPTH = 4 * HISTORY_DEPTH  # row counts need no profile, so an hourly feed can look back over two weeks
 
 
@@ -69,10 +70,9 @@ def _read(rows: int, past: Past, contract: Contract, lessons: Lessons, with_late
     forecasts = forecast(logs, known * 1.0, [past.seasons(time) for time in (*times, past.now)])
     # Quiet days stray further than busy ones, though not by as much as chance alone would have it.
     unit = FINEST * np.exp((logs[:-1].mean() - forecasts.expected) / 4)
-    rejected = np.array([*("rows" in one.rejected for one in sound), False])[:, None]
     errors = (logs - forecasts.expected) / unit
-    below, above = (float(side[-1, 0]) for side in deviations(errors, known, rejected))
-    if len(sound) >= SETTLED and not rejected.any():
+    below, above = (float(side[-1, 0]) for side in deviations(errors, known))
+    if len(sound) >= SETTLED:
         # Rushes and a few odd days say little of how far the count falls on ordinary ones.
         below = min(below, max(1, -np.quantile(errors[:-1], 0.1) / TENTH))
     below, above = below * float(unit[-1, 0]), above * float(unit[-1, 0])
@@ -88,11 +88,10 @@ def _read(rows: int, past: Past, contract: Contract, lessons: Lessons, with_late
     monthly = occasions.monthly() if strays else (0, 0)
     down, up = np.add((down, up), monthly or 0).tolist()
     root, by_chance = math.sqrt(expected), (setting.threshold or BY_CHANCE) * min(1, factor) / 2
-    room_below = max(
-        (setting.threshold or FALL) * factor * below,
-        -2 * math.log(max(1e-3, 1 - by_chance / root)),
-    )
-    room_above = max((setting.threshold or RISE) * factor * above, 2 * math.log1p(by_chance / root))
+    shifts = (logs - forecasts.expected)[:-1, 0]
+    fall, rise = excused(shifts, _precedents(sound, shifts, past), np.maximum([below, above], 1 / root)).tolist()
+    room_below = max((setting.threshold or FALL) * factor * below, -2 * math.log(max(1e-3, 1 - by_chance / root)), fall)
+    room_above = max((setting.threshold or RISE) * factor * above, 2 * math.log1p(by_chance / root), rise)
     beyond = min(0, shift + down) if shift < 0 else max(0, shift - up)
     deviation = max(below if shift < 0 else above, 1 / root)
     return Volume(
@@ -106,6 +105,15 @@ def _read(rows: int, past: Past, contract: Contract, lessons: Lessons, with_late
         familiar=past.has_seen_the_like(times) or (past.now - times[0]).days >= 2 * FEWEST_POINTS,
         plain=tuple((logs - forecasts.seasonal)[:, 0].tolist()),
     )  # fmt: skip
+
+
+def _precedents(sound: list[Earlier], shifts: np.ndarray, past: Past) -> np.ndarray:
+    """The rejected alerts that speak for today: recent, on this weekday, or repeated. One odd day is no rule."""
+    rejected = np.array(["rows" in one.rejected for one in sound])
+    times, now = [one.batch.time for one in sound], past.seasons(past.now)
+    alike = np.array([past.seasons(time) == now or past.now - time <= LATELY for time in times])
+    as_far = rejected & (shifts * shifts[:, None] >= AS_FAR * shifts[:, None] ** 2)
+    return np.asarray(rejected & (alike | (as_far.sum(axis=1) > 1)))
 
 
 def _is_fault(flag: Flag) -> bool:

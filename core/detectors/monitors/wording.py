@@ -74,13 +74,15 @@ def sentence(reading: Reading, what: str) -> str:
     column, by = series.column, series.by
     if series.name == "relation":
         if value > expected:
-            return f"Rows that are alike in {column} are now alike in {by} too, far more than they usually are."
-        how = "no more alike than any other rows" if value < UNRELATED else "far less so"
-        return f"Rows that are alike in {column} are usually alike in {by} too. In this batch they are {how}."
+            return f"Rows with the same {column} now have the same {by} far more often than usual."
+        how = "do not match at all" if value < UNRELATED else "match far less often"
+        return f"{column} usually goes with {by}. In this batch they {how}."
     if series.name == "lookup":
-        return f"{percent(1 - value)} of the commonest {by} values now have another {column}; {_usually(1 - expected)}."
+        changed = f"{column} has changed for {percent(1 - value)} of the commonest values of {by}"
+        return f"{changed}; {_usually(1 - expected, 'change')}."
     if series.name == "familiar":
-        return f"{percent(1 - value)} of the different values of {column} are new; {_usually(1 - expected, 'are')}."
+        known = f"Only {percent(value)}" if value else "None"
+        return f"{known} of the different values of {column} were in earlier batches; {_usually(expected, 'are')}."
     if series.view.scale == "share":
         who, does = doing(series, what)
         verb = "are" if does.startswith("are ") else "do"
@@ -88,8 +90,10 @@ def sentence(reading: Reading, what: str) -> str:
         past = "were" if verb == "are" else "did"
         before = f"none {past} before" if not reading.most else f"all {past} before" if reading.least >= 1 else None
         return f"{now}; {before or _usually(expected, verb)}."
+    if series.name == "nearly_latest":
+        return f"Few rows have {column} after {clock(value)}; they usually go on until about {clock(expected)}."
     if series.view.scale == "hours":
-        verb = {"earliest": "starts at", "latest": "ends at"}.get(series.name, "is nearly over by")
+        verb = "starts at" if series.name == "earliest" else "ends at"
         return f"{column} {verb} {clock(value)}; about {clock(expected)} is usual."
     if series.name == "like_for_like":
         return f"For the same {by}, {column} is {compared(value, expected)}."
@@ -115,7 +119,7 @@ def headline(reading: Reading, what: str) -> str:
     series, up = reading.series, reading.shift > 0
     column, by = series.column, series.by
     if series.name in ("relation", "lookup"):
-        return f"{by} now follows {column}" if up else f"{column} no longer goes with {by} as it did"
+        return f"{column} goes with {by} {'far more' if up else 'far less'} than usual"
     if series.name == "familiar":
         return f"{column} is full of values that it has not had before"
     if series.view.scale == "share":

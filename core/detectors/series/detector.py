@@ -45,10 +45,16 @@ def _leaps(panel: Panel, name: str, is_counter: bool, may_hold: bool) -> Finding
     values, (low, last, high) = column.numbers[odd], limits.nearest(column.numbers, odd)
     wild = is_counter & may_hold & (last > 0) & (values > IMPOSSIBLE * high)
     details = [_move(value, before, is_counter) for value, before in zip(values, last, strict=True)]
-    title = f"{name} is a running total, but jumps or falls" if is_counter else f"{name} leaps from its earlier level"
+    what = (
+        "a running total, but jumps or falls" if is_counter else f"far from its past for the same {listed(panel.key)}"
+    )
     rule = "broken_total" if is_counter else "sudden_change"
     finding = _finding(
-        panel, name, rule, title, _anomalies(panel, name, odd, details, np.where(wild, PROBABLE, POSSIBLE))
+        panel,
+        name,
+        rule,
+        f"{name} is {what}",
+        _anomalies(panel, name, odd, details, np.where(wild, PROBABLE, POSSIBLE)),
     )
     finding.evidence["peers"] = [
         {"segment": panel.thing(position).label, "low": low[at], "usual": last[at], "high": high[at]}
@@ -60,7 +66,7 @@ def _leaps(panel: Panel, name: str, is_counter: bool, may_hold: bool) -> Finding
 def _move(value: float, before: float, is_counter: bool) -> str:
     if is_counter and value < before:
         return f"is down from {number(before)}, though it had only been rising"
-    return f"is {'up' if value > before else 'down'} from {number(before)}, a far larger step than its recent ones"
+    return f"is {'up' if value > before else 'down'} from {number(before)}; it usually changes far less"
 
 
 def _overstated(panel: Panel, name: str) -> Iterator[Finding]:
