@@ -12,6 +12,7 @@ FEWEST_VALUES = 20
 STRAY_SHARE = 0.01  # so many of a column's values may be dirt
 GAP = 5  # a value this many times the size of the one before it is not part of the bulk
 MARGIN = 2
+RISING = 0.995  # of its steps, for a column to be a counter
 
 
 def limits(cell: str, values: np.ndarray, is_identifier: bool) -> Iterator[Candidate]:
@@ -39,7 +40,7 @@ def _edge(values: np.ndarray, strays: int) -> float:
 
 def _keeps_rising(values: np.ndarray) -> bool:
     """A counter or running total, which will pass any limit. A constant may be a slow one."""
-    return bool(np.mean(values[1:] >= values[:-1]) >= 0.995) or bool(
+    return bool(np.mean(values[1:] >= values[:-1]) >= RISING) or bool(
         (np.diff([np.median(part) for part in np.array_split(values, 10)]) > 0).all()
     )
 

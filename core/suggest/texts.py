@@ -11,6 +11,9 @@ from .suggestion import Candidate
 FEWEST_VALUES = 20
 MOST_ALLOWED = 15
 COVERAGE = 0.99
+ROWS_A_NEWCOMER = 500  # for each value that is seen once, for a list to be closed
+ROWS_A_VALUE = 10  # on average
+LONGEST_ALLOWED = 60  # characters; longer values are prose
 
 
 def text_rule(cell: str, values: Counter[str]) -> Candidate | None:
@@ -40,8 +43,8 @@ def _standard(cell: str, values: Counter[str]) -> Candidate | None:
 def _allowed(cell: str, values: Counter[str]) -> Candidate | None:
     # Values seen just once tell how often a new one is to be expected.
     once = sum(count == 1 for count in values.values())
-    closed = once <= values.total() / 500 and values.total() >= 10 * len(values)
-    if not closed or not 2 <= len(values) - once <= MOST_ALLOWED or max(map(len, values)) > 60:
+    closed = once <= values.total() / ROWS_A_NEWCOMER and values.total() >= ROWS_A_VALUE * len(values)
+    if not closed or not 2 <= len(values) - once <= MOST_ALLOWED or max(map(len, values)) > LONGEST_ALLOWED:
         return None
     if all(re.search(r"\d{3}", value) for value in values):
         return None  # periods and identifiers, of which more will come

@@ -24,6 +24,8 @@ from .vocabulary import Vocabulary
 
 Features = dict[str, np.ndarray | float]
 CONSTANT = 0.97  # of a column's sound values; then a placeholder in it stands for that value
+FEW_MARKED = 10  # and that value is at least this many times commoner than they are
+COMMON = 20  # a value counts as common within this factor of the commonest
 
 
 class ColumnChecks:
@@ -89,7 +91,7 @@ class ColumnChecks:
         marked = sum(sound.pop(value, 0) for value in stand_ins)
         usual = max(sound, key=sound.__getitem__, default="")
         if self.field.column.kind != "text" or sound.get(usual, 0) < max(
-            10 * marked, CONSTANT * sum(sound.values()), 1
+            FEW_MARKED * marked, CONSTANT * sum(sound.values()), 1
         ):
             return stand_ins
         detail = f"it stands for a missing value, and {counted(sound[usual], 'row')} say {usual}"
@@ -116,7 +118,7 @@ class ColumnChecks:
             "column_rows": filled,
             "column_top": counts.max() / filled,
             "column_distinct": np.count_nonzero(counts) / filled,
-            "column_common": float((20 * counts > counts.max()).sum()),
+            "column_common": float((COMMON * counts > counts.max()).sum()),
             "column_singles": ((counts == 1).sum() + filled - counts.sum()) / filled,
         }
         pad = len(codes) - len(known)  # MISSING sorts first

@@ -16,6 +16,7 @@ CONVENTION = 0.6
 FEWEST_VALUES = 8
 MOST_YEARS_AWAY = 10  # a stray that reads as a day any further from the rest is damaged, and gets no fix
 _PART, _GAP = r"(\d{1,4}|[A-Za-z]{3,9})(?:st|nd|rd|th)?", r"(?:[-/.]|[,.]? )"
+SHORTEST_NAME = 3  # characters of a year or a month's name, which no part of a version has
 _LAYOUT = re.compile(rf"(?:{_PART}{_GAP}{_PART}{_GAP}{_PART}|\d{{8}})((?:T|,? )\d\d?:\d\d.*)?", re.ASCII)
 _DATE_SHAPE = re.compile(
     r"(9999|99?(aa)?|[Aa]{3,9})([-/.]|[,.]? )(99?(aa)?|[Aa]{3,9})([-/.]|[,.]? )(9999|99?)((A|,? )99?:99.*)?"
@@ -86,7 +87,7 @@ def _read(field: Field) -> dict[str, WrittenDate]:
 
 def _is_surely_a_date(parts: re.Match[str]) -> bool:
     """1.2.10 may be a version."""
-    return "/" in parts[0] or any(len(part or "") >= 3 for part in parts.groups()[:3])
+    return "/" in parts[0] or any(len(part or "") >= SHORTEST_NAME for part in parts.groups()[:3])
 
 
 def _days_meant(strays: dict[str, WrittenDate], usual: list[date]) -> dict[str, date]:

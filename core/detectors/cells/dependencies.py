@@ -11,7 +11,7 @@ from ...sources import NUMBERS
 from .blanks import blanks_are_normal
 from .corrected_column import CorrectedColumn
 from .differences import is_damaged, is_honest_neighbour, is_power_of_ten_apart
-from .majority import Link
+from .majority import Dependency
 from .shapes import tidy
 from .subgroups import of_one_kind
 from .verdicts import RIGHT, Fault, Verdict
@@ -20,11 +20,18 @@ CLEAR_MAJORITY = 0.66
 CONVENTION = 0.1  # placeholders in more of a column are its way to say "none", and are not to be filled in
 MANY_VALUES, MANY_VOTES = 8, 5
 DISPUTED = 0.6  # the share of a group that must agree on another value, for the model to be asked about a cell
+FEWEST_KEYS = 4  # values that a key must have to overrule another column
+WEAK_VOTES = 4  # are needed where the dependency is loose, or its column has few values
+PROVEN_ROWS, PROVEN_ERROR = 200, 0.03  # a dependency this well borne out needs only two votes
+EXACT_ROWS, EXACT_ERROR = 100, 0.005  # and one this exact fills a blank on a single vote
+RESPELLING_ERROR = 0.01  # a dependency with less can show that a supposed slip is a thing of its own
+MOST_COPIES = 3  # of a damaged value; one that is commoner is a value in its own right
+LEAST_DISSENT, DISSENT_MARGIN = 0.1, 3  # a group may be split by this share, or by this many times the usual error
 
 
 @dataclass(frozen=True)
 class Proposal:
-    link: Link
+    link: Dependency
     verdict: Verdict
     standing: int  # how many more of the row's cells bear out its key than contradict it
     is_suspect: bool  # the cell looks wrong by itself too
@@ -33,7 +40,7 @@ class Proposal:
 class MajorityVote:
     """All the links' votes on every row."""
 
-    def __init__(self, columns: list[CorrectedColumn], links: list[Link]) -> None:
+    def __init__(self, columns: list[CorrectedColumn], links: list[Dependency]) -> None:
         self.columns, self.links = columns, links
         self.fields = [column.field for column in columns]
         self.cleared: list[tuple[int, int]] = []  # the columns and positions of cells that their rows vouch for
@@ -70,16 +77,16 @@ class MajorityVote:
             del options[position]
         return {position: _strongest(found) for position, found in options.items()}
 
-    def _votes_needed(self, link: Link) -> float:
+    def _votes_needed(self, link: Dependency) -> float:
         """To overrule a well-formed value. A yes or no often goes with a key without following from it."""
         key, column = self.columns[link.key], self.columns[link.dependent]
-        if key.field.role == "time_of_day" or len(key.counts) < 4:
+        if key.field.role == "time_of_day" or len(key.counts) < FEWEST_KEYS:
             return np.inf
         if len(column.counts) < MANY_VALUES:
-            return 4
-        return 2 if link.agreeing >= 200 and link.error <= 0.03 else 3
+            return WEAK_VOTES
+        return 2 if link.agreeing >= PROVEN_ROWS and link.error <= PROVEN_ERROR else 3
 
-    def _propose(self, link: Link, position: int) -> Proposal | None:
+    def _propose(self, link: Dependency, position: int) -> Proposal | None:
         key, column = self.columns[link.key], self.columns[link.dependent]
         group, own = key.codes[position], column.codes[position]
         votes, voters, winner = int(link.votes[group]), int(link.voters[group]), int(link.winner[group])
@@ -94,15 +101,21 @@ class MajorityVote:
             return None  # a count that is mostly 0 need not stay so
         plain = column.fix(own), column.fix(winner)
         damaged = (
-            text is not None and (own == MISSING or column.counts[own] <= 3) and is_damaged(column.field, text, usual)
+            text is not None
+            and (own == MISSING or column.counts[own] <= MOST_COPIES)
+            and is_damaged(column.field, text, usual)
         )
         if own == MISSING or text is None:
-            enough = damaged or (link.strict and votes >= (1 if link.error <= 0.005 and link.agreeing >= 100 else 2))
+            enough = damaged or (
+                link.strict and votes >= (1 if link.error <= EXACT_ERROR and link.agreeing >= EXACT_ROWS else 2)
+            )
         elif damaged:
-            enough = votes >= 2 and (link.strict or votes >= 4)
+            enough = votes >= 2 and (link.strict or votes >= WEAK_VOTES)
         else:
             enough = link.strict and votes >= self._votes_needed(link)
-            enough &= (standing > 0 or not others_against) and voters - votes <= 1 + max(0.1, 3 * link.error) * voters
+            enough &= (standing > 0 or not others_against) and voters - votes <= 1 + max(
+                LEAST_DISSENT, DISSENT_MARGIN * link.error
+            ) * voters
             enough = enough and not is_honest_neighbour(column.field, *plain, voters - votes, link.error)
         if not enough:
             return None
@@ -112,7 +125,7 @@ class MajorityVote:
         verdict = replace(self._verdict(link, position, fault), obvious=votes >= MANY_VOTES)
         return Proposal(link, verdict, standing, damaged or own == MISSING)
 
-    def _verdict(self, link: Link, position: int, fault: Fault) -> Verdict:
+    def _verdict(self, link: Dependency, position: int, fault: Fault) -> Verdict:
         key, column = self.columns[link.key], self.columns[link.dependent]
         group, is_blank = key.codes[position], bool(column.codes[position] == MISSING)
         votes, rows, winner = int(link.votes[group]), int(link.voters[group]) + is_blank, int(link.winner[group])
@@ -145,7 +158,7 @@ class MajorityVote:
             marks = self.columns[key].marks
             for position in np.flatnonzero((against > self.borne_out[key]) & (marks.cells != RIGHT)).tolist():
                 is_backed = key in self.backed and self.backed[key][position]
-                is_strict = any(link.strict and link.error < 0.01 for link in self.links if link.key == key)
+                is_strict = any(link.strict and link.error < RESPELLING_ERROR for link in self.links if link.key == key)
                 if marks.verdicts[marks.cells[position]].fault == Fault.misspelling and is_strict and not is_backed:
                     marks.cells[position] = RIGHT
                     self.cleared.append((key, position))

@@ -14,7 +14,7 @@ from .column_checks import ColumnChecks
 from .corrected_column import CorrectedColumn
 from .dependencies import MajorityVote
 from .keys import mark_repeated_keys
-from .majority import Link, Related, may_be_key, related_columns, vote, worth_a_vote
+from .majority import Dependency, Related, may_be_key, related_columns, vote, worth_a_vote
 from .memory import Memory
 from .shifted_values import mark_shifted_values
 from .table import Field, Table
@@ -90,7 +90,7 @@ def _has_new_texts(field: Field) -> bool:
     return not field.is_regular and field.has_rare_values
 
 
-def _links(table: Table, columns: list[CorrectedColumn], known: dict[tuple[int, int], bool]) -> list[Link]:
+def _links(table: Table, columns: list[CorrectedColumn], known: dict[tuple[int, int], bool]) -> list[Dependency]:
     codes = [column.codes for column in columns]
     voiceless = {key: _voiceless(table.fields[key]) for key in {key for key, _ in known}}
     links = (vote(codes, table.learned, key, dependent, voiceless[key]) for key, dependent in known)

@@ -12,6 +12,10 @@ from .verdicts import Fault, Verdict, corrected
 
 FEWEST_VALUES = 20
 REWRITE, RECASE = 0.7, 0.88  # the share of a column that one form must have, before others are rewritten like it
+ONE_SHAPE = 0.9  # of a form's values have one shape, for it to be fixed
+COMMON_SHAPE = 0.01  # of the column; a rarer shape is no model for a fix
+FEWEST_CODES = 3  # that repeat, for capitals of one length to be codes
+SHORTEST_FORM = 4  # marks; a shorter code turns up inside other text by chance
 
 
 class Form:
@@ -22,10 +26,10 @@ class Form:
         self.shapes = Counter({shape: rows for shape, rows in field.shape_tally.items() if field.form[shape] == form})
         self.share = self.shapes.total() / total
         self.shape, rows = self.shapes.most_common(1)[0]
-        self.is_fixed = rows >= 0.9 * self.shapes.total() and (form != PLAIN_NUMBER or set(self.shape) == {"9"})
-        self.values = [value for value, shape in zip(field.texts, field.shapes, strict=True) if shape == self.shape]
+        self.is_fixed = rows >= ONE_SHAPE * self.shapes.total() and (form != PLAIN_NUMBER or set(self.shape) == {"9"})
+        self.values = list(field.shaped({self.shape}))
         self.values += [value for value in islice(field.past.values, 50) if shape_of(value) == self.shape]
-        self.common = [shape for shape, rows in self.shapes.items() if rows >= 0.01 * total] or [self.shape]
+        self.common = [shape for shape, rows in self.shapes.items() if rows >= COMMON_SHAPE * total] or [self.shape]
         self.pattern = pattern_of(self.common if form != PLAIN_NUMBER else [self.shape])
         self.is_padded = sum(value[0] == "0" for value in self.values) >= 2 and set(self.shape) == {"9"}
 
@@ -34,7 +38,11 @@ class Form:
         """Digits among letters of fixed number, or capitals of one length: not words."""
         if "9" in self.form:
             return "a-z]+" not in self.pattern and "A-Z]+" not in self.pattern
-        return self.form == "A" and self.is_fixed and sum(self.field.tally[value] >= 2 for value in self.values) >= 3
+        return (
+            self.form == "A"
+            and self.is_fixed
+            and sum(self.field.tally[value] >= 2 for value in self.values) >= FEWEST_CODES
+        )
 
     def rewritten(self, value: str, shape: str) -> str | None:
         for recased in (value.upper(), value.lower()):
@@ -46,7 +54,10 @@ class Form:
         if self.is_fixed and _differs_in_separators(shape, self.shape):
             signs = iter(_signs(value))
             return "".join(next(signs) if _signs(mark) else mark for mark in self.shape)
-        if len(self.form) >= 4 and len(inside := re.findall(rf"(?<![^\s(])(?:{self.pattern})(?![^\s),])", value)) == 1:
+        if (
+            len(self.form) >= SHORTEST_FORM
+            and len(inside := re.findall(rf"(?<![^\s(])(?:{self.pattern})(?![^\s),])", value)) == 1
+        ):
             return inside[0] if inside[0] != value else None
         return None
 
@@ -64,15 +75,9 @@ def stray_formats(field: Field) -> dict[str, Verdict]:
         return {}
     detail = f"{usual.shapes.total():,} of {total:,} values are written like {next(iter(usual.values), usual.shape)}"
     found = {}
-    for value, shape in zip(field.texts, field.shapes, strict=True):
-        if (
-            shape == usual.shape
-            or (shape in usual.common and not usual.is_fixed)
-            or shape == PROSE
-            or is_placeholder(value)
-        ):
-            continue
-        if (fix := usual.rewritten(value, shape)) and fix != value:
+    odd = field.shape_tally.keys() - {usual.shape, PROSE, *(() if usual.is_fixed else usual.common)}
+    for value, shape in field.shaped(odd).items():
+        if not is_placeholder(value) and (fix := usual.rewritten(value, shape)) and fix != value:
             found[value] = corrected(Fault.stray_format, fix, detail)
     return found
 
@@ -98,8 +103,8 @@ def _broken_addresses(field: Field) -> dict[str, Verdict]:
     if sound < RECASE * field.filled:
         return {}
     detail, found = f"{sound:,} of {field.filled:,} values are email addresses", {}
-    for value, shape in zip(field.texts, field.shapes, strict=True):
-        if shape in broken and not is_placeholder(value) and len(re.findall(r"@[^@]+\.", value)) < 2:
+    for value in field.shaped(broken):
+        if not is_placeholder(value) and len(re.findall(r"@[^@]+\.", value)) < 2:
             mended = re.sub(r" *(@+| at |\(at\)|\[at\]) *", "@", value)
             sure = re.fullmatch(EMAIL, mended)
             found[value] = (

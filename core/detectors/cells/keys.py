@@ -11,10 +11,13 @@ from .verdicts import RIGHT, Fault, Marks, Verdict
 
 FEWEST_ROWS = 100
 TOLERANCE = 0.02
+FIRST_COLUMNS = 3  # the one that numbers the rows is among them
+ONE_FORM = 0.95  # of its values are serial numbers, and written alike
+MOST_SPREAD = 3  # their range over their count; random identifiers lie far thinner
 
 
 def mark_repeated_keys(sheet: list[Marks]) -> None:
-    marks = next((marks for marks in sheet[:3] if _is_row_key(marks.field)), None)
+    marks = next((marks for marks in sheet[:FIRST_COLUMNS] if _is_row_key(marks.field)), None)
     if marks is None:
         return
     codes = marks.field.codes
@@ -38,10 +41,10 @@ def _is_row_key(field: Field) -> bool:
     rows, distinct = len(field.codes), len(field.distinct)
     if rows < FEWEST_ROWS or not (1 - TOLERANCE) * rows <= distinct < rows or field.governed:
         return False
-    if field.column.kind not in ("integer", "text") or field.form_tally.most_common(1)[0][1] < 0.95 * field.filled:
+    if field.column.kind not in ("integer", "text") or field.form_tally.most_common(1)[0][1] < ONE_FORM * field.filled:
         return False
     serials = [int(match[1]) for value in field.texts if (match := re.fullmatch(r"\D{0,12}([0-9]{1,18})", value))]
-    if len(serials) < 0.95 * distinct:
+    if len(serials) < ONE_FORM * distinct:
         return False
     low, high = np.quantile(serials, [0.02, 0.98])
-    return bool(high - low <= 3 * distinct)
+    return bool(high - low <= MOST_SPREAD * distinct)

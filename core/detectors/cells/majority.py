@@ -14,12 +14,16 @@ FEWEST_AGREEING = 15
 RELATED, WORTH_A_VOTE = 0.3, 0.45  # strengths of a dependency, which dirt in either column lowers
 # The share of rows that may differ from their group: at all, to overrule a value, and to do so with only a few keys.
 LOOSE_ERROR, STRICT_ERROR, FEW_KEYS_ERROR = 0.3, 0.08, 0.03
+LOOSE_GAIN, STRICT_GAIN = 0.45, 0.3  # the same, as shares of the error of always guessing the commonest value
+FEWEST_SURPRISES = 8  # agreeing rows that such a guess would have got wrong
+MANY_KEYS = 10  # that rows share
+BUNCHED, DEVIATIONS = 1.5, 3  # exceptions are bunched beyond this many times their chance, and this much noise
 
 Related = tuple[int, int, float]  # a key, another column, and how well the key tells it
 
 
 @dataclass(frozen=True)
-class Link:
+class Dependency:
     """The vote of the rows with each value of `key` on `dependent`. Arrays are indexed by the key's codes."""
 
     key: int
@@ -64,7 +68,7 @@ def worth_a_vote(related: Sequence[Related]) -> list[tuple[int, int]]:
 
 def vote(
     columns: Sequence[np.ndarray], learned: int, key: int, dependent: int, voiceless: Sequence[int] = ()
-) -> Link | None:
+) -> Dependency | None:
     """Rows whose key is one of `voiceless`, such as 0 or "unknown", have nothing in common, and do not vote."""
     size, width = int(columns[key].max()) + 2, int(columns[dependent].max()) + 1
     keys, values = columns[key][:learned], columns[dependent][:learned]
@@ -85,16 +89,18 @@ def vote(
         return None
     error = dissent.sum() / voters[shared].sum()
     by_guessing = 1 - np.bincount(values[both]).max() / both.sum()
-    if error > min(LOOSE_ERROR, 0.45 * by_guessing) or agreeing * by_guessing < 8:
+    if error > min(LOOSE_ERROR, LOOSE_GAIN * by_guessing) or agreeing * by_guessing < FEWEST_SURPRISES:
         return None
     # Pairs of exceptions within one group, against what mistakes that fall anywhere would give.
     pairs_found, pairs_expected = (
         (dissent * (dissent - 1.0)).sum() / 2,
         (error**2 * (voters * (voters - 1.0))).sum() / 2,
     )
-    scattered = pairs_found <= 1 + 1.5 * pairs_expected + 3 * pairs_expected**0.5
-    strict = scattered and error <= min(0.3 * by_guessing, STRICT_ERROR if shared.sum() >= 10 else FEW_KEYS_ERROR)
+    scattered = pairs_found <= 1 + BUNCHED * pairs_expected + DEVIATIONS * pairs_expected**0.5
+    strict = scattered and error <= min(
+        STRICT_GAIN * by_guessing, STRICT_ERROR if shared.sum() >= MANY_KEYS else FEW_KEYS_ERROR
+    )
     bunching = float((1 + pairs_found) / (1 + pairs_expected))
-    return Link(
+    return Dependency(
         key, dependent, winner, votes, voters, agreeing, float(error), bunching, bool(strict), pairs, counts, width
     )

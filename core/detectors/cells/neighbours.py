@@ -23,6 +23,7 @@ FEWEST_SLIPS = 3  # of one value, before a real word or code beside it is suspec
 RARE_SHAPE = 0.1
 SHORTEST_CUT = 4
 CUT_SHORT = 6  # beside the kinds of `edit_kind`
+ONE_LENGTH = 0.7  # of a column of digits have one length, for it to hold codes
 
 
 class Neighbour(NamedTuple):
@@ -54,11 +55,7 @@ class Neighbours:
             shape for shape, rows in field.shape_tally.items() if rows <= RARE_SHAPE * field.filled and is_code(shape)
         }
         rare.difference_update(field.past.usual_shapes)
-        return [
-            value
-            for value, shape in zip(field.texts, field.shapes, strict=True)
-            if shape in rare and value not in field.familiar
-        ]
+        return [value for value in field.shaped(rare) if value not in field.familiar]
 
     def _nearest(self) -> dict[str, Neighbour]:
         tally, rare = self.field.tally, self._rare
@@ -84,7 +81,7 @@ class Neighbours:
     def _are_amounts(self, text: str, usual: str) -> bool:
         """Any two numbers may be one digit apart. Only codes of a fixed length can be misspelt."""
         shape = shape_of(usual)
-        is_fixed = shape.isdigit() and self.field.shape_tally[shape] > 0.7 * self.field.filled
+        is_fixed = shape.isdigit() and self.field.shape_tally[shape] > ONE_LENGTH * self.field.filled
         return form_of(shape) == PLAIN_NUMBER == form_of(shape_of(text)) and not is_fixed
 
     def _cut_short(self, common: list[str]) -> dict[str, Neighbour]:

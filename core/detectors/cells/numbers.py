@@ -21,6 +21,10 @@ BARE = ("", "")
 CONVENTION = 0.6  # the share of a column that makes one way of writing the usual one
 FEWEST_VALUES = 8
 MOST_SPELLINGS = 12  # of one unit; more are words that start like it, as streets do with S or Ft
+NOISY_DIGITS, MEANT_DIGITS = 16, 8  # a number this long that rounds to one this short is a float's noise
+MOSTLY_NUMBERS = 4  # values that read as amounts, for each that does not
+SOME_PLAIN = 0.2  # of a column are plain numbers, for a unit among them to be a stray
+RARE_AFFIX = 0.02  # of the usual one's count; a commoner spelling is no slip
 
 Affix = tuple[str, str]  # what stands before and after the digits
 
@@ -42,7 +46,11 @@ class Amount:
     def plain(self) -> str:
         """Without the noise that binary floats leave: 0.055999999999999994 is 0.056."""
         short = Decimal(f"{self.number:.12g}").normalize()
-        noisy = len(self.number.as_tuple().digits) >= 16 and len(short.as_tuple().digits) <= 8 and "." in self.digits
+        noisy = (
+            len(self.number.as_tuple().digits) >= NOISY_DIGITS
+            and len(short.as_tuple().digits) <= MEANT_DIGITS
+            and "." in self.digits
+        )
         return f"{short if noisy else self.number:f}"
 
 
@@ -54,8 +62,8 @@ def stray_numbers(field: Field) -> dict[str, Verdict]:
     if numeric < max(FEWEST_VALUES, 0.5 * field.filled):
         return {}
     mark = _decimal_mark(field)
-    odd = [value for value, shape in zip(field.texts, field.shapes, strict=True) if field.form[shape] != PLAIN_NUMBER]
-    odd = [value for value in odd if value not in field.familiar]
+    unplain = {shape for shape, form in field.form.items() if form != PLAIN_NUMBER}
+    odd = [value for value in field.shaped(unplain) if value not in field.familiar]
     some = list(filter(None, (_read(value, mark) for value in odd[:: 1 + len(odd) // 30])))
     if 3 * sum(map(_may_be_a_measure, some)) < max(len(some), bool(odd)):
         return {}  # codes, such as TX0042
@@ -64,7 +72,7 @@ def stray_numbers(field: Field) -> dict[str, Verdict]:
     for value, amount in amounts.items():
         affixes[amount.affix] += field.tally[value]
     others = sum(count for value, count in field.tally.items() if value not in amounts and not is_placeholder(value))
-    if affixes.total() < max(FEWEST_VALUES, 4 * others):
+    if affixes.total() < max(FEWEST_VALUES, MOSTLY_NUMBERS * others):
         return {}
     usual, count = affixes.most_common(1)[0]
     if usual != BARE and count >= CONVENTION * affixes.total():
@@ -128,7 +136,7 @@ def _units_among_numbers(field: Field, amounts: dict[str, Amount], affixes: Coun
         return {}  # the letters are part of a code, as in 85123A
     units = {amount.unit for amount in measured.values() if amount.unit}
     bare = [amount.number for amount in amounts.values() if amount.affix == BARE]
-    if affixes[BARE] >= 0.2 * affixes.total():
+    if affixes[BARE] >= SOME_PLAIN * affixes.total():
         detail = f"{affixes[BARE]:,} of {affixes.total():,} values are plain numbers"
     elif len(units) == 1 and 1 < len({_singular(one.affix) for one in affixed.values()}) <= MOST_SPELLINGS:
         detail, bare = "the column writes one unit in several ways, so it cannot be read as numbers", []
@@ -174,7 +182,7 @@ def _unlike_the_convention(field: Field, amounts: dict[str, Amount], affixes: Co
     for value, amount in amounts.items():
         if _singular(amount.affix) == _singular(usual) and (amount.affix == usual or abs(amount.number) <= 1):
             continue
-        rare = affixes[amount.affix] <= 0.02 * count
+        rare = affixes[amount.affix] <= RARE_AFFIX * count
         if amount.affix == BARE:
             same = not (usual[1].endswith("%") and 0 < abs(amount.number) < 1)
         elif amount.unit:

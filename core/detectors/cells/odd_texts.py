@@ -22,6 +22,9 @@ RARITY = 4  # a way of writing is odd when the usual one is this many times comm
 REGULAR = 0.25  # the share that the usual way must have
 FIXED = 0.6  # the share that one length or shape must have, to be the rule
 MOST_PARTS, MOST_DIGITS = 8, 15
+NEXT_IN_LINE = 0.3  # widths of the usual range: a counter that has only moved on lies no further out
+LONGEST_CAPITALS = 4  # a code of capitals alone; longer ones are words
+WORDED = 0.8  # of a column have letters, for a value with none to be odd
 _DIGITS = re.compile(r"[0-9]+")
 _CAPITAL_INSIDE = re.compile(r"aA|AAa")
 _ONLY_DIGITS = bytes(byte if chr(byte) in "0123456789" else 32 for byte in range(256))
@@ -45,9 +48,7 @@ class OddTexts:
         odd = {shape: why for shape, why in odd.items() if not self._counts_on(shape)}
         if odd:
             verdicts = {shape: suspected(Fault.stray_format, why) for shape, why in odd.items()}
-            found |= {
-                value: verdicts[shape] for value, shape in zip(field.texts, field.shapes, strict=True) if shape in odd
-            }
+            found |= {value: verdicts[shape] for value, shape in field.shaped(odd).items()}
         return found
 
     def _counts_on(self, shape: str) -> bool:
@@ -64,7 +65,7 @@ class OddTexts:
         is_padded = any(
             re.search("(?<![0-9])0[0-9]", field.texts[code]) for code in codes[:: 1 + len(codes) // 50].tolist()
         )
-        return bool(own) and not is_padded and bool(spreads[0].distance[own].max() <= 0.3)
+        return bool(own) and not is_padded and bool(spreads[0].distance[own].max() <= NEXT_IN_LINE)
 
     @cached_property
     def _rows_with(self) -> Counter[str]:
@@ -89,11 +90,8 @@ class OddTexts:
     @cached_property
     def _example(self) -> str:
         field = self.field
-        alike = (
-            value for value, shape in zip(field.texts, field.shapes, strict=True) if field.form[shape] == self.form
-        )
-        usual = lambda value: (field.shape_tally[field.shapes[field.places[value]]], field.tally[value], value)  # noqa: E731
-        return max(alike, key=usual, default="")
+        alike = field.shaped({shape for shape, form in field.form.items() if form == self.form})
+        return max(alike, key=lambda value: (field.shape_tally[alike[value]], field.tally[value], value), default="")
 
     def _why_odd(self, shape: str) -> str | None:
         field, form = self.field, self.field.form[shape]
@@ -114,8 +112,8 @@ class OddTexts:
         length, rows = self._lengths.most_common(1)[0]
         if rows >= FIXED * field.filled and RARITY * self._lengths[len(shape)] <= rows and not is_regular:
             return f"it has {counted(len(shape), 'character')}, and {rows:,} of {field.filled:,} values have {length}"
-        is_code = "9" in self.form or (self.form == "A" and is_fixed and len(self.shape) <= 4)
-        if not ((is_rare_form and is_code) or (is_rare_shape and is_code)) or not self._example:
+        is_code = "9" in self.form or (self.form == "A" and is_fixed and len(self.shape) <= LONGEST_CAPITALS)
+        if not (is_code and (is_rare_form or is_rare_shape)) or not self._example:
             return None
         if form == self.form == PLAIN_NUMBER and not self.shape.isdigit():
             return None  # amounts come in all sizes
@@ -138,7 +136,7 @@ class OddTexts:
                 rarest, rarest if rarest.isprintable() else "an invisible character"
             )
             return f"it has {what}, and {filled - self._rows_with[rarest]:,} of {filled:,} values have none"
-        if form.isascii() and "a" not in form.lower() and self._rows_with["a"] >= 0.8 * filled:
+        if form.isascii() and "a" not in form.lower() and self._rows_with["a"] >= WORDED * filled:
             return f"it has no letter, and {self._rows_with['a']:,} of {filled:,} values do"
         return None
 

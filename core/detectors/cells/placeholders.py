@@ -14,21 +14,31 @@ from .verdicts import Fault, Verdict, corrected
 WORD_SHARE = 0.05  # any commoner, a word like "none" or "unknown" is one of the column's answers
 SENTINEL_SHARE = 0.05
 FEWEST_VALUES = 30
+FEWEST_FOR_MARKER, FEWEST_FOR_WORD = 10, 9  # values, to show that a marker or a word is out of place
+FEWEST_NUMBERS, MOSTLY_NUMBERS = 5, 0.9  # among which any placeholder is out of place
+LONGEST_CODE, RARE_SHAPE = 3, 0.02  # NA or UNK may be a code, unless hardly any other value is written like it
+FEW_OPTIONS, LIKE_OPTIONS = 12, 0.2  # in a list this short, with this share of words like it, a word is an answer
+RARE_OPTION = 0.01  # unless it is this rare
+FEWEST_OTHERS = 5  # distinct values, to measure a sentinel's distance from
+# A sentinel lies this many ranges beyond the other numbers, or ten years beyond the dates.
+FAR_RANGES, FAR_DAYS = 3, 3650
+FAR_FROM_MINUS_ONE = 10  # the least value beside which -1 is a sentinel
 
 
 def stand_ins(field: Field) -> list[str]:
     """The batch's values that read as placeholders, in place or not."""
     short = (shape for shape in field.shape_tally if len(shape) <= LONGEST)
     wordless = {shape for shape in short if "9" not in shape or shape.startswith(("#", "9999-", "99/"))}
-    shaped = zip(field.texts, field.shapes, strict=True) if wordless else ()
-    return [value for value, shape in shaped if shape in wordless and is_placeholder(value)]
+    return list(filter(is_placeholder, field.shaped(wordless))) if wordless else []
 
 
 def placeholders(field: Field) -> dict[str, Verdict]:
     if not (found := stand_ins(field)):
         return {}
     others = field.filled - sum(field.tally[value] for value in found)
-    numbers = field.column.kind != "text" or field.form_tally[PLAIN_NUMBER] >= max(5, 0.9 * others)
+    numbers = field.column.kind != "text" or field.form_tally[PLAIN_NUMBER] >= max(
+        FEWEST_NUMBERS, MOSTLY_NUMBERS * others
+    )
     verdict = corrected(Fault.placeholder, None, "it stands for a missing value")
     return {value: verdict for value in found if numbers or _is_out_of_place(field, value, others)}
 
@@ -38,15 +48,15 @@ def _is_out_of_place(field: Field, value: str, others: int) -> bool:
     if is_marker(value):
         symbols = sum(rows for one, rows in field.form_tally.items() if not re.search(r"\w", one))
         is_a_grade = value == "-" and any(sign in field.tally for sign in ("+", "++", "+/-"))
-        return field.filled >= 10 and not is_a_grade and (symbols - count <= others or not others)
-    if others < 9:
+        return field.filled >= FEWEST_FOR_MARKER and not is_a_grade and (symbols - count <= others or not others)
+    if others < FEWEST_FOR_WORD:
         return False
     if count > WORD_SHARE * field.filled:
         return False
-    if len(value) <= 3:
-        return field.shape_tally[shape_of(value)] - count <= 0.02 * others
-    is_an_option = len(field.tally) <= 12 and field.form_tally[form] - count >= 0.2 * others
-    return not is_an_option or (value.lower() != "none" and count <= 0.01 * field.filled)
+    if len(value) <= LONGEST_CODE:
+        return field.shape_tally[shape_of(value)] - count <= RARE_SHAPE * others
+    is_an_option = len(field.tally) <= FEW_OPTIONS and field.form_tally[form] - count >= LIKE_OPTIONS * others
+    return not is_an_option or (value.lower() != "none" and count <= RARE_OPTION * field.filled)
 
 
 def sentinels(field: Field) -> dict[str, Verdict]:
@@ -65,15 +75,17 @@ def sentinels(field: Field) -> dict[str, Verdict]:
     sizes = {value: _size(field, plain) for value, plain in zip(field.texts, field.plain, strict=True)}
     far = {value: sizes.pop(value) for value in suspects}
     rest = np.array([size for size in sizes.values() if np.isfinite(size)])
-    if len(rest) < 5:
+    if len(rest) < FEWEST_OTHERS:
         return {}
     low, high = rest.min(), rest.max()
-    reach = 3 * (high - low) if field.column.kind in NUMBERS else max(high - low, 3650)
+    reach = FAR_RANGES * (high - low) if field.column.kind in NUMBERS else max(high - low, FAR_DAYS)
     verdict = corrected(Fault.placeholder, None, "it is a usual stand-in, and far from every other value")
     return {
         value: verdict
         for value, size in far.items()
-        if not low - reach <= size <= high + reach or (size < -1 and low >= 0) or (size == -1 and low >= 10)
+        if not low - reach <= size <= high + reach
+        or (size < -1 and low >= 0)
+        or (size == -1 and low >= FAR_FROM_MINUS_ONE)
     }
 
 

@@ -12,6 +12,12 @@ from .table import Field
 from .verdicts import Fault, Marks, corrected
 
 FEWEST_VALUES = 20
+FOREIGN, AT_HOME = 0.05, 0.3  # a form is foreign to a column below the first share, and at home in it above the second
+MOST_SHARED = 0.15  # of a column's rows may have its neighbour's values, before the two count as alike
+# Shares of a column: with one form, for a stray to stand out; and to speak for all of it.
+REGULAR, NEARLY_ALL = 0.85, 0.9
+FEWEST_SPLITS = 3  # values that part alike, for the form of what is left to be proof enough
+LONGEST = 200  # characters; prose is not split
 _SEPARATORS = re.compile(r"[,;|]*\s+|[;|]|,(?!\d)")
 
 
@@ -59,11 +65,11 @@ def _misplaced(belongs_in: Field, found_in: Field) -> np.ndarray:
     """The rows in which `found_in` has a value that is usual in `belongs_in` and foreign to itself."""
     if not found_in.has_rare_values:
         return np.zeros(len(found_in.codes), bool)
-    scarce = [form for form, rows in found_in.form_tally.items() if rows <= 0.05 * found_in.filled]
+    scarce = [form for form, rows in found_in.form_tally.items() if rows <= FOREIGN * found_in.filled]
     forms = {
         form
         for form in scarce
-        if belongs_in.form_tally[form] >= 0.3 * belongs_in.filled and _is_telling(form, found_in)
+        if belongs_in.form_tally[form] >= AT_HOME * belongs_in.filled and _is_telling(form, found_in)
     }
     shared = set() if belongs_in.is_regular else _values_of(belongs_in, found_in)
     if shared and (blank := belongs_in.codes == MISSING).any():
@@ -82,8 +88,8 @@ def _misplaced(belongs_in: Field, found_in: Field) -> np.ndarray:
 def _values_of(belongs_in: Field, found_in: Field) -> set[str]:
     shared = {value for value in found_in.tally.keys() & belongs_in.tally.keys() if belongs_in.tally[value] >= 2}
     form = belongs_in.form_tally.most_common(1)[0][0]
-    alike = "9" in form and found_in.form_tally[form] >= 0.3 * found_in.filled
-    if alike or sum(found_in.tally[value] for value in shared) > 0.15 * found_in.filled:
+    alike = "9" in form and found_in.form_tally[form] >= AT_HOME * found_in.filled
+    if alike or sum(found_in.tally[value] for value in shared) > MOST_SHARED * found_in.filled:
         return set()  # they draw on the same values, as origin and destination do
     return {
         value for value in shared if belongs_in.tally[value] >= 2 * found_in.tally[value] and not _has_no_letter(value)
@@ -93,8 +99,8 @@ def _values_of(belongs_in: Field, found_in: Field) -> set[str]:
 def _is_telling(form: str, found_in: Field) -> bool:
     """Digits among words, or words among digits; a word more or less says nothing."""
     with_digits = sum(rows for other, rows in found_in.form_tally.items() if "9" in other) / found_in.filled
-    regular = found_in.form_tally.most_common(1)[0][1] >= 0.85 * found_in.filled
-    return "@" in form or (with_digits <= 0.05 or regular if "9" in form else with_digits >= 0.9)
+    regular = found_in.form_tally.most_common(1)[0][1] >= REGULAR * found_in.filled
+    return "@" in form or (with_digits <= FOREIGN or regular if "9" in form else with_digits >= NEARLY_ALL)
 
 
 def _has_no_letter(value: str) -> bool:
@@ -115,12 +121,14 @@ def _mark_run_together(belongs_in: Marks, found_in: Marks, at_end: bool) -> None
     if not splits:
         return
     complete = found_in.field.codes[~blank & (found_in.field.codes != MISSING)][:300].tolist()
-    if sum(parts(code) is not None for code in complete) > 0.05 * len(complete):
+    if sum(parts(code) is not None for code in complete) > FOREIGN * len(complete):
         return  # the column often ends so by itself
     parted = {}
     for position in candidates.tolist():
         own, other = splits.get(int(found_in.field.codes[position]), ("", ""))
-        fits = found_in.field.tally[own] or (len(splits) >= 3 and found_in.field.form_tally[form_of(shape_of(own))])
+        fits = found_in.field.tally[own] or (
+            len(splits) >= FEWEST_SPLITS and found_in.field.form_tally[form_of(shape_of(own))]
+        )
         earlier = found_in.at(position)
         if own and other and fits and not (earlier and earlier.fault == Fault.stray_unit):
             parted[position] = own, other
@@ -135,17 +143,17 @@ def _mark_run_together(belongs_in: Marks, found_in: Marks, at_end: bool) -> None
 
 def _split(value: str, belongs_in: Field, at_end: bool) -> tuple[str, str] | None:
     """The part that stays, and the longest part at one end that is a value of `belongs_in`."""
-    gaps = list(_SEPARATORS.finditer(value)) if len(value) <= 200 else []
+    gaps = list(_SEPARATORS.finditer(value)) if len(value) <= LONGEST else []
     usual, rows = belongs_in.form_tally.most_common(1)[0]
     for gap in gaps if at_end else reversed(gaps):
         head, tail = value[: gap.start()], value[gap.end() :]
         own, other = (head, tail) if at_end else (tail, head)
         if belongs_in.tally[other] or (
-            rows >= 0.9 * belongs_in.filled and "a" not in usual and _is_like(other, belongs_in)
+            rows >= NEARLY_ALL * belongs_in.filled and "a" not in usual and _is_like(other, belongs_in)
         ):
             return own, other
     return None
 
 
 def _is_like(value: str, belongs_in: Field) -> bool:
-    return len(value) >= 2 and belongs_in.shape_tally[shape_of(value)] >= 0.3 * belongs_in.filled
+    return len(value) >= 2 and belongs_in.shape_tally[shape_of(value)] >= AT_HOME * belongs_in.filled

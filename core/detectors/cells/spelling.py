@@ -12,10 +12,14 @@ from .table import Field
 from .verdicts import Fault, Verdict, corrected
 
 MANY_VALUES = 200
+RARER, FAR_RARER = 4, 10  # times, than the usual spelling; the second where a variant may be a value of its own
+FEWEST_USUAL = 3  # rows
 ONE_STYLE = 0.9
 FEWEST_VALUES = 50
 MOST_PADDED = 0.5  # symbols that more of a column has are part of its values
 _PADDING = "*#?!~^_|\\`\"';,:=@\u200b\ufeff "
+LONGEST_ACRONYM = 5  # letters
+OWN_SYMBOLS = 3  # values in which a word has the same symbols, for them to be part of it
 _NO_LETTER = bytes(range(1, 256)).translate(None, (string.ascii_letters + string.digits).encode())
 
 
@@ -34,8 +38,12 @@ def variant_spellings(field: Field) -> dict[str, Verdict]:
         for value in values:
             only_case = value.casefold().split() == usual.casefold().split()
             # Case alone tells apart some short codes, such as m and M, or mW and MW.
-            ratio = 10 if len(value) <= 2 else 2 if only_case else 10 if is_open else 4
-            if value != usual and most >= max(3, ratio * tally[value]) and not _has_taken_over(field, value, usual):
+            ratio = FAR_RARER if len(value) <= 2 else 2 if only_case else FAR_RARER if is_open else RARER
+            if (
+                value != usual
+                and most >= max(FEWEST_USUAL, ratio * tally[value])
+                and not _has_taken_over(field, value, usual)
+            ):
                 detail = f"{counted(most, 'row')} say {usual}"
                 found[value] = corrected(Fault.variant_spelling, usual, detail)
     return found
@@ -71,11 +79,7 @@ def stray_capitals(field: Field) -> dict[str, Verdict]:
         return {}
     usual, rows = styles.most_common(1)[0]
     odd = {shape for shape in field.shape_tally if _style(shape) not in (usual, "")}.difference(field.past.usual_shapes)
-    strays = [
-        value
-        for value, shape in zip(field.texts, field.shapes, strict=True)
-        if shape in odd and value not in field.familiar
-    ]
+    strays = [value for value in field.shaped(odd) if value not in field.familiar]
     if rows < ONE_STYLE * styles.total() or not strays:
         return {}
     models = [
@@ -101,7 +105,7 @@ def _recased(value: str, usual: str, spelt: dict[str, str], titled: bool) -> str
         return None
     if is_code(value):
         return {"upper": value.upper(), "lower": value.lower()}.get(usual)
-    if usual == "upper" or (value.isupper() and len(value) <= 5 and " " not in value):
+    if usual == "upper" or (value.isupper() and len(value) <= LONGEST_ACRONYM and " " not in value):
         return None  # a note among names, or an acronym
     words = value.casefold().split()
     if all(word in spelt or (titled and word.isalnum() and not word.startswith("mc")) for word in words):
@@ -116,13 +120,13 @@ def stray_symbols(field: Field) -> dict[str, Verdict]:
     if not shapes or padded > MOST_PADDED * field.filled:
         return {}
     shapes.difference_update(field.past.usual_shapes)
-    found, values = {}, [value for value, shape in zip(field.texts, field.shapes, strict=True) if shape in shapes]
+    found, values = {}, list(field.shaped(shapes))
     # Symbols that always come with one word, as in "Order no:" or "C#", are part of it.
     words = Counter(
         word for value in values for word in {value.split()[0], value.split()[-1]} if word != word.strip(_PADDING) != ""
     )
     for value in values:
-        if any(words[word] >= 3 for word in value.split()):
+        if any(words[word] >= OWN_SYMBOLS for word in value.split()):
             continue
         bare = value.strip(_PADDING)
         symbols = " ".join(value.replace(bare, " ", 1).split())

@@ -8,6 +8,7 @@ from ...profiling.dependencies import NEIGHBOURS
 from .table import Field
 
 FEWEST_ROWS = 3
+MOST_OF_KIND = 0.7  # of the rows with a value are odd, for the oddity to mark their kind
 
 
 def beside(field: Field, fields: Sequence[Field]) -> Iterator[Field]:
@@ -22,5 +23,5 @@ def of_one_kind(positions: np.ndarray, field: Field, fields: Sequence[Field]) ->
     for other in beside(field, fields) if len(evidence) >= FEWEST_ROWS else ():
         odd = np.bincount(other.codes[evidence] + 1, minlength=len(other.counts) + 1)
         everyone = np.r_[other.learned - other.counts.sum(), other.counts]
-        explained |= ((odd >= FEWEST_ROWS) & (odd >= 0.7 * everyone))[other.codes[positions] + 1]
+        explained |= ((odd >= FEWEST_ROWS) & (odd >= MOST_OF_KIND * everyone))[other.codes[positions] + 1]
     return explained

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -159,6 +159,10 @@ class Field(EncodedColumn):
     @cached_property
     def places(self) -> dict[str, int]:
         return {value: code for code, value in enumerate(self.texts)}
+
+    def shaped(self, shapes: Container[str]) -> dict[str, str]:
+        """The batch's values that have one of these shapes, each with its own."""
+        return {value: shape for value, shape in zip(self.texts, self.shapes, strict=True) if shape in shapes}
 
     def cell(self, position: int) -> str | None:
         code = self.codes[position]

@@ -24,6 +24,10 @@ BLEMISHED = 0.05
 _SOURCE_NAME = re.compile(r"source|feed|reporter|reported.?by", re.IGNORECASE)
 LEAST_WEIGHT = 0.05
 SURE = 0.8  # the winner's share of the weight, below which no fix is offered
+RELATED, UNDISPUTED = 0.3, 0.85  # strengths of a dependency: between them, a key's rows disagree on a fact
+ONCE_EACH = 0.98  # of the rows are the only report of their source on their thing
+LEAST_MATCHING = 0.3  # of a column's cells match the outcome, or there is no truth to find
+LEAST_SPREAD, SPREAD_A_SOURCE = 10, 3  # of a chi-square over the sources' records, where chance gives 1 a source
 
 
 @dataclass(frozen=True)
@@ -37,9 +41,9 @@ def find_reports(columns: list[CorrectedColumn], alike: Sequence[tuple[int, int,
     """A key that nearly decides several many-valued columns, and a column that explains the rows that differ."""
     facts, disputed = defaultdict(list), defaultdict(list)
     for key, other, strength in alike:
-        if strength >= 0.3 and np.count_nonzero(columns[other].counts) >= FEWEST_THINGS:
+        if strength >= RELATED and np.count_nonzero(columns[other].counts) >= FEWEST_THINGS:
             facts[key].append(other)
-            if strength < 0.85:
+            if strength < UNDISPUTED:
                 disputed[key].append(other)
     for thing in sorted(disputed, key=lambda key: (-len(facts[key]), len(disputed[key]))):
         things = np.count_nonzero(columns[thing].counts)
@@ -59,7 +63,7 @@ def _reports_once_each(source: CorrectedColumn, thing: CorrectedColumn) -> bool:
     if sum(rows for form, rows in source.field.form_tally.items() if form.startswith("9")) > 0.5 * source.field.filled:
         return False  # periods, over which things do change
     pairs = thing.codes.astype(np.int64) * (len(source.counts) + 1) + source.codes
-    return len(np.unique(pairs)) >= 0.98 * len(pairs)
+    return len(np.unique(pairs)) >= ONCE_EACH * len(pairs)
 
 
 def _are_sources(columns: list[CorrectedColumn], reports: Reports) -> bool:
@@ -101,7 +105,7 @@ class _Claims:
         made, hits = np.bincount(self.sources), np.bincount(self.sources, right)
         rate, active = right.mean(), made > 0
         spread = ((hits - rate * made)[active] ** 2 / made[active]).sum() / max(1e-9, rate * (1 - rate))
-        return bool(rate >= 0.3 and spread >= 10 + 3 * active.sum())
+        return bool(rate >= LEAST_MATCHING and spread >= LEAST_SPREAD + SPREAD_A_SOURCE * active.sum())
 
 
 def _weighed(columns: list[CorrectedColumn], reports: Reports) -> tuple[dict[int, _Claims], np.ndarray]:

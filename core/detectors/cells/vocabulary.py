@@ -22,6 +22,9 @@ MOST_USUAL, MOST_STRANGE = 1_000, 5_000  # words; these bound the work in one co
 SHORTEST = 3
 MANY_VALUES = 50  # that have a word, for it to be obvious that a strange word beside it stands for it
 DIRTY = 0.02  # with slips in this share of a column's values, its other strange words are looked into
+MOST_FOR_WORDS = 10  # rows for each one that has words; a column with fewer holds codes
+RARITY = 4  # a word that is this many times rarer than another is no rival to it
+COMMON_WORD = 3  # values have it, for a word that the dictionary lacks to be real
 NONE, REPLACED, DROPPED, ADDED, SWAPPED, SEVERAL = range(6)
 UNKNOWN, IN_DICTIONARY, SPACE_SLIPPED, IN_COLUMN = range(1, 5)  # the evidence against a word, weakest first
 _WORD = re.compile(r"[^\W\d_]+")
@@ -48,7 +51,7 @@ class Vocabulary:
     def __init__(self, field: Field) -> None:
         self.field = field
         worded = (rows for form, rows in field.form_tally.items() if " " in form or "9" not in form)
-        self._has_words = 10 * sum(worded) > field.filled
+        self._has_words = MOST_FOR_WORDS * sum(worded) > field.filled
 
     @cached_property
     def _values(self) -> list[str]:
@@ -115,7 +118,7 @@ class Vocabulary:
                 best,
                 edit_kind(word, best),
                 counts[best],
-                sum(4 * counts[one] > counts[best] for one in rest),
+                sum(RARITY * counts[one] > counts[best] for one in rest),
             )
             for word, (best, *rest) in options.items()
         }
@@ -131,7 +134,9 @@ class Vocabulary:
         known = known_words()
         for written, meant in options:
             parts = meant.split()
-            is_real = all(self.words[part] >= 3 or (part in known and len(part) >= SHORTEST) for part in parts)
+            is_real = all(
+                self.words[part] >= COMMON_WORD or (part in known and len(part) >= SHORTEST) for part in parts
+            )
             if is_real and (values := max(self.words[part] for part in parts)) >= 2:
                 return Slip(SPACE_SLIPPED, written, meant, edit_kind(written, meant), values)
         return None

@@ -19,6 +19,14 @@ HOUR, DAY = timedelta(hours=1), timedelta(days=1)
 MONTH = timedelta(days=30.44)
 FEWEST_BATCHES = 5  # to learn a cadence from
 MOST_SLOTS = 20_000  # looked at, backwards or forwards
+NEARLY_DAILY = 18 * HOUR  # a usual gap from which the step is whole days
+REGULAR = 0.8  # of the gaps or batches keep to a cadence, for it to count
+NEAR_STEP, NEAR_GAP = 0.2, 0.3  # how far a gap may be from a multiple of the step, or from the usual gap in days
+NEAR_MONTH = 2.5 * DAY  # as far as February is from the average month
+NEAR_MIDNIGHT = 3 * HOUR  # a daily batch that is due this near to it may come on either side
+LATE_IN_MONTH, EARLY_IN_MONTH = 25, 10  # days; a batch that is due late may slip into the next month's first days
+SILENT, SILENT_IF_DECLARED = 0.6, 0.3  # the share of its chances that a weekday or an hour takes, and is still silent
+MOST_OUTAGES = 0.1  # for each batch that came
 USUAL_STEPS = [timedelta(minutes=m) for m in (1, 2, 5, 10, 15, 20, 30, 60, 120, 180, 240, 360, 480, 720)]
 
 
@@ -135,17 +143,17 @@ def _holidays_met(contract: Contract, batches: Counter[date], silent_weekdays: f
 def _usual_step(times: list[datetime]) -> timedelta:
     gaps = [later - earlier for earlier, later in pairwise(times)]
     usual = median_low(gaps)
-    if usual < 18 * HOUR:
+    if usual < NEARLY_DAILY:
         step = min(USUAL_STEPS, key=lambda step: abs(math.log(step / usual)))
-        evenly = sum(abs(gap / step - round(gap / step)) < 0.2 for gap in gaps) >= 0.8 * len(gaps)
+        evenly = sum(abs(gap / step - round(gap / step)) < NEAR_STEP for gap in gaps) >= REGULAR * len(gaps)
         return step if evenly else min(step, HOUR)
-    steady = sum(abs(gap / usual - 1) < 0.3 for gap in gaps) >= 0.8 * len(gaps)
+    steady = sum(abs(gap / usual - 1) < NEAR_GAP for gap in gaps) >= REGULAR * len(gaps)
     return round(usual / DAY) * DAY if steady else DAY
 
 
 def _grid(times: list[datetime], step: timedelta, declared: bool) -> Steps | Months:
     months = round(step / MONTH)
-    if months and abs(step - months * MONTH) <= 2.5 * DAY and (not declared or step.days % 7):
+    if months and abs(step - months * MONTH) <= NEAR_MONTH and (not declared or step.days % 7):
         monthly = _monthly(times, months)
         four_weekly = len(times) > 2 and all(b - a == 28 * DAY for a, b in pairwise(times))
         if not four_weekly:
@@ -156,7 +164,7 @@ def _grid(times: list[datetime], step: timedelta, declared: bool) -> Steps | Mon
     nearest = min(range(len(turns)), key=lambda index: abs((turns[index] - centre + 0.5) % 1 - 0.5))
     origin = times[-15:][nearest]
     since_midnight = origin - datetime.combine(origin.date(), time())
-    if step == DAY and (3 * HOUR <= since_midnight <= 21 * HOUR or not (since_midnight or any(turns))):
+    if step == DAY and (NEAR_MIDNIGHT <= since_midnight <= DAY - NEAR_MIDNIGHT or not (since_midnight or any(turns))):
         return Steps(origin, step, since_midnight)
     return Steps(origin, step, step / 2)
 
@@ -167,8 +175,8 @@ def _month_start(months: int) -> datetime:
 
 def _monthly(times: list[datetime], months: int) -> Months:
     """Late in the month, days are counted back from its end."""
-    ahead = int(median(moment.day for moment in times) > 25)
-    starts = [moment.year * 12 + moment.month - 1 + (ahead and moment.day > 10) for moment in times]
+    ahead = int(median(moment.day for moment in times) > LATE_IN_MONTH)
+    starts = [moment.year * 12 + moment.month - 1 + (ahead and moment.day > EARLY_IN_MONTH) for moment in times]
     offset = median_low(moment - _month_start(start) for moment, start in zip(times, starts, strict=True))
     return Months(starts[-1], months, offset)
 
@@ -183,7 +191,9 @@ def _silences(
     busy = Counter(day.weekday() for day in busy_days)
 
     def silent(came: int, chances: int) -> bool:
-        return chances >= 2 and came < 0.3 * chances if contract.expect_every else came <= 0.6 * chances
+        return (
+            chances >= 2 and came < SILENT_IF_DECLARED * chances if contract.expect_every else came <= SILENT * chances
+        )
 
     weekdays = frozenset(weekday for weekday in range(7) if silent(busy[weekday], days[weekday]))
     if grid.step == DAY:
@@ -203,4 +213,4 @@ def _is_kept(cadence: Cadence, slots: range, filled: set[int]) -> bool:
     """Whether the feed keeps to this cadence. An outage counts once, however long it was."""
     came = [slot in filled for slot in slots if cadence.expects(slot)]
     outages = sum(before and not after for before, after in pairwise(came))
-    return sum(came) >= max(FEWEST_BATCHES - 1, 0.8 * len(filled)) and outages <= 0.1 * sum(came)
+    return sum(came) >= max(FEWEST_BATCHES - 1, REGULAR * len(filled)) and outages <= MOST_OUTAGES * sum(came)

@@ -37,10 +37,6 @@ class Chart:
         """`share`, `number`, or `hours` from the batch's midnight."""
         return self.series.view.scale if self.series.view.scale in ("share", "hours") else "number"
 
-    def value_in(self, profile: Profile) -> float | None:
-        measured = _measured(self.series, measures_of(profile))
-        return measured and (math.exp(measured[0]) if self.series.view.scale == "size" else measured[0])
-
 
 def segment_metrics(profile: Profile) -> Iterator[Chart]:
     """Each large segment's share of the rows, and its level of each measure."""

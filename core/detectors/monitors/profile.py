@@ -29,6 +29,7 @@ MOST_HASHES = 50_000
 _DIGITS = {"min": 15, "max": 15, "mean": 10, "std": 8}  # sums in parallel differ in their last digits
 _CONTENT, _STAMP = f"{RESERVED_PREFIX}content", f"{RESERVED_PREFIX}stamp"
 _CLOCK_FORMATS = "%Y %y %m %d %H %j %V %U %W %u %w %A %a %B %b %Y%m %Y-%m %Y%m%d %Y-%m-%d %G-W%V"
+ONE_VALUE = 0.8  # of a column's rows name the batch's time, for it to follow the clock
 
 
 @dataclass(frozen=True)
@@ -146,7 +147,9 @@ def _describe_column(column: EncodedColumn, figures: list[Any], batch: Batch) ->
     elif kind in TIMES and None not in figures[1:3]:
         found["span"] = [float(seconds) for seconds in figures[1:3]]
     commonest = column.commonest[0]
-    if counts[commonest] >= 0.8 * column.present and column.text(commonest).casefold() in _clock_parts(batch.time):
+    if counts[commonest] >= ONE_VALUE * column.present and column.text(commonest).casefold() in _clock_parts(
+        batch.time
+    ):
         found["clock"] = True
     return found
 

@@ -29,6 +29,11 @@ SUSPECT = 0.5  # of the significance that alerts
 BY_CHANCE = 1e-5  # the odds below which digits are proof
 MOST_TRIALS = 3
 _OF_DIGITS = ("digits", "rounding", "familiar", "lookup", "share", "commonest", "extreme", "runs", "twins")
+SAME_FACTOR = 0.2  # two columns whose factors' logarithms are this near share a card
+MOVED, DOUBT = 3, 4  # ordinary errors: by which a whole column must move, and within which a factor fits a shift
+SAME_JUMP = 0.6  # of the largest segment's shift, for another to have jumped with it
+FEWEST_VALUES, FEWEST_ROUNDED = 3, 30  # for digits to tell a factor, and to do so after rounding
+NARROW, WIDE = 0.05, 0.5  # the doubt that a shift may have to name a factor with no digits: a small one, a plain one
 
 
 @dataclass(frozen=True)
@@ -61,7 +66,9 @@ def units(case: MonitorContext) -> None:
     found = [best for name in suspects if name and case.table.is_measure(name) and (best := _account(case, name))]
     while found:
         lead = found[0]
-        same = [r for r in found if r.part.where == lead.part.where and abs(math.log(r.factor / lead.factor)) < 0.2]
+        same = [
+            r for r in found if r.part.where == lead.part.where and abs(math.log(r.factor / lead.factor)) < SAME_FACTOR
+        ]
         found = [one for one in found if one.name not in {r.name for r in same}]
         _report(case, same)
 
@@ -74,7 +81,7 @@ def _account(case: MonitorContext, name: str) -> Rescaling | None:
     steps = [usual["step"] for usual in case.past.usual(name, 14) if "step" in usual]
     step, sizes = median_low(steps or [0]), log_sizes(column.numbers)
     parts = [*_segments(case, whole, sizes), *_scattered(case, whole, sizes)]
-    parts += [Part(column.codes >= 0, "true", whole, whole.shift, 4 * whole.deviation)] * (abs(whole.z) >= 3)
+    parts += [Part(column.codes >= 0, "true", whole, whole.shift, DOUBT * whole.deviation)] * (abs(whole.z) >= MOVED)
     accounts = [
         _factor(name, column.numbers[~np.isnan(sizes)], part, part.rows[~np.isnan(sizes)], step) for part in parts
     ]
@@ -102,14 +109,14 @@ def _segments(case: MonitorContext, whole: Reading, sizes: np.ndarray) -> Iterat
         jumped.setdefault(one.series.by or "", []).append(one)
     for name, readings in jumped.items():
         by, lead = case.table.columns[name], max(readings, key=lambda one: abs(one.shift))
-        readings = [one for one in readings if one.shift / lead.shift > 0.6]
+        readings = [one for one in readings if one.shift / lead.shift > SAME_JUMP]
         codes = codes_of(by, [one.series.value for one in readings])
         rows = np.isin(by.codes, codes)
         rest = sizes[~rows & ~np.isnan(sizes)]
         # A segment explains it only if the other rows did not move.
         if len(rest) and (rest.mean() - math.log(whole.expected)) / lead.shift < 0.5:
             first = readings[0]
-            yield Part(rows, equals(by, codes), first, first.shift, 4 * first.deviation, *described(by, codes))
+            yield Part(rows, equals(by, codes), first, first.shift, DOUBT * first.deviation, *described(by, codes))
 
 
 def _scattered(case: MonitorContext, whole: Reading, sizes: np.ndarray) -> Iterator[Part]:
@@ -125,7 +132,7 @@ def _scattered(case: MonitorContext, whole: Reading, sizes: np.ndarray) -> Itera
         tails = [one for one in case.strayed("above" if sign == ">" else "below", column=name) if one.shift > 0]
         if beyond and tails:
             rows = sizes > math.log(edge) if sign == ">" else sizes < math.log(edge)
-            doubt = 4 * (whole.deviation + side.std() / math.sqrt(len(side)))
+            doubt = DOUBT * (whole.deviation + side.std() / math.sqrt(len(side)))
             where = f"abs({ident(name)}::DOUBLE) {sign} {edge!r}"
             yield Part(rows, where, tails[0], side.mean() - math.log(whole.expected), doubt, ", in some rows")
 
@@ -137,20 +144,22 @@ def _factor(name: str, numbers: np.ndarray, part: Part, rows: np.ndarray, step: 
     options = [factor if part.shift > 0 else 1 / factor for factor in FACTORS]
     near = sorted((one for one in options if abs(math.log(one) - part.shift) <= part.doubt + 0.01), reverse=True)
     distinct = np.unique(values)
-    if step and len(distinct) >= 3:
+    if step and len(distinct) >= FEWEST_VALUES:
         # Prices in cents are all multiples of the factor, which settles what the averages leave open.
         for factor in (one for one in near if on_step(values / one, step).mean() >= PROVEN):
             # If a tenth of it fits as well, digits were lost; if the other rows fit too, they may be in it as well.
             lossless = on_step(distinct / factor, 10 * step).mean() < PROVEN
-            alone = factor < 10 or (~rows).sum() < 3 or on_step(numbers[~rows] / factor, step).mean() < PROVEN
+            alone = (
+                factor < 10 or (~rows).sum() < FEWEST_VALUES or on_step(numbers[~rows] / factor, step).mean() < PROVEN
+            )
             if lossless or abs(part.shift) >= PLAINLY_A_UNIT:
                 others = on_step(np.unique(numbers[~rows]) / factor, step)
                 chance = max(min(1, 1 / factor), (others.sum() + 1) / (len(others) + 2)) ** len(distinct)
                 return Rescaling(name, part, factor, lossless and alone, None, lossless and chance < BY_CHANCE)
         rounded = [one for one in near if one > 1 and one % 1 and on_step(distinct / one, step, 0.5 / one).all()]
-        if len(rounded) == 1 and len(distinct) >= 30:
+        if len(rounded) == 1 and len(distinct) >= FEWEST_ROUNDED:
             return Rescaling(name, part, rounded[0], True, round(-math.log10(step)))
-    elif len(near) == 1 and part.doubt < (0.05 if abs(part.shift) < PLAINLY_A_UNIT else 0.5):
+    elif len(near) == 1 and part.doubt < (NARROW if abs(part.shift) < PLAINLY_A_UNIT else WIDE):
         return Rescaling(name, part, near[0], True, None)
     about = float(f"{math.exp(part.shift):.3g}")
     return Rescaling(name, part, about, False, None) if abs(part.shift) >= PLAINLY_A_UNIT else None

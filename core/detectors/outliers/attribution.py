@@ -6,10 +6,13 @@ import math
 from dataclasses import dataclass
 from typing import Any
 
-from ...profiling.scale import SLIPPED_DECIMAL
+from ...profiling.scale import SLIPPED_DECIMAL, moved_left, places_slipped
 from .checks import Check, Range, Row
 
 UNUSUAL, SLIPPED, MISMATCHED = "unusual_value", SLIPPED_DECIMAL, "unusual_combination"
+WIDEST_BAND = 6  # from low to high; in a wider range, some power of ten always fits
+BY_CHANCE = 0.025  # the odds below which a moved decimal point is certain
+FEWEST_STEPS = 20  # a smaller value equals a usual one too easily
 
 
 @dataclass
@@ -89,12 +92,9 @@ class Judge:
 def _shifted(check: Range, row: Row) -> tuple[float, int, bool] | None:
     """The value with its decimal point moved into the usual range, the places moved, and whether luck is ruled out."""
     band, value = check.band(row), row[check.target]
-    if band is None or band.low * band.high <= 0 or not 0 < value / band.usual < math.inf:
+    if band is None or band.low * band.high <= 0 or not (shift := places_slipped(value, band.usual)):
         return None
-    shift = round(math.log10(value / band.usual))
-    if not 0 < abs(shift) <= 6:
-        return None
-    moved = float(f"{value / 10**shift:.14g}")
+    moved = moved_left(value, shift)
     if check.misfit(row | {check.target: moved}) or not _on_step(moved, check.step):
         return None
     width = abs(math.log(band.high / band.low))
@@ -102,8 +102,8 @@ def _shifted(check: Range, row: Row) -> tuple[float, int, bool] | None:
     chance = max(width / math.log(10), 0.001)
     if check.step and (shift > 0 or not _on_step(value, check.step)):
         chance /= 10 ** abs(shift)
-    listed = not check.formula and moved in (band.low, band.usual, band.high) and abs(moved) > 20 * check.step
-    return moved, shift, width < math.log(6) and (chance < 0.025 or (listed and shift > 0))
+    listed = not check.formula and moved in (band.low, band.usual, band.high) and abs(moved) > FEWEST_STEPS * check.step
+    return moved, shift, width < math.log(WIDEST_BAND) and (chance < BY_CHANCE or (listed and shift > 0))
 
 
 def _on_step(value: float, step: float) -> bool:

@@ -19,6 +19,9 @@ _STEADY_ERRORS, _MOST_ERRORS = 0.0005, 0.04  # shares of rows
 _LEAST_GAIN = 0.04
 _MOST_CHECKS = 2  # for one column, beside its overall range
 _LOWER_IS_BETTER = 0.0003  # a step; it decides where a threshold would catch no planted error anyway
+_LEAST_CAUGHT = 0.15  # of the planted errors, for a check to say what an error scores
+_ABOVE_PLANTED = 1.1  # a likely error scores at most this many times what they do
+_SUDDEN = 4  # times as frequent as in the earliest rows
 
 
 @dataclass
@@ -64,12 +67,12 @@ def likely_errors(scores: np.ndarray, planted: np.ndarray, suspects: np.ndarray,
     come at the same rate, and that nobody has confirmed as an error, is part of the data.
     """
     errors, caught = np.zeros(len(scores), bool), planted[planted > 0]
-    if len(caught) <= 0.15 * len(planted):
+    if len(caught) <= _LEAST_CAUGHT * len(planted):
         return errors
     level, top = np.quantile(caught, [0.15, 0.98])
-    rows = np.flatnonzero(suspects & (scores > 0) & (scores <= top * 1.1))
+    rows = np.flatnonzero(suspects & (scores > 0) & (scores <= top * _ABOVE_PLANTED))
     share = np.count_nonzero(scores[rows] >= level) / len(scores)
-    sudden = len(earliest) > 0 and share > 4 * np.mean(earliest >= level)
+    sudden = len(earliest) > 0 and share > _SUDDEN * np.mean(earliest >= level)
     count = len(scores) * min(2 * share, _MOST_ERRORS if sudden else _STEADY_ERRORS)
     errors[rows[np.argsort(-scores[rows], kind="stable")[: int(count)]]] = True
     return errors

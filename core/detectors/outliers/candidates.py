@@ -17,6 +17,7 @@ from .scales import Scale, natural_scale
 from .search import KeySearch
 
 Plan = dict[str, Any]  # a check without what it learned
+_SYMMETRIC = 1.2  # the upper half of a bounded amount is at most this many times as wide as the lower
 _RELATED_COLUMNS = 40  # the others of a wider table get an overall range alone
 
 
@@ -84,8 +85,8 @@ def _scales(sample: TrainingRows, field: Field) -> dict[bool, Scale]:
 def _overall(scales: dict[bool, Scale]) -> list[RangeLearner]:
     """Differences suit a bounded amount, such as a percentage, better than ratios do."""
     natural = natural_scale(scales)
-    low, middle, high = np.quantile(natural.known, [0.03, 0.5, 0.97])
-    bounded = natural.ratios and high - middle < 1.2 * (middle - low)
+    low, median, high = np.quantile(natural.known, [0.03, 0.5, 0.97])
+    bounded = natural.ratios and high - median < _SYMMETRIC * (median - low)
     return [RangeLearner(scale) for scale in (scales.values() if bounded else [natural])]
 
 

@@ -12,6 +12,8 @@ from .sample import FEWEST_ROWS, Field, TrainingRows
 _ROWS = 1500
 _MOST_INPUTS = 5
 _LEFT = 0.4  # of the target's spread, at most
+_FILLED = 0.7  # of the rows have a value, for a column to take part
+_LEAST_LIKENESS = 0.3  # the correlation with what is left that makes a further input worth trying
 
 
 class FormulaSearch:
@@ -21,7 +23,7 @@ class FormulaSearch:
         columns = {field.name: np.asarray(field.numbers)[rows] for field in measures}
         if product:
             columns = {name: np.log(np.where(cells > 0, cells, np.nan)) for name, cells in columns.items()}
-        columns = {name: cells for name, cells in columns.items() if np.isfinite(cells).sum() > 0.7 * len(rows)}
+        columns = {name: cells for name, cells in columns.items() if np.isfinite(cells).sum() > _FILLED * len(rows)}
         self.names, self.product = list(columns), product
         self.table = np.column_stack([*columns.values(), np.ones(len(rows))])
         self.tame = np.isfinite(self.table)
@@ -73,4 +75,4 @@ class FormulaSearch:
             return None
         likeness = np.abs(left[:, target] @ left) / np.where(fresh, sizes * sizes[target], np.inf)
         likeness[[target, *inputs]] = 0  # rounding can leave something of an input, even of the constant
-        return int(likeness.argmax()) if likeness.max() > 0.3 else None
+        return int(likeness.argmax()) if likeness.max() > _LEAST_LIKENESS else None

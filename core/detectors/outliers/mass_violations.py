@@ -10,6 +10,7 @@ from .scoring import Suspects
 CROWD = 0.03  # of a batch
 SETTLED_BATCHES = 21  # before this, a pairing or a formula may be a coincidence of the first weeks
 _LOOKED_AT = 40
+ONE_SIDED = 0.9  # the mean sign of a crowd that has shifted, and not scattered
 
 
 def excuse_shifts(suspects: Suspects, checks: list[Check], batch_rows: int, batches: int) -> None:
@@ -32,4 +33,4 @@ def _just_beyond(check: Range, rows: list[Row]) -> bool:
             ends = np.array([value, limit, band.usual])
             value, limit, usual = np.log(ends) if check.ratios and (ends > 0).all() else ends
             reaches.append((value - usual) / max(abs(limit - usual), 1e-100))
-    return bool(reaches) and bool(abs(np.mean(np.sign(reaches))) > 0.9 and np.median(np.abs(reaches)) < 2)
+    return bool(reaches) and bool(abs(np.mean(np.sign(reaches))) > ONE_SIDED and np.median(np.abs(reaches)) < 2)

@@ -21,6 +21,8 @@ _UNLIMITED = 1e300
 _TAIL = 0.025  # of a segment's values, at each end, lie outside its usual range
 _LEAST_RATIO, _LEAST_SURE_RATIO = 2.5, 1.5  # beyond the usual range; less will do for a segment with a history
 _LEAST_SIGMAS = 4.5
+_COVERED, _EXACT = 0.9, 0.98  # shares of the rows that an exact check judges, and of those that it predicts
+_EXPLAINED = 0.75  # segments explain a column if their spread is below this share of its own
 
 
 @dataclass
@@ -87,13 +89,13 @@ class RangeLearner:
         sides[0].caution = 2 if self.scale.ratios else 1  # a small size is the likelier to be real: a sale, a sample
         misses = np.abs(margins[1][~self.sample.held[self.sample.tried]])
         covered = misses[~np.isnan(misses)]
-        self.exact = bool(not overall and len(covered) > 0.9 * len(misses) and np.mean(covered < 1e-6) > 0.98)
+        self.exact = bool(not overall and len(covered) > _COVERED * len(misses) and np.mean(covered < 1e-6) > _EXACT)
         return Trial(sides, self._build, overall, self._worth(bands))
 
     def _worth(self, bands: _Bands) -> float:
         """An exact check can name the right value, and a few broad segments explain a column. Two keys go stale."""
         broad = len(self.keys) == 1 and len(bands.counts) < _FEW_SEGMENTS
-        if self.exact or (broad and bands.units.mean() < 0.75 * self.scale.width):
+        if self.exact or (broad and bands.units.mean() < _EXPLAINED * self.scale.width):
             return 0.1
         if not (self.keys or self.formula or self.scale.ratios):
             return 0.02  # where both scales catch as much, this one is the finer

@@ -8,6 +8,11 @@ import numpy as np
 
 from .sample import Field, TrainingRows
 
+_FEWEST_NEGATIVES = 3  # fewer may be mistakes
+# A measure crosses zero if this share is below it, or only by this share of its size.
+_OFTEN_NEGATIVE, _SHALLOW = 0.1, 0.3
+_LONG_TAIL = 12  # interquartile ranges; a measure that spans more is compared by ratios all the same
+
 
 class Scale:
     """A measure as the logarithm of its size (if `ratios`) or as itself, with errors planted in it."""
@@ -53,9 +58,9 @@ def natural_scale(scales: dict[bool, Scale]) -> Scale:
     """Ratios for amounts, and differences for measures that range either side of zero."""
     known = scales[True].known
     below, above = -known[known < 0], known[known > 0]
-    if len(below) < 3 or not len(above):
+    if len(below) < _FEWEST_NEGATIVES or not len(above):
         return scales[True]
     low, first, third, high = np.quantile(known, [0.02, 0.25, 0.75, 0.98])
     # Refunds mirror the amounts; a temperature or a balance dips just below zero.
-    crosses = len(below) > 0.1 * len(known) or np.median(below) < 0.3 * np.median(above)
-    return scales[not (crosses and high - low < 12 * (third - first))]
+    crosses = len(below) > _OFTEN_NEGATIVE * len(known) or np.median(below) < _SHALLOW * np.median(above)
+    return scales[not (crosses and high - low < _LONG_TAIL * (third - first))]

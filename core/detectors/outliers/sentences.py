@@ -5,6 +5,8 @@ from .attribution import Culprit
 from .cells import plain
 from .checks import Band, Pairing, Range, Row
 
+SAID_ABOVE, SAID_BELOW = 1.5, 0.4  # a ratio between them reads better as "well above" or "well below"
+
 
 def detail(row: Row, culprit: Culprit) -> str:
     """`is 400 times the usual amount for account_type youth (9 to 45)`"""
@@ -44,9 +46,9 @@ def _cells(row: Row, names: list[str]) -> str:
 
 def _distance(value: float, band: Band) -> str:
     ratio = value / band.usual if band.low * band.high > 0 else 0
-    if 1.5 <= ratio < 1e15:
+    if SAID_ABOVE <= ratio < 1e15:
         return f"{number(float(f'{ratio:.2g}'))} times"
-    if 1e-15 < ratio <= 0.4:
+    if 1e-15 < ratio <= SAID_BELOW:
         return f"1/{number(float(f'{1 / ratio:.2g}'))} of"
     return "well above" if value > band.usual else "well below"
 
