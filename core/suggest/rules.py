@@ -18,7 +18,6 @@ from ..engine.sql import ident
 from ..formatting import percent
 from ..model.batch import Batch, NoHistory
 from ..profiling.encoding import MISSING
-from ..profiling.names import named_as_code
 from ..profiling.table import TableProfile
 from ..sources import NUMBERS, Kind
 from .limits import limits
@@ -95,8 +94,7 @@ def _hidden_numbers(marks: Marks) -> Kind | None:
 
 def _value_rules(marks: Marks, kind: Kind, cell: str, is_secret: bool) -> Iterator[Candidate]:
     field, sound = marks.field, _sound_codes(marks)
-    numbers = _numbers(field, sound) if kind in NUMBERS else np.empty(0)
-    identifies = _is_identifier(field, kind, numbers)
+    identifies = field.role == "identifier"
     if identifies and field.filled >= FEWEST_ROWS and len(field.texts) >= (1 - TOLERANCE) * field.filled:
         yield Candidate(
             "unique", True, "An identifier that rows do not share.", f"count({cell}) - count(DISTINCT {cell})"
@@ -104,7 +102,7 @@ def _value_rules(marks: Marks, kind: Kind, cell: str, is_secret: bool) -> Iterat
     if is_secret:
         return  # limits and lists would show its values
     if kind in NUMBERS:
-        yield from limits(cell, numbers, identifies)
+        yield from limits(cell, _numbers(field, sound), identifies)
     elif kind == "text":
         counts = np.bincount(sound, minlength=len(field.texts)).tolist()
         if rule := text_rule(cell, +Counter(dict(zip(field.texts, counts, strict=True)))):
@@ -115,16 +113,3 @@ def _numbers(field: Field, codes: np.ndarray) -> np.ndarray:
     by_code, used = np.full(len(field.texts), np.nan), np.unique(codes)
     by_code[used] = [float(field.plain[code] or "nan") for code in used]
     return by_code[codes][np.isfinite(by_code[codes])]
-
-
-def _is_identifier(field: Field, kind: Kind, numbers: np.ndarray) -> bool:
-    """Whether the column names things, and does not measure or describe them."""
-    if kind == "text":
-        return sum(" " not in value and not value.isalpha() for value in field.texts) >= 0.95 * len(field.texts)
-    if kind != "integer" or not len(numbers):
-        return False
-    distinct = np.unique(numbers)
-    low, high = np.quantile(distinct, [0.01, 0.99])
-    numbered = len(distinct) >= 0.9 * len(numbers) and high - low <= 1.5 * len(distinct)
-    long_codes = low >= 1e6 and len(f"{low:.0f}") == len(f"{high:.0f}")
-    return bool(numbered or long_codes or named_as_code(field.name))
