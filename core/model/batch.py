@@ -8,13 +8,12 @@ from datetime import datetime
 from typing import TYPE_CHECKING, Any, Literal, Protocol
 
 from ..contract import Contract
-from ..engine.execution import collect
+from ..engine.execution import fetch
 from ..engine.sql import ROW, Connection, ident, sampled
-from ..sources import Column
+from ..sources import NUMBERS, TIMES, Column
 from .segments import Segment
 
 if TYPE_CHECKING:
-    import pandas as pd
     import pyarrow as pa
 
 Verdict = Literal["accept", "reject", "keep"]
@@ -24,7 +23,7 @@ Verdict = Literal["accept", "reject", "keep"]
 class Batch:
     """One batch, as relations in `con`. Each has `sql.ROW` and the dataset's columns, and no malformed row.
 
-    They may be on a cluster, so read them through `gather`, `frame` or `core/engine/execution.py`.
+    They may be on a cluster, so read them through `gather`, `sample_table` or `core/engine/execution.py`.
     """
 
     con: Connection
@@ -46,30 +45,16 @@ class Batch:
 
     def gather(self, query: str, order: str = "") -> pa.Table:
         """The result of a query that goes row by row. It should be findings or a bounded sample."""
-        return self.con.sql(f"FROM {collect(self.con, query)} {order and f'ORDER BY {order}'}").to_arrow_table()
-
-    def frame(self, relation: str, limit: int, columns: Sequence[Column] | None = None) -> pd.DataFrame:
-        """A relation's rows in source order: all of them, or about `limit` chosen the same way each time."""
-        chosen = self.columns if columns is None else columns
-        return sample_frame(self.con, relation, chosen, limit / max(1, self.rows), as_text=relation == self.text)
+        return fetch(self.con, query, order)
 
 
-def sample_frame(
-    con: Connection,
-    relation: str,
-    columns: Sequence[Column],
-    share: float,
-    as_text: bool = False,
-    also: Sequence[str] = (),
-) -> pd.DataFrame:
-    """A share of a relation's rows, with ROW. Numbers come as floats, and times as the contract's wall clock."""
-    casts = {} if as_text else {"integer": "DOUBLE", "decimal": "DOUBLE", "float": "DOUBLE", "timestamp": "TIMESTAMP"}
-    cells = [
-        f"{ident(column.name)}{'::' + casts[column.kind] if column.kind in casts else ''} AS {ident(column.name)}"
-        for column in columns
-    ]
-    sample = collect(con, f"SELECT {', '.join([ROW, *cells, *also])} FROM {relation} WHERE {sampled(share)}")
-    return con.execute(f"FROM {sample} ORDER BY {ROW}").df()
+def sample_table(
+    con: Connection, relation: str, columns: Sequence[Column], share: float, also: Sequence[str] = ()
+) -> pa.Table:
+    """A share of a relation's rows, with ROW and by it. Numbers come as floats, and times as the wall clock."""
+    casts = dict.fromkeys(NUMBERS, "::DOUBLE") | dict.fromkeys(TIMES, "::TIMESTAMP")
+    cells = [f"{ident(column.name)}{casts.get(column.kind, '')} AS {ident(column.name)}" for column in columns]
+    return fetch(con, f"SELECT {', '.join([ROW, *cells, *also])} FROM {relation} WHERE {sampled(share)}", ROW)
 
 
 @dataclass(frozen=True)
@@ -139,11 +124,11 @@ class History(Protocol):
     def fitted(self) -> dict[str, Any]:
         """The detectors' state, which the runner keeps. It is a cache: any entry may be gone, as after a retrain."""
 
-    def recent(self, count: int, columns: Sequence[str]) -> pd.DataFrame:
+    def recent(self, count: int, columns: Sequence[str]) -> pa.Table:
         """Some columns of all the rows of the latest batches, even of those on an alert. Otherwise like `rows`."""
 
-    def rows(self, limit: int) -> pd.DataFrame:
-        """About `limit` recent rows to learn from, as `sample_frame` gives them, with `sql.BATCH` and `sql.HELD`.
+    def rows(self, limit: int) -> pa.Table:
+        """About `limit` recent rows to learn from, as `sample_table` gives them, with `sql.BATCH` and `sql.HELD`.
 
         Fixes are applied. Left out: batches on an alert that was not rejected, and rows that fail a written rule,
         were discarded by a decision, or were kept as unusual. HELD marks rows on a learned check's open card.
@@ -160,10 +145,10 @@ class NoHistory:
     fitted: dict[str, Any] = field(default_factory=dict)
     taught: dict[str, Any] | None = None
 
-    def recent(self, count: int, columns: Sequence[str]) -> pd.DataFrame:
+    def recent(self, count: int, columns: Sequence[str]) -> pa.Table:
         return self.rows(0)
 
-    def rows(self, limit: int) -> pd.DataFrame:
-        import pandas as pd
+    def rows(self, limit: int) -> pa.Table:
+        import pyarrow as pa
 
-        return pd.DataFrame()
+        return pa.table({})

@@ -253,7 +253,7 @@ def batch_rows(con: Connection, raw: str, columns: Sequence[Column], extras: Seq
     """The rows of a batch that is about to meet every check."""
     few = worth_loading(con, raw, size)
     rows = read_rows(con, unstored(raw), columns, extras, size=size, together=few)
-    return rows.loaded() if few else rows
+    return replace(rows, relation=materialize(con, rows.relation)) if few else rows
 
 
 def unstored(relation: str) -> str:

@@ -7,7 +7,7 @@ import numpy as np
 
 from ..contract import Contract, name_key
 from ..detectors.rules import Failures, Unique, repeats_sql
-from ..engine.execution import collect, count_rows, repartition
+from ..engine.execution import count_rows, fetch, repartition
 from ..engine.sql import BATCH, ROW, number_table
 from ..formatting import counted
 from ..model.findings import Finding, anomaly_table
@@ -77,8 +77,7 @@ class LoadChecks:
 
     def no_day(self, clock: Column) -> Finding:
         (column,) = self.rows.named([clock.name])
-        undated = collect(self.rows.con, f"SELECT {ROW}, {text_of(column)} FROM {self.rows.relation}")
-        cells = self.rows.con.sql(f"FROM {undated}").to_arrow_table()
+        cells = fetch(self.rows.con, f"SELECT {ROW}, {text_of(column)} FROM {self.rows.relation}")
         return Finding(
             tier=1,
             type="record",

@@ -57,6 +57,6 @@ def can_revisit(batch: StoredBatch) -> bool:
 
 def _rows(store: Store, con: Connection, dataset: str, batch: StoredBatch, as_arrived: bool) -> tuple[Rows, int]:
     stored = StoredRows(store, con, dataset, [batch], revision=0 if as_arrived else None)
-    (rows,) = stored.narrowed(None)
+    ((_, rows),) = stored.narrowed(None)
     ((dropped,),) = con.execute(f"SELECT count(*) FROM {stored.marked('dropped')}").fetchall()
     return rows.without(stored.marked("dropped")) if dropped else rows, batch.data_rows - dropped

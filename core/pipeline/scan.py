@@ -5,6 +5,7 @@ from datetime import datetime
 
 from ..contract import Contract
 from ..detectors.rules import validate_rules
+from ..engine.execution import FEW_ROWS
 from ..engine.spark.session import preferred
 from ..engine.sql import Connection, confine, connect
 from ..errors import WinnowError
@@ -112,6 +113,8 @@ def scan(store: Store, request: ScanRequest, who: str, progress: Progress) -> li
             scanner = _Scanner(store, request, contract, source, con, work, parents, bronze, recorder)
             plan = scanner.plan(time)
             progress(results, len(plan))
+            if all(one.rows <= FEW_ROWS for one in [*plan, *recorder.past.stored]):
+                work.execute("SET threads = 1")  # with nothing to share out, a second thread only costs
             last = next((step for step in reversed(plan) if isinstance(step, Arrival)), None)
             for done, step in enumerate(plan, 1):
                 checkpoint = step is last or not done % CHECKPOINT_EVERY

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pyarrow as pa
@@ -13,9 +13,6 @@ from ..engine.sql import BATCH, HELD, ROW, ident, sampled
 from ..model.batch import Batch
 from ..sources import NUMBERS, TIMES, Column
 from .encoding import EncodedColumn
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 BATCH_ROWS = 20_000  # of the batch in hand
 PAST_ROWS = 50_000  # of earlier batches together; no sample is larger
@@ -67,25 +64,39 @@ def read_sample(batch: Batch, where: str, as_text: bool = False) -> Sample:
     return Sample(columns, rows, np.zeros(len(rows), int), np.zeros(len(rows), bool))
 
 
-def sample_of(frame: pd.DataFrame, columns: Sequence[Column]) -> Sample:
+def sample_of(rows: pa.Table, columns: Sequence[Column]) -> Sample:
     """Rows as `History.rows` gives them. A column that they lack, or that was of another kind, is left out."""
-    if not len(frame):
+    if not len(rows):
         return Sample({}, np.zeros(0, int), np.zeros(0, int), np.zeros(0, bool))
-    cells = ((column, _typed_cells(frame[column.name], column)) for column in columns if column.name in frame)
+    names = set(rows.column_names)
+    cells = ((column, _typed_cells(rows[column.name], column)) for column in columns if column.name in names)
     encoded = {column.name: EncodedColumn.of(column, found) for column, found in cells if found is not None}
-    return Sample(encoded, frame[ROW].to_numpy(), frame[BATCH].factorize()[0], frame[HELD].to_numpy(bool))
+    batches = rows[BATCH].combine_chunks().dictionary_encode().indices.to_numpy().astype(int)
+    return Sample(encoded, rows[ROW].to_numpy(), batches, rows[HELD].to_numpy())
 
 
-def _typed_cells(cells: pd.Series, column: Column) -> pa.Array | None:
-    from pandas.api.types import infer_dtype
-
-    held = infer_dtype(cells)
-    if column.kind in NUMBERS and held in ("floating", "integer"):
-        numbers = cells.to_numpy(float, na_value=np.nan)
+def _typed_cells(cells: pa.ChunkedArray, column: Column) -> pa.Array | pa.ChunkedArray | None:
+    if column.kind in NUMBERS and pa.types.is_floating(cells.type):
+        numbers = cells.to_numpy()
         return pa.array(numbers + 0, mask=~(np.abs(numbers) < LARGEST))
-    if column.kind in TIMES and cells.dtype.kind == "M":
-        moments = cells.dt.tz_localize(None).to_numpy("datetime64[us]")
+    if column.kind in TIMES and pa.types.is_timestamp(cells.type):
+        moments = cells.to_numpy().astype("datetime64[us]")
         return pa.array(moments.astype(np.int64) / 1e6, mask=np.isnat(moments))
-    if (column.kind, held) in (("text", "string"), ("boolean", "boolean")):
-        return pa.array(cells.astype("str" if held == "string" else "boolean").array)
-    return None
+    has_texts = cells.type in (pa.string(), pa.large_string()) and cells.null_count < len(cells)
+    has_truths = pa.types.is_boolean(cells.type)
+    return cells if (column.kind == "text" and has_texts) or (column.kind == "boolean" and has_truths) else None
+
+
+def stacked(tables: Sequence[pa.Table]) -> pa.Table:
+    """One table's rows after another's. A column whose values changed their type is emptied."""
+    if all(table.schema == tables[0].schema for table in tables):
+        return pa.concat_tables(tables) if tables else pa.table({})
+    columns = [dict(zip(table.column_names, table.columns, strict=True)) for table in tables]
+    types: dict[str, set[pa.DataType]] = defaultdict(set)
+    for name, cells in (column for some in columns for column in some.items()):
+        types[name] |= {cells.type} if cells.null_count < len(cells) else set()
+    alike = (
+        {name: cells if types[name] == {cells.type} else pa.nulls(len(cells)) for name, cells in some.items()}
+        for some in columns
+    )
+    return pa.concat_tables(map(pa.table, alike), promote_options="default")

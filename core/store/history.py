@@ -12,8 +12,9 @@ from typing import TYPE_CHECKING, Any
 
 from ..contract import Contract
 from ..engine.sql import BATCH, HELD, ROW, Connection, literal, scalar
-from ..model.batch import Flag, Lesson, PastBatch, Verdict, sample_frame
+from ..model.batch import Flag, Lesson, PastBatch, Verdict, sample_table
 from ..model.segments import Segment
+from ..profiling.sample import stacked
 from .batches import StoredBatch, load_batches
 from .database import Store, among, insert
 from .engine import scratch
@@ -21,7 +22,7 @@ from .state import state_sql
 from .stored_rows import StoredRows, pull
 
 if TYPE_CHECKING:
-    import pandas as pd
+    import pyarrow as pa
 
 Names = tuple[str, ...] | None  # some columns, or all
 
@@ -45,32 +46,26 @@ class StoredHistory:
     fitted: dict[str, Any]
     decided: int  # the dataset's latest decision
     taught: dict[str, Any] | None = None
-    read_whole: dict[Names, dict[int, pd.DataFrame]] = field(default_factory=dict)  # kept through a backfill
-    _frames: dict[int, pd.DataFrame] = field(default_factory=dict)
+    read_whole: dict[Names, dict[int, pa.Table]] = field(default_factory=dict)  # kept through a backfill
+    _samples: dict[int, pa.Table] = field(default_factory=dict)
 
-    def rows(self, limit: int) -> pd.DataFrame:
-        if limit not in self._frames:
+    def rows(self, limit: int) -> pa.Table:
+        if limit not in self._samples:
             usable = self._usable(alerted=False)[:MOST_BATCHES]
             fitting = sum(total <= limit for total in accumulate(one.rows for one in usable))
             chosen = usable[: max(FEWEST_BATCHES, fitting)][::-1]
             total = sum(one.rows for one in chosen)
-            self._frames[limit] = self._whole(chosen) if total <= limit else self._read(chosen, limit / total)
-        return self._frames[limit].copy(deep=False)
+            self._samples[limit] = self._whole(chosen) if total <= limit else self._part(chosen, limit / total)
+        return self._samples[limit]
 
-    def recent(self, count: int, columns: Sequence[str]) -> pd.DataFrame:
+    def recent(self, count: int, columns: Sequence[str]) -> pa.Table:
         return self._whole(self._usable(alerted=True)[:count][::-1], (*columns,))
 
-    def _whole(self, chosen: Sequence[StoredBatch], names: Names = None) -> pd.DataFrame:
-        import numpy as np
-        import pandas as pd
-
+    def _whole(self, chosen: Sequence[StoredBatch], names: Names = None) -> pa.Table:
         known = self.read_whole.get(names, {})
-        if unread := [batch for batch in chosen if batch.id not in known]:
-            frame = self._read(unread, 1, names)
-            ends = np.cumsum([0, *(np.count_nonzero(frame[BATCH] == batch.id) for batch in unread)])
-            known |= {batch.id: frame[ends[at] : ends[at + 1]] for at, batch in enumerate(unread)}
+        known |= self._read([batch for batch in chosen if batch.id not in known], 1, names)
         self.read_whole[names] = {batch.id: known[batch.id] for batch in chosen}
-        return pd.concat(self.read_whole[names].values(), ignore_index=True) if chosen else pd.DataFrame()
+        return stacked([*self.read_whole[names].values()])
 
     def _usable(self, alerted: bool) -> list[StoredBatch]:
         """The batches to learn from, newest first; with or without those on an alert that was not rejected."""
@@ -82,26 +77,27 @@ class StoredHistory:
             if alerted or not any(flag.severity != "low" and flag.verdict != "reject" for flag in past.flags)
         ]
 
-    def _read(self, chosen: Sequence[StoredBatch], share: float, names: Sequence[str] | None = None) -> pd.DataFrame:
-        import pandas as pd
+    def _part(self, chosen: Sequence[StoredBatch], share: float) -> pa.Table:
+        read = self._read(chosen, share)
+        return stacked([read[batch.id] for batch in chosen])
 
+    def _read(self, chosen: Sequence[StoredBatch], share: float, names: Names = None) -> dict[int, pa.Table]:
+        """Each batch's rows."""
         if not chosen:
-            return pd.DataFrame()
-        state = state_sql(self.dataset, "tier < 3", [batch.id for batch in chosen])
-        frames = []
+            return {}
+        state, read = state_sql(self.dataset, "tier < 3", [batch.id for batch in chosen]), {}
         with scratch(self.contract.timezone) as con:
             with self.store.session() as db:
                 stored = StoredRows(self.store, con, self.dataset, chosen)
                 cells = f"batch AS {BATCH}, row AS {ROW}, true AS {HELD}"
                 flagged = pull(db, con, f"{state} SELECT DISTINCT {cells} FROM open_anomalies")
-            for rows in stored.narrowed(names):
+            for group, rows in stored.narrowed(names):
                 usable = rows.without(stored.marked("dropped OR kept OR breaks_rule")).well_formed
                 relation = f"(FROM {usable} LEFT JOIN {flagged} USING ({BATCH}, {ROW}))"
-                also = (BATCH, f"{HELD} NOTNULL AS {HELD}")
-                frames.append(sample_frame(con, relation, rows.columns, share, also=also))
-        age = {batch.id: position for position, batch in enumerate(chosen)}
-        frame = pd.concat(frames, ignore_index=True)
-        return frame.sort_values(BATCH, key=lambda ids: ids.map(age), kind="stable", ignore_index=True)
+                table = sample_table(con, relation, rows.columns, share, also=(BATCH, f"{HELD} NOTNULL AS {HELD}"))
+                ids = table[BATCH].to_numpy()
+                read |= {batch.id: table.filter(ids == batch.id) for batch in group}
+        return read
 
 
 class HistoryReader:
@@ -115,7 +111,7 @@ class HistoryReader:
         self._decided = -1
         self._lessons: list[Lesson] = []
         self._fitted: dict[str, Any] = {}
-        self._whole: dict[Names, dict[int, pd.DataFrame]] = {}
+        self._whole: dict[Names, dict[int, pa.Table]] = {}
         self.taught: dict[str, Any] | None = None
 
     def read(self, db: Connection, stored: Sequence[StoredBatch] | None = None) -> None:

@@ -65,14 +65,13 @@ class StoredRows:
         for group, raw in self.raw_groups(batches):
             yield group, self.typed(group[0].reading, raw)
 
-    def narrowed(self, names: Collection[str] | None) -> Iterator[Rows]:
+    def narrowed(self, names: Collection[str] | None) -> Iterator[tuple[list[StoredBatch], Rows]]:
         """Each group with just these columns, or with all, for a caller that reads every one of them."""
         for group, raw in self.raw_groups():
             reading = group[0].reading
             columns = tuple(one for one in reading.columns if names is None or one.name in names)
-            yield self.typed(
-                replace(reading, columns=columns), raw, together=sum(one.rows for one in group) <= FEW_ROWS
-            )
+            few = sum(one.rows for one in group) <= FEW_ROWS
+            yield group, self.typed(replace(reading, columns=columns), raw, together=few)
 
     def typed(self, reading: BatchSchema, raw: str, **how: bool) -> Rows:
         """`how` has switches of `read_rows`."""

@@ -5,12 +5,13 @@ from dataclasses import dataclass, field
 from datetime import UTC, date, datetime, timedelta
 
 import pandas as pd
+import pyarrow as pa
 
 from core.contract import parse_contract
 from core.detectors.cells import WrongCells
 from core.detectors.runner import Runner
 from core.engine.sql import BATCH, HELD, ROW, connect, fresh_name, ident, scalar
-from core.model.batch import Batch, NoHistory, PastBatch
+from core.model.batch import Batch, NoHistory, PastBatch, sample_table
 from core.sources import open_source, read_columns, text_sql, typed_sql
 
 FIRST = ["Amara", "Bruno", "Chloe", "Dmitri", "Elena", "Farid", "Grace", "Hiroshi", "Ingrid", "Jonas", "Keiko", "Luis"]
@@ -57,7 +58,8 @@ class Earlier:
     def rows(self, limit):
         whole = batch_of({name: [cell for table in self.tables for cell in table[name]] for name in self.tables[0]})
         batches = [one.id for one in self.batches for _ in range(one.rows)]
-        return whole.frame(whole.arrived, whole.rows).assign(**{BATCH: batches, HELD: self.held})
+        frame = sample_table(whole.con, whole.arrived, whole.columns, 1).to_pandas()
+        return pa.table(frame.assign(**{BATCH: batches, HELD: self.held}))
 
 
 def findings_in(batch, history=None):

@@ -4,16 +4,15 @@ import json
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 
-import pandas as pd
-
 from core.contract import parse_contract
 from core.detectors.outliers.detector import UnusualRows
 from core.detectors.outliers.named import named_findings
 from core.detectors.runner import Runner
 from core.engine.sql import BATCH, HELD, ROW, connect
-from core.model.batch import Batch, Lesson, NoHistory, PastBatch
+from core.model.batch import Batch, Lesson, NoHistory, PastBatch, sample_table
 from core.model.segments import Segment
-from core.sources import NUMBERS, Column
+from core.profiling.sample import stacked
+from core.sources import Column
 from core.triage import Feedback
 
 START = datetime(2025, 1, 6, tzinfo=UTC)
@@ -69,14 +68,13 @@ class Feed:
             if total < limit:
                 recent.insert(0, frame)
                 total += len(frame)
-        return pd.concat(recent, ignore_index=True) if recent else pd.DataFrame()
+        return stacked(recent)
 
     def add(self, frame, held=()):
         """Puts a batch in the history without scanning it."""
-        count = len(self.batches)
-        numbers = {name: float for name in frame if KINDS.get(frame[name].dtype.kind) in NUMBERS}
-        frame = frame.astype(numbers).assign(**{ROW: range(1, len(frame) + 1), BATCH: count + 1})
-        self.frames.append(frame.assign(**{HELD: frame[ROW].isin(held)}))
+        count, batch = len(self.batches), batch_of(frame, con=self.con)
+        marks = (f"{count + 1}::BIGINT AS {BATCH}", f"list_contains({list(held)}::BIGINT[], {ROW}) AS {HELD}")
+        self.frames.append(sample_table(self.con, batch.arrived, batch.columns, 1, marks))
         self.batches.append(PastBatch(count + 1, START + timedelta(count), len(frame), False, False, None))
 
     def scan(self, frame):

@@ -20,7 +20,10 @@ KINDS = {"i": "integer", "f": "decimal"}
 def layout(batches, contract=""):
     frame = pd.concat([one.assign(**{BATCH: n, ROW: 1, HELD: False}) for n, one in enumerate(batches)])
     columns = [Column(name, name, "", KINDS.get(frame[name].dtype.kind, "text"), "") for name in batches[0]]
-    return learn_layout(sample_of(frame, columns), parse_contract(contract))
+    numbers = [one.name for one in columns if one.kind != "text"]
+    return learn_layout(
+        sample_of(pa.table(frame.astype(dict.fromkeys(numbers, float))), columns), parse_contract(contract)
+    )
 
 
 @pytest.mark.parametrize(

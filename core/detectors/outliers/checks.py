@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable
 from dataclasses import dataclass, fields
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -16,8 +15,6 @@ from ...engine.sql import literal
 
 _SETTLED = 5  # rows that must agree on a value before it is proposed
 Row = dict[str, Any]
-# Joins a lookup table to the batch, and gives its alias. It takes the values to match by column, and those to fetch.
-Join = Callable[[dict[str, list[Any]], dict[str, list[Any]]], str]
 
 
 class Band(NamedTuple):
@@ -83,8 +80,16 @@ class Check:
     def place(self, row: Row) -> int | None:
         return self._places.get(tuple([row[key] for key in self.keys]))
 
-    def sql(self, cells: dict[str, str], join: Join) -> str:
-        """True where a row breaks it; NULL or false where it does not."""
+    @cached_property
+    def lookup(self) -> pa.Table:
+        """A row for each segment: its keys as key0, key1 and so on, and what `sql` needs of it."""
+        return pa.table({f"key{place}": values for place, values in enumerate(self.segments)} | self._looked_up())
+
+    def _looked_up(self) -> dict[str, list[Any]]:
+        raise NotImplementedError
+
+    def sql(self, cells: dict[str, str], lookup: str) -> str:
+        """True where a row breaks it; NULL or false where it does not. With keys, `lookup` names its joined table."""
         raise NotImplementedError
 
     def confirms(self, cells: pa.Table) -> np.ndarray | bool:
@@ -119,7 +124,10 @@ class Range(Check):
     def inputs(self) -> list[str]:
         return self.formula.inputs if self.formula else self.keys
 
-    def sql(self, cells: dict[str, str], join: Join) -> str:
+    def _looked_up(self) -> dict[str, list[Any]]:
+        return {"least": self.bands[0], "most": self.bands[-1]}
+
+    def sql(self, cells: dict[str, str], lookup: str) -> str:
         value = f"nullif({cells[self.target]}, 0)" if self.zero else cells[self.target]
         value = f"abs({value})" if self.signed else value
         if self.formula:
@@ -129,11 +137,9 @@ class Range(Check):
                 if self.ratios
                 else f"{value} - {result}"
             )
-        least, *_, most = self.bands
-        if not self.keys:
-            return f"({value} NOT BETWEEN {_double(least[0])} AND {_double(most[0])})"
-        limits = join(dict(zip(self.keys, self.segments, strict=True)), {"least": least, "most": most})
-        return f"({value} NOT BETWEEN {limits}.least AND {limits}.most)"
+        if self.keys:
+            return f"({value} NOT BETWEEN {lookup}.least AND {lookup}.most)"
+        return f"({value} NOT BETWEEN {_double(self.bands[0][0])} AND {_double(self.bands[-1][0])})"
 
     def band(self, row: Row) -> Band | None:
         """In the target's own units and sign."""
@@ -191,9 +197,10 @@ class Pairing(Check):
     def _known(self) -> set[Any]:
         return {*self.usual, *self.strays}
 
-    def sql(self, cells: dict[str, str], join: Join) -> str:
-        seen = [[usual, *self._others.get(place, ())] for place, usual in enumerate(self.usual)]
-        lookup = join(dict(zip(self.keys, self.segments, strict=True)), {"seen": seen})
+    def _looked_up(self) -> dict[str, list[Any]]:
+        return {"seen": [[usual, *self._others.get(place, ())] for place, usual in enumerate(self.usual)]}
+
+    def sql(self, cells: dict[str, str], lookup: str) -> str:
         return f"(NOT list_contains({lookup}.seen, {cells[self.target]}))"
 
     def confirms(self, cells: pa.Table) -> np.ndarray | bool:

@@ -9,8 +9,9 @@ import numpy as np
 
 from ...contract import name_key
 from ...engine.sql import BATCH, HELD
+from ...model.batch import sample_table
 from ...model.findings import Finding
-from ...profiling.sample import Sample, sample_of
+from ...profiling.sample import Sample, sample_of, stacked
 from ..protocol import Context, Detector, State
 from .calibration import choose
 from .candidates import Plan, plan_of, planned_trials, searched_trials
@@ -28,6 +29,7 @@ SEARCH_EVERY = 28  # batches; which columns predict which changes more slowly th
 class UnusualRows(Detector):
     name, label, tier = "outliers", "unusual rows", 2
     version, refit_every = 2, 7
+    _latest: tuple[State | None, list[Check]] = None, []  # a backfill scores many batches by one state
 
     def fit(self, context: Context, previous: State | None) -> State | None:
         past, count = context.profile.past, len(context.history.batches)
@@ -47,7 +49,7 @@ class UnusualRows(Detector):
         batch = context.batch
         if not batch.rows:
             return []
-        checks = _stored(context, state) if state else _learn(context, _with_batch(context), vetted=False)
+        checks = self._stored(context, state) if state else _learn(context, _with_batch(context), vetted=False)
         if not (checks := [check for check in checks if _applies(check, context)]):
             return []
         suspects = find_suspects(batch, checks)
@@ -56,10 +58,12 @@ class UnusualRows(Detector):
         excuse_shifts(suspects, checks, batch.rows, len(context.history.batches))
         return learned_findings(suspects, checks, batch.rows) if suspects.broken.any() else []
 
-
-def _stored(context: Context, state: State) -> list[Check]:
-    steady = {one.name for one in context.batch.columns if state["families"].get(one.name) == family(one)}
-    return [check for check in map(check_from_json, state["checks"]) if steady.issuperset(check.columns)]
+    def _stored(self, context: Context, state: State) -> list[Check]:
+        known, checks = self._latest
+        if known is not state:
+            self._latest = state, (checks := list(map(check_from_json, state["checks"])))
+        steady = {one.name for one in context.batch.columns if state["families"].get(one.name) == family(one)}
+        return [check for check in checks if steady.issuperset(check.columns)]
 
 
 def _applies(check: Check, context: Context) -> bool:
@@ -79,12 +83,9 @@ def _with_batch(context: Context) -> Sample:
     batch, limit = context.batch, context.profile.past_rows
     if batch.passing == batch.arrived and not context.history.batches:
         return context.profile.sample
-    import pandas as pd
-
-    rows = batch.frame(batch.passing, limit)
-    rows = pd.concat([rows, pd.DataFrame({BATCH: -1, HELD: False}, rows.index)], axis=1)
-    past = context.history.rows(limit)
-    return sample_of(pd.concat([past, rows], ignore_index=True) if len(past) else rows, batch.columns)
+    marks = (f"-1::BIGINT AS {BATCH}", f"false AS {HELD}")
+    rows = sample_table(batch.con, batch.passing, batch.columns, limit / batch.rows, marks)
+    return sample_of(stacked([context.history.rows(limit), rows]), batch.columns)
 
 
 def _learn(context: Context, rows: Sample, vetted: bool, plans: list[Plan] | None = None) -> list[Check]:

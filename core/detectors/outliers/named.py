@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from ...contract import name_key
 from ...contract.outliers import OutlierRule
@@ -69,15 +69,16 @@ def _measure(batch: Batch, history: History, name: str) -> Column | None:
         numbers, present = totals(batch.con, [f"count({parsed})", f"count({cell})"], batch.arrived)
         if numbers or not present:
             return column
-        if (earlier := _earlier(history, name)) is not None and (earlier.dtype.kind == "f" or earlier.isna().all()):
+        earlier = _earlier(history, name)
+        if earlier is not None and (earlier.type == "double" or not len(earlier.drop_null())):
             return None
     raise ContractError(f"outliers needs numbers, but '{column.name}' is {column.kind}; name a numeric column")
 
 
-def _earlier(history: History, name: str) -> Any:
+def _earlier(history: History, name: str) -> pa.ChunkedArray | None:
     """Some of a column's earlier values, if the dataset had it."""
     rows = history.rows(1000)
-    return next((rows[known] for known in rows if name_key(str(known)) == name_key(name)), None)
+    return next((rows[known] for known in rows.column_names if name_key(known) == name_key(name)), None)
 
 
 def _measured(batch: Batch, measures: dict[str, Column], segments: list[Column]) -> str:

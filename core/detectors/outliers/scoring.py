@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -24,28 +23,21 @@ def find_suspects(batch: Batch, checks: list[Check]) -> Suspects:
     """The rows that break a check, with the checks' columns."""
     wanted = {name for check in checks for name in check.columns}
     cells = {column.name: comparable(column, "scored") for column in batch.columns if column.name in wanted}
-    lookups: dict[str, pa.Table] = {}
+    aliases = [fresh_name("lookup") for _ in checks]
+    lookups = {alias: check for alias, check in zip(aliases, checks, strict=True) if check.keys}
     joins = []
-
-    def join(matched: dict[str, list[Any]], fetched: dict[str, list[Any]]) -> str:
-        name, keys = fresh_name("lookup"), {f"key{place}": values for place, values in enumerate(matched.values())}
-        lookups[name] = pa.table(keys | fetched)
-        same = " AND ".join(f"{cells[column]} = {name}.{key}" for column, key in zip(matched, keys, strict=True))
-        joins.append(f"LEFT JOIN {name} ON {same}")
-        return name
-
-    tests = _deferring(checks, [check.sql(cells, join) for check in checks])
+    for alias, check in lookups.items():
+        batch.con.register(alias, check.lookup)
+        same = " AND ".join(f"{cells[key]} = {alias}.key{place}" for place, key in enumerate(check.keys))
+        joins.append(f"LEFT JOIN {alias} ON {same}")
+    tests = _deferring(checks, [check.sql(cells, alias) for check, alias in zip(checks, aliases, strict=True)])
     flags = [f"{ROW}_{place}" for place in range(len(checks))]
     shown = [f"{cell} AS {ident(name)}" for name, cell in cells.items()]
     shown += [f"coalesce({test}, false) AS {flag}" for test, flag in zip(tests, flags, strict=True)]
-    for name, lookup in lookups.items():
-        batch.con.register(name, lookup)
     scored = f"SELECT scored.{ROW}, {', '.join(shown)} FROM {batch.passing} AS scored {' '.join(joins)}"
     # Any order of these joins is as good, and on a small batch the search for one takes a third of the time.
     with without_optimizer(batch.con, "join_order"):
-        found = batch.gather(f"SELECT * FROM ({scored}) WHERE greatest({', '.join(flags)})", order=ROW)
-    for name in lookups:
-        batch.con.unregister(name)
+        found = batch.gather(f"FROM ({scored}) WHERE greatest({', '.join(flags)})", order=ROW)
     picked = [found[flag].to_numpy() for flag in flags]
     broken = [rows & check.confirms(found) if rows.any() else rows for rows, check in zip(picked, checks, strict=True)]
     return Suspects(found.drop_columns(flags), np.column_stack(broken))

@@ -54,7 +54,7 @@ def read_panel(context: Context) -> Panel | None:
         return None
     times = {one.id: one.time.timestamp() for one in context.history.batches}
     # Late rows belong to the time of their batch.
-    moments, places = np.unique([times[one] for one in frame[BATCH].unique()], return_inverse=True)
+    moments, places = np.unique([times[one] for one in frame[BATCH].unique().to_pylist()], return_inverse=True)
     if len(moments) < FEWEST_BATCHES:
         return None
     today = (
