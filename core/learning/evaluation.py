@@ -13,7 +13,7 @@ from .cases import Label
 from .causes import Causes, train_causes
 from .influences import influences
 from .precedents import Precedents
-from .relevance import Worth, prior, train_worth
+from .relevance import Relevance, prior, train_relevance
 from .scores import AlertScore, CauseTrial, WorthTrial
 
 MOST_TESTED = 400  # the latest decisions
@@ -44,27 +44,27 @@ class _Call:
     lowered: bool
 
 
-def try_worth(labels: Sequence[Label], current: Worth, candidate: Worth, progress: Progress) -> WorthTrial:
+def try_relevance(labels: Sequence[Label], current: Relevance, candidate: Relevance, progress: Progress) -> WorthTrial:
     learned = [label for label in labels if not label.case.written]
     tested = min(len(learned), MOST_TESTED)
     precedents = Precedents(learned[: len(learned) - tested])
     mine: list[_Call] = []
     theirs: list[_Call] = []
     for earlier, coming in _walk(learned, tested):
-        mine += _calls(train_worth(earlier), coming, precedents)
+        mine += _calls(train_relevance(earlier), coming, precedents)
         theirs += _calls(current, [one for one in coming if one.decision > current.last_decision], precedents)
         for label in coming:
             precedents.add(label)
         progress(len(mine) / tested)
     new, old = _score(mine[len(mine) - len(theirs) :]), _score(theirs)
     alerts = Counter(call.label.real for call in theirs if call.label.case.severity != "low")
-    better, reason = _judge_worth(mine, new, old, alerts[True])
+    better, reason = _judge_relevance(mine, new, old, alerts[True])
     one_sided = len({label.real for label in learned}) < 2
     pulls = [] if one_sided else influences(candidate, [label.case for label in learned])
     return WorthTrial(better, reason, len(theirs), alerts[False], alerts[True], old, new, pulls)
 
 
-def _calls(model: Worth, labels: Sequence[Label], precedents: Precedents) -> list[_Call]:
+def _calls(model: Relevance, labels: Sequence[Label], precedents: Precedents) -> list[_Call]:
     return [
         _Call(label, prior(label.case) if chance is None else chance, precedents.lowers(label.case, chance))
         for label, chance in ((label, model.probability(label.case)) for label in labels)
@@ -82,7 +82,7 @@ def _score(calls: Sequence[_Call]) -> AlertScore:
     return AlertScore(lowered[False], lowered[True], float(np.mean((said - real) ** 2)) if calls else 0.0, curve)
 
 
-def _judge_worth(calls: Sequence[_Call], new: AlertScore, old: AlertScore, incidents: int) -> tuple[bool, str]:
+def _judge_relevance(calls: Sequence[_Call], new: AlertScore, old: AlertScore, incidents: int) -> tuple[bool, str]:
     real, false = ([call.probability for call in calls if call.label.real == side] for side in (True, False))
     if not false:
         return False, "No card of a learned check has been rejected, so there are no false alarms to learn from."

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from .cases import SEGMENT, Case
-from .relevance import Worth
+from .relevance import Relevance
 
 MOST_INFLUENCES = 8
 _SHARE, _FIX = "The share of the batch that is affected", "There is a fix"
@@ -35,7 +35,7 @@ _MEASURES = {
 }
 
 
-def influences(model: Worth, cases: Sequence[Case]) -> list[tuple[str, float]]:
+def influences(model: Relevance, cases: Sequence[Case]) -> list[tuple[str, float]]:
     """Each input's weight times its spread. Positive means real."""
     if model.classifier is None:
         return []

@@ -6,7 +6,7 @@ from typing import Any
 from .cases import Case
 from .causes import Causes
 from .files import packed, unpacked
-from .relevance import Worth
+from .relevance import Relevance
 
 
 @dataclass(frozen=True)
@@ -14,7 +14,7 @@ class Models:
     """By default, the checks alone."""
 
     version: int = 0
-    worth: Worth = field(default_factory=Worth)
+    worth: Relevance = field(default_factory=Relevance)
     causes: Causes = field(default_factory=Causes)
 
     def opinion(self, case: Case) -> dict[str, Any]:
@@ -40,4 +40,4 @@ def dump_models(models: Models) -> bytes:
 
 def load_models(version: int, file: bytes) -> Models:
     parts = unpacked(file, f"Model {version}")
-    return Models(version, Worth(**parts["worth"]), Causes(**parts["causes"]))
+    return Models(version, Relevance(**parts["worth"]), Causes(**parts["causes"]))

@@ -19,7 +19,7 @@ def prior(case: Case) -> float:
 
 
 @dataclass(frozen=True)
-class Worth:
+class Relevance:
     """Without a classifier it is the checks alone."""
 
     classifier: Classifier | None = None
@@ -45,10 +45,10 @@ class Worth:
         return any(json.loads(place)[:2] == [case.kind, case.dataset] for place in self.rejected)
 
 
-def train_worth(labels: Sequence[Label]) -> Worth:
+def train_relevance(labels: Sequence[Label]) -> Relevance:
     learned = [label for label in labels if not label.case.written]
     if not learned:
-        return Worth()
+        return Relevance()
     share = PRIOR_LABELS / len(learned)
     answers = [
         {True: label.real + share * prior(label.case), False: (not label.real) + share * (1 - prior(label.case))}
@@ -61,4 +61,4 @@ def train_worth(labels: Sequence[Label]) -> Worth:
             rejected[label.case.place].append(label.case.measures)
     ranges = {place: ranges_of(alike) for place, alike in rejected.items()}
     kinds, segments = {case.kind for case in cases}, {label.case.segment for label in learned if not label.real}
-    return Worth(fit(cases, answers, C), sorted(kinds), labels[-1].decision, ranges, sorted(segments))
+    return Relevance(fit(cases, answers, C), sorted(kinds), labels[-1].decision, ranges, sorted(segments))

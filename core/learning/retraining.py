@@ -16,7 +16,7 @@ from .cases import Label, read_labels
 from .causes import train_causes
 from .files import UnloadableModelError
 from .models import Models, dump_models
-from .relevance import train_worth
+from .relevance import train_relevance
 from .scores import Figures
 from .teaching import Reader, Teaching, can_be_taught, teach_dataset
 from .versions import Version, is_up_to_date, libraries, list_versions, read_models, switch_to
@@ -145,12 +145,14 @@ def train_and_try(labels: Sequence[Label], current: Models, progress: Progress) 
     progress(0.1, f"Training on {counted(len(labels), 'decided card')}")
     from threadpoolctl import threadpool_limits
 
-    from .evaluation import try_causes, try_worth
+    from .evaluation import try_causes, try_relevance
 
     with threadpool_limits(1):  # small fits are quicker on one thread
-        worth, causes = train_worth(labels), train_causes(labels)
+        worth, causes = train_relevance(labels), train_causes(labels)
         figures = Figures(
-            try_worth(labels, current.worth, worth, lambda done: progress(0.25 + 0.45 * done, "Testing it on alerts")),
+            try_relevance(
+                labels, current.worth, worth, lambda done: progress(0.25 + 0.45 * done, "Testing it on alerts")
+            ),
             try_causes(
                 labels, current.causes, causes, lambda done: progress(0.7 + 0.25 * done, "Testing it on causes")
             ),

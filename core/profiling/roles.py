@@ -23,6 +23,9 @@ LOOKED_AT = 200  # distinct texts
 _NUMBER = re.compile(r"[-+(]?[$€£]?(0|[1-9][\d,]*)(\.\d+)?\)?%?|\.\d+")
 _CLOCK = re.compile(r"\d{1,2}:\d\d(:\d\d(\.\d+)?)? ?([ap]\.?m\.?)?", re.IGNORECASE)
 _CODE = re.compile(r"\S*[\d@]\S*|[A-Z]{1,8}([-._][A-Z]+)?|[\dA-Z]{2,4} [\dA-Z]{3,4}|[-+() \d]+")
+COUNTS_UP = 0.95  # of the steps from row to row, for serial numbers
+FEWEST_HOURS, MORNING = 4, 600  # that clock times are spread over; and that their median lies after, as HHMM
+SHORTEST_CODE = 4  # digits
 
 
 def role_of(column: EncodedColumn, contract: Contract) -> ColumnRole:
@@ -72,7 +75,7 @@ def _is_serial(column: EncodedColumn, span: float) -> bool:
     """Each number comes once, and they count up or leave few gaps, which chance would not do."""
     if len(column.values) < ALL_DIFFERENT * column.present:
         return False
-    return bool(span < 2 * len(column.values) or np.mean(np.diff(column.codes[column.codes >= 0]) > 0) > 0.95)
+    return bool(span < 2 * len(column.values) or np.mean(np.diff(column.codes[column.codes >= 0]) > 0) > COUNTS_UP)
 
 
 def _is_clock(column: EncodedColumn) -> bool:
@@ -82,9 +85,9 @@ def _is_clock(column: EncodedColumn) -> bool:
     if not len(values) or column.values[0] < 0:
         return False
     fitting = np.mean((minutes < 60) & (values <= 2400))
-    spread = len(np.unique(values // 100)) >= 4 and len(np.unique(minutes)) >= FEWEST_VALUES / 2
+    spread = len(np.unique(values // 100)) >= FEWEST_HOURS and len(np.unique(minutes)) >= FEWEST_VALUES / 2
     shown = len(values) >= FEWEST_VALUES and spread
-    return bool(fitting >= ALL_DIFFERENT and (shown or (named_as_clock(column.name) and np.median(values) >= 600)))
+    return bool(fitting >= ALL_DIFFERENT and (shown or (named_as_clock(column.name) and np.median(values) >= MORNING)))
 
 
 def _is_calendar_day(values: np.ndarray, counts: np.ndarray) -> bool:
@@ -115,4 +118,4 @@ def _of_texts(column: EncodedColumn) -> ColumnRole:
 def _one_length(texts: list[str]) -> bool:
     """As postcodes are, and amounts are not."""
     lengths = np.bincount([len(text) for text in texts if text.isdigit()], minlength=1)
-    return bool(lengths.argmax() >= 4 and lengths.max() >= MOSTLY_NUMBERS * len(texts))
+    return bool(lengths.argmax() >= SHORTEST_CODE and lengths.max() >= MOSTLY_NUMBERS * len(texts))

@@ -8,7 +8,7 @@ import pytest
 from core.learning.causes import train_causes
 from core.learning.models import Models
 from core.learning.precedents import Precedents
-from core.learning.relevance import train_worth
+from core.learning.relevance import train_relevance
 from core.learning.retraining import train_and_try
 from tests.learning.cards import alert, case, dip, labels_of, story
 
@@ -19,7 +19,7 @@ def tried(told, current=None):
 
 def lowered(told, finding, dataset="d"):
     labels, asked = labels_of(told), case(finding, dataset)
-    return Precedents(labels).lowers(asked, train_worth(labels).probability(asked))
+    return Precedents(labels).lowers(asked, train_relevance(labels).probability(asked))
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -110,13 +110,13 @@ def test_only_the_like_of_what_was_rejected_is_lowered(finding, dataset, expecte
 
 def test_a_card_far_beyond_the_rejected_ones_is_not_called_unlikely():
     alike, beyond = map(
-        train_worth(labels_of([(dip(), "reject", None)] * 10)).probability, [case(dip()), case(dip(0.9))]
+        train_relevance(labels_of([(dip(), "reject", None)] * 10)).probability, [case(dip()), case(dip(0.9))]
     )
     assert alike < 0.3 and beyond == 0.5
 
 
 def test_one_datasets_rejects_cast_no_doubt_on_anothers_card():
-    model = train_worth(labels_of([(dip(), "reject", None)] * 10))
+    model = train_relevance(labels_of([(dip(), "reject", None)] * 10))
     assert model.probability(case(dip())) < 0.3 and model.probability(case(dip(), "another")) == 0.9
 
 
@@ -126,5 +126,5 @@ def test_a_kept_card_protects_its_like():
 
 def test_wild_features_are_harmless():
     wild = replace(dip(), features={"size": 1e300, "nan": float("nan"), "infinite": float("inf")})
-    probability = train_worth(labels_of([*story(12), (wild, "accept", None)])).probability(case(wild))
+    probability = train_relevance(labels_of([*story(12), (wild, "accept", None)])).probability(case(wild))
     assert 0.5 < probability <= 1

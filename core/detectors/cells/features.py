@@ -7,7 +7,7 @@ import numpy as np
 from ...profiling.encoding import MISSING
 from ...sources import NUMBERS, TIMES
 from .column_checks import Features
-from .examine import Examined
+from .examine import DIRTY, Examined
 from .table import Field
 from .verdicts import RIGHT, Fault, Marks, Verdict
 
@@ -36,7 +36,7 @@ def describe(examined: Examined, place: int, positions: np.ndarray) -> Features:
             "column_has_past": field.past.rows > 0,
             "column_slips": slips[place],
             "table_slips": float(others.max(initial=0)),
-            "table_columns_with_slips": float((others > 0.002).sum()),
+            "table_columns_with_slips": float((others > DIRTY).sum()),
         }
     )
 

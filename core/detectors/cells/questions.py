@@ -23,6 +23,7 @@ _BANDS = {
     "number_distance": [0.01, 1],
 }
 SETTLED = 0.3  # what a kind is worth when the starting model is already sure that it is wrong
+SETTLED = 0.9  # the probability from which a kind of error needs no teaching
 
 
 def rows_to_teach(batch: Batch, history: History, labelled: Collection[int] = (), count: int = ROWS) -> list[int]:
@@ -39,7 +40,7 @@ def rows_to_teach(batch: Batch, history: History, labelled: Collection[int] = ()
         grid = matrix(features, list(_BANDS), len(positions))
         kind = combined([np.digitize(column, bands) for column, bands in zip(grid.T, _BANDS.values(), strict=True)])
         sizes = np.bincount(kind)
-        is_settled = np.bincount(kind, starting >= 0.9) > 0
+        is_settled = np.bincount(kind, starting >= SETTLED) > 0
         kinds.append(kind + len(worths))
         worths = np.r_[worths, sizes * np.where(is_settled, SETTLED, 1)]
     cells = np.array(kinds).T

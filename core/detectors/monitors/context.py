@@ -36,6 +36,7 @@ _MAY_BE_LIFE = ("other", "missing_values", "default_values", "broken_relation", 
 _SAME_TOPIC = {"digits": "rounding", "below": "above", "commonest": "share", "missing_alone": "missing"}
 # These follow from any change that makes rows more alike.
 _OF_WHOLE_ROWS = ("repeated", "twins", "gold")
+LASTING = 3  # batches, after which a change in the rows is no longer new
 
 
 @dataclass
@@ -127,7 +128,7 @@ class MonitorContext:
         self.explained.update(reading.series for reading in touched)
         if severity == "high" and not whole_batch:
             self.explained_columns.update(columns)
-        self.other_rows |= whole_batch and len(self.past.running(lead.series.view_key)) < 3
+        self.other_rows |= whole_batch and len(self.past.running(lead.series.view_key)) < LASTING
         settings = [self.setting(monitor, lead.series._replace(column=name)) for name in columns]
         settings = settings or [self.setting(monitor, lead.series)]
         if all(setting.mute for setting in settings):
@@ -163,7 +164,7 @@ class MonitorContext:
         self.findings.append(finding)
         self.cited.append(lead.series)
         beyond_doubt = max(one.significance for one in touched) >= BORDERLINE or finding.repair or finding.withdraws
-        goes_on = any(lead.series.view_key in one.tainted for one in self.past.profiled[-1:])
+        goes_on = any(lead.series.view_key in one.excluded for one in self.past.profiled[-1:])
         if severity == "high" and not (beyond_doubt or goes_on) and cause in _MAY_BE_LIFE:
             self.profile.setdefault("borderline", []).append(finding.metrics[0])
 
@@ -179,7 +180,7 @@ class MonitorContext:
         strayed = [one for one in strayed if one.series.view.natural or one.score < STARK or not _is_damage(one)]
         strayed += [self.volume] if self.volume else []
         # Other rows make for other figures, but what strays only later is news of its own.
-        if len(running := self.past.running(lead.series.view_key)) >= 3:
+        if len(running := self.past.running(lead.series.view_key)) >= LASTING:
             onset = {key for flag in running for key in flag.metrics}
             return [one for one in strayed if one.series.view_key in onset or one.series.view.natural]
         return strayed

@@ -11,6 +11,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from ...model.findings import Severity
 from ...profiling.robust import median
 from .context import MonitorContext
+from .judging import STRAYED
 from .readings import Reading
 from .series import Series
 from .shifts import CHECK
@@ -25,6 +26,11 @@ CALM = {
     "share": 0.025,
 }  # the deviation of a stretch of batches, above which a figure wanders too much to alert
 _FOLLOWED = ("level", "like_for_like", "share", "missing")
+# Shares of the way from where a figure was to where it is.
+MOVED, STAYED = 0.4, 0.5  # by all but one of the recent batches, and by the last
+MIDWAY, ARRIVED, SLIPPED = (0.15, 0.8), 0.95, 0.1  # of a steady climb: its middle, its end, and its worst step back
+LEVELLED = 0.92  # the middle of a climb that is over
+GLANCE = 0.8  # of a notable change: what moved less is not looked into
 
 
 def drift(case: MonitorContext) -> None:
@@ -35,7 +41,7 @@ def drift(case: MonitorContext) -> None:
     known = judged.sound[:, judged.moving[followed]]
     known[-1] = True
     plain = np.where(known, judged.plain[:, followed], np.nan)
-    moved = np.abs(median(plain[-RECENT:]) - median(plain[-GAP - REFERENCE : -GAP])) >= 0.8 * NOTABLE[1]
+    moved = np.abs(median(plain[-RECENT:]) - median(plain[-GAP - REFERENCE : -GAP])) >= GLANCE * NOTABLE[1]
     found: list[tuple[Reading, Severity]] = []
     for at, series in zip(judged.moving[followed][moved].tolist(), plain.T[moved], strict=True):
         reading = judged.reading_at(at)
@@ -85,14 +91,18 @@ def _slide(case: MonitorContext, reading: Reading, plain: np.ndarray) -> tuple[R
     if len(before) < REFERENCE or now == (then := float(median(before[-REFERENCE:]))):
         return None
     way = (plain[-3 * RECENT :] - then) / (now - then)  # 0 where it was, 1 where it is
-    if np.count_nonzero(way[-RECENT:] > 0.4) < RECENT - 1 or way[-1] < 0.5 or (series.name == "missing" and now < then):
+    if (
+        np.count_nonzero(way[-RECENT:] > MOVED) < RECENT - 1
+        or way[-1] < STAYED
+        or (series.name == "missing" and now < then)
+    ):
         return None
     # Neighbouring batches are alike, so the yardstick is how far such stretches have wandered before.
     stretches = np.sort(sliding_window_view(before, RECENT), axis=1)[:, 1:-1].mean(axis=1)
     deviation = max(float(stretches.std()), 1.15 * float(median(np.abs(np.diff(before)))) / math.sqrt(RECENT), 1e-3)
     value, expected = (math.exp(one) if series.view.scale == "size" else one for one in (now, then))
     slide = replace(reading, value=value, expected=expected, z=(now - then) / deviation, deviation=deviation)
-    alerted = any(_key(series) in one.tainted for one in case.past.usable[-GAP - RECENT :])
+    alerted = any(_key(series) in one.excluded for one in case.past.usable[-GAP - RECENT :])
     if _is_alarming(case, slide, way, alerted):
         return slide, "high"
     return (slide, "low") if passes(case, "drift", slide, *NOTABLE) and not alerted else None
@@ -105,8 +115,8 @@ def _is_alarming(case: MonitorContext, slide: Reading, way: np.ndarray, alerted:
         return passes(case, "drift", slide, SIGNIFICANT, LARGE)
     first, second = median(way[:RECENT]), median(way[RECENT:-RECENT])
     if case.past.running(_key(series)):  # the card grows for as long as the slide does
-        return bool(second < 0.92) and passes(case, "drift", slide, 3, LARGE)
-    steady = first - 0.1 <= second and 0.15 <= second <= 0.8 and median(way[-3:]) >= 0.95
+        return bool(second < LEVELLED) and passes(case, "drift", slide, STRAYED, LARGE)
+    steady = first - SLIPPED <= second and MIDWAY[0] <= second <= MIDWAY[1] and median(way[-3:]) >= ARRIVED
     # Differences, such as delays and discounts, hover about zero, where any change is a large one.
     quantiles = case.profile["columns"][series.column].get("quantiles") or {"0.25": 1, "0.75": 1}
     calm = slide.deviation <= CALM[series.view.scale] and quantiles["0.25"] * quantiles["0.75"] > 0

@@ -20,6 +20,9 @@ MOST_TRACED = 25_000_000  # rows; telling the copies from the originals takes ab
 SHORTEST_RUN = 20
 FEWEST_TO_MATCH = 10  # distinct rows, below which two batches may be the same by chance
 _COLLAPSES = ("missing", "placeholder", "commonest", "at_length", "rounding", "extreme")
+STEADY = 0.9  # of a snapshot's rows usually stay as they were, when it may well stand still for a day
+RESENT = 0.97  # of the rows; the estimate of an overlap is no finer
+LEAST_RUN = 0.05  # of the batch
 
 
 def stale(case: MonitorContext) -> None:
@@ -29,13 +32,12 @@ def stale(case: MonitorContext) -> None:
     earlier = day(datetime.fromisoformat(profile["overlaps"]))
     severity = reading.severity
     if profile["identical"] and len(profile["sketch"]) >= FEWEST_TO_MATCH and _always_changed(case):
-        # A table may well stand still for a day, unless it usually changes a good deal.
-        severity = "high" if load != "snapshot" or reading.expected < 0.9 else None
+        severity = "high" if load != "snapshot" or reading.expected < STEADY else None
     elif load in ("snapshot", "upsert"):
         return
     if severity is None:
         return
-    if reading.value >= 0.97:
+    if reading.value >= RESENT:
         case.report(
             "stale", "stale_data", severity, [reading], whole_batch=True, withdraws=profile["identical"],
             title="Looks like old data sent again: the rows are those of an earlier batch",
@@ -54,7 +56,7 @@ def stale(case: MonitorContext) -> None:
 
 
 def _always_changed(case: MonitorContext) -> bool:
-    return not any(one.profile.get("identical") and "overlap" not in one.tainted for one in case.past.profiled)
+    return not any(one.profile.get("identical") and "overlap" not in one.excluded for one in case.past.profiled)
 
 
 def duplicates(case: MonitorContext) -> None:
@@ -68,7 +70,7 @@ def duplicates(case: MonitorContext) -> None:
     repair, count, in_order = _surplus(case, reading)
     flags = (flag for one in case.past.profiled for flag in one.batch.flags)
     rejected = any(flag.rule == "duplicates" and flag.verdict == "reject" for flag in flags)
-    if in_order and count >= max(SHORTEST_RUN, 0.05 * case.batch.rows) and not rejected:
+    if in_order and count >= max(SHORTEST_RUN, LEAST_RUN * case.batch.rows) and not rejected:
         severity = severity or "high"
     if severity is None or (not repair and _columns_collapsed(case)):
         return

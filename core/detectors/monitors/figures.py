@@ -28,6 +28,7 @@ FEWEST_ROWS = 10  # that a segment usually has; a smaller one is all chance
 FINEST = 0.005  # the least deviation, as a logarithm
 NEAR_ZERO = 0.1  # of a series' usual size: below it, differences are judged rather than ratios
 _VIEW = VIEWS["metric"]
+FEWEST_SEGMENTS = 3  # to tell a move of them all from a move of one
 
 
 @dataclass(frozen=True)
@@ -74,9 +75,9 @@ def read_figures(name: str, now: Measured, past: Past, contract: Contract, lesso
     scale = NEAR_ZERO * np.abs(np.where(sound, values, 0)).sum(axis=0) / points.clip(min=1)
     logs = np.arcsinh(np.nan_to_num(values) / (scale := np.where(scale > 0, scale, 1)))
     centre = forecast(logs, sound * 1.0, seasons).expected
-    if now["additive"] and len(parts := np.flatnonzero(judged[1:]) + 1) >= 3:
+    if now["additive"] and len(parts := np.flatnonzero(judged[1:]) + 1) >= FEWEST_SEGMENTS:
         # A busy or a quiet day moves all the segments alike, and that is for the total to tell.
-        others = np.where(np.eye(len(parts)) * (len(parts) > 3), np.nan, (logs - centre)[:, None, parts])
+        others = np.where(np.eye(len(parts)) * (len(parts) > FEWEST_SEGMENTS), np.nan, (logs - centre)[:, None, parts])
         centre[:, parts] += median(others, axis=2)
     unit = FINEST * np.sqrt(np.maximum(1, usual_rows / rows.clip(min=1) * (not now["additive"])))
     ordinary = np.array([(side * unit)[-1] for side in deviations((logs - centre) / unit, sound)])
@@ -125,7 +126,7 @@ def _cell(measured: Measured, segment: str | None) -> tuple[float, float]:
 
 
 def _is_sound(batch: Earlier, whole: Series, now: Measured) -> bool:
-    return batch.tainted.isdisjoint([whole.key, "rows"]) and batch.broken.isdisjoint(now["columns"])
+    return batch.excluded.isdisjoint([whole.key, "rows"]) and batch.broken.isdisjoint(now["columns"])
 
 
 def _chance(values: np.ndarray, expected: float, rows: float, additive: bool) -> float:

@@ -12,6 +12,7 @@ from .shifts import CHECK
 FEWEST_BATCHES, TREES = 42, 60
 ODD, FEWEST_ODD = 2.5, 3  # deviations, and the columns that must be as far out
 CLEARLY = 1.5  # times the oddest earlier batch's summed errors: only then is a forest grown, since that takes a second
+SLIGHT = 0.25  # of the change that alerts; a figure that moved less is not counted
 
 
 def isolation_forest(case: MonitorContext) -> None:
@@ -29,7 +30,7 @@ def isolation_forest(case: MonitorContext) -> None:
     )
     places = judged.moving[main][np.abs(errors[-1]) >= ODD].tolist()
     odd = sorted(filter(None, map(judged.reading_at, places)), key=lambda one: -abs(one.z))
-    odd = [one for one in odd if one.size >= 0.25 and not case.setting("isolation_forest", one.series).mute]
+    odd = [one for one in odd if one.size >= SLIGHT and not case.setting("isolation_forest", one.series).mute]
     columns = list(dict.fromkeys(one.series.column or "" for one in odd))
     summed = np.square(errors).sum(axis=1)
     if len(columns) < FEWEST_ODD or summed[-1] < CLEARLY * summed[:-1].max():

@@ -29,6 +29,7 @@ TO_NOTHING, SIZEABLE = 3.5, 0.1  # the deviations that it takes otherwise, for a
 
 TOGETHER, MOVED_TOGETHER = 4.5, 0.2  # the deviations, and the share of the values, by which a view's bins move in all
 _DIVISIONS = ("at_length", "opening", "closing")  # views in which each value is in just one bin
+NEARLY = 0.7  # of the significance that alerts: such a series is shown to the causes too
 
 
 class Judgement:
@@ -151,7 +152,7 @@ class Judgement:
     @cached_property
     def strayed(self) -> list[Reading]:
         """What is out of the ordinary, however slightly; the most significant first."""
-        odd = np.flatnonzero(((np.abs(self.z) >= STRAYED) | (self.significance >= 0.7)) & (self.size > 0))
+        odd = np.flatnonzero(((np.abs(self.z) >= STRAYED) | (self.significance >= NEARLY)) & (self.size > 0))
         found = (self.reading_at(at) for at in odd[np.argsort(-self.significance[odd], kind="stable")].tolist())
         return [reading for reading in found if reading]
 

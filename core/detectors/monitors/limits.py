@@ -74,5 +74,5 @@ def read_limits(stack: Stack, contract: Contract, lessons: Lessons) -> Limits:
 
 def budget(past: Past) -> float:
     """By how much all limits widen, when the recent batches have had more than their share of borderline alerts."""
-    spent = sum(bool(one.profile.get("borderline")) and not one.tainted for one in past.profiled)
+    spent = sum(bool(one.profile.get("borderline")) and not one.excluded for one in past.profiled)
     return min(BORDERLINE, 1 + OVERSPENT * max(0, spent - ALLOWED))

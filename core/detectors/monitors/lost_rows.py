@@ -11,6 +11,7 @@ from ...model.findings import Severity
 from ...profiling.encoding import EncodedColumn
 from ...profiling.roles import MOST_CATEGORIES
 from .context import STARK, MonitorContext
+from .judging import STRAYED
 from .occasions import UNKNOWN
 from .readings import Reading
 from .volume import ROWS, Volume
@@ -19,6 +20,8 @@ SORTED = 0.8  # the rank correlation with the rows' order, from which a file is 
 TOGETHER = 6  # deviations that a low count and a lost end must add up to
 LOST = 0.15  # of the rows, at least, for a lost end to be a partial load
 UNACCOUNTED = 3.5  # deviations by which the count may differ from what the vanished rows account for
+MOST_OF = 0.8  # of the rows that a lost end lacks, for a vanished segment to be the better account
+FIRST_TURN = 3  # the most that rows may grow by, at the first turn of a month, with no alert
 
 
 def vanished(case: MonitorContext, column: str | None = None) -> list[Reading]:
@@ -29,7 +32,7 @@ def vanished(case: MonitorContext, column: str | None = None) -> list[Reading]:
 
 def lost_segment(case: MonitorContext) -> None:
     """A missing segment that the count bears out changes every other figure, so it is looked for early."""
-    if case.volume and case.volume.z <= -3 and case.volume.change <= -ROWS.view.fall:
+    if case.volume and case.volume.z <= -STRAYED and case.volume.change <= -ROWS.view.fall:
         missing_segment(case, least=-case.volume.change / 2)
 
 
@@ -70,7 +73,7 @@ def _accounts_for(case: MonitorContext, volume: Volume, name: str, share: float)
     edge = _lost_end(case)
     if _is_sorted(case.table.columns[name]) or case.table.roles[name] in ("time", "time_of_day"):
         return len(vanished(case, name)) == 1 and not edge
-    return not edge or share >= max(-volume.change, edge.expected if edge.series.view.scale == "share" else 0) * 0.8
+    return not edge or share >= max(-volume.change, edge.expected if edge.series.view.scale == "share" else 0) * MOST_OF
 
 
 def _is_sorted(column: EncodedColumn) -> bool:
@@ -94,7 +97,7 @@ def _lost_end(case: MonitorContext) -> Reading | None:
             one.series._replace(name="latest" if one.series.name == "earliest" else "earliest", value=None)
         )
         if lost and not (
-            opposite and abs(opposite.z) >= 3 and (opposite.shift > 0) == (opposite.series.name == "latest")
+            opposite and abs(opposite.z) >= STRAYED and (opposite.shift > 0) == (opposite.series.name == "latest")
         ):
             strength = max(abs(one.z), one.significance * one.series.view.threshold)
             if (volume.change <= -LOST and strength - volume.z >= TOGETHER) or (
@@ -118,7 +121,7 @@ def volume(case: MonitorContext) -> None:
         return
     # As many rows as another weekday brings are most often that day's work, done late.
     a_backlog = reading.value <= reading.most and reading.significance < STARK and not reading.tuned
-    severity = "low" if a_backlog or (reading.first_turn and reading.change < 3) else severity
+    severity = "low" if a_backlog or (reading.first_turn and reading.change < FIRST_TURN) else severity
     case.report(
         "volume", "volume_spike", severity, [reading],
         whole_batch=severity == "high", count=round(reading.value - reading.expected),

@@ -29,6 +29,7 @@ MOST_RELATED, MOST_DIVIDERS, MOST_SEGMENTS, MOST_MEASURES = 40, 6, 16, 20  # col
 FEW_LEVELS = 8  # a measure with no more values than these, such as a rating, makes segments too
 _NUMBERS = frozenset(placeholders.NUMBERS)
 _DAYS = np.array(placeholders.DAYS, "datetime64[D]").astype(int)
+FEWEST_FOR_A_LEVEL = 3  # values in a segment
 
 
 @dataclass(frozen=True)
@@ -202,7 +203,7 @@ def _add_segments(found: Recorder, table: Table, measures: list[str]) -> None:
         codes, bins = list(segments), [bin_id(by.name, text) for text in segments.values()]
         for name, (known, sizes) in logs.items():
             counts, sums = (np.bincount(by.codes + 1, part, len(by.counts) + 1)[1:][codes] for part in (known, sizes))
-            for at in np.flatnonzero(counts >= 3).tolist() if name != by.name else ():
+            for at in np.flatnonzero(counts >= FEWEST_FOR_A_LEVEL).tolist() if name != by.name else ():
                 found.add_entry("segment_level", name, bins[at], sums[at] / counts[at], counts[at])
 
 

@@ -24,6 +24,7 @@ DENT = 0.3  # in a weekly or monthly feed
 SAME_DAY, OTHER_DAY = 1.5, 2  # times the effect that was seen on this holiday, or on any other
 FEWEST_HOLIDAYS = 2  # to tell what holidays do to a feed, since one may have been a minor one
 COMPARED = timedelta(days=22)  # on each side of a day, to tell what it would have been
+EARLIER_MONTH = 20  # days, beyond which the same turn of the month is another one
 
 
 class Occasions:
@@ -72,7 +73,7 @@ class Occasions:
         place = _place_in_month(self.today)
         months: dict[tuple[int, int], list[float]] = defaultdict(list)
         for day in {time.date() for time in self.times if _place_in_month(time.date()) == place}:
-            if (self.today - day).days > 20 and day not in self.beside:
+            if (self.today - day).days > EARLIER_MONTH and day not in self.beside:
                 months[day.year, day.month] += self._effects([day])
         latest = [months[month] for month in sorted(months) if months[month]][-3:]
         if len(latest) < (1 if isinstance(place, str) else 2):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from calendar import SATURDAY
 from collections import Counter
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
@@ -26,6 +27,8 @@ MOST_BATCHES = 1500
 HABIT, HABIT_DAYS = 3, 35
 _MAY_BE_RHYTHM = ("partial_load", "volume_spike", "missing_segment", "drift", "other")
 _OF_ROWS = ("partial_load", "volume_spike", "missing_segment", "duplicate_load", "stale_data")
+INTRADAY, WEEKLY = 18, 96  # hours between batches: below these, a feed has a daily or a weekly rhythm
+MOSTLY_DATED = 0.8  # of a column's batches name their date, when it follows the clock
 
 
 @dataclass(frozen=True)
@@ -33,7 +36,7 @@ class Earlier:
     """An earlier batch that was not blocked."""
 
     batch: PastBatch
-    tainted: frozenset[str] = frozenset()  # the metrics that an incident touched
+    excluded: frozenset[str] = frozenset()  # the metrics that an incident touched
     broken: frozenset[str] = frozenset()  # the columns whose cells an incident touched
     rejected: frozenset[str] = frozenset()  # the metrics of alerts that were called false
 
@@ -57,7 +60,7 @@ class Past:
         times = sorted({batch.time for batch in batches[-30:]} | {now})
         gaps = [(later - earlier) / timedelta(hours=1) for earlier, later in pairwise(times)]
         self.hours_apart = median(gaps) if gaps else 24.0
-        self.intraday = self.hours_apart < 18
+        self.intraday = self.hours_apart < INTRADAY
         self.on_time = [batch for batch in self.batches if not batch.late]
         self._sound: dict[str, list[Earlier]] = {}
         self._usual: dict[tuple[str, int], list[Profile]] = {}
@@ -67,10 +70,10 @@ class Past:
         self.profiled = [one for one in self.usable[-HISTORY_DEPTH:] if one.profile and not one.batch.late]
 
     def seasons(self, time: datetime) -> Seasons:
-        weekend = time.weekday() >= 5
+        weekend = time.weekday() >= SATURDAY
         if self.intraday:
             return time.hour, (weekend, time.hour), (time.weekday(), time.hour)
-        return (weekend, time.weekday()) if self.hours_apart < 96 else ()
+        return (weekend, time.weekday()) if self.hours_apart < WEEKLY else ()
 
     def has_seen_the_like(self, times: Sequence[datetime]) -> bool:
         """The first Saturday, or the first night, says nothing yet."""
@@ -102,11 +105,11 @@ class Past:
         """For each profiled batch, and one more, the views to learn from; and those that raised a false alarm."""
         sound, rejected = np.ones((2, len(self.profiled) + 1, len(views)), bool)
         sound[-1] = rejected[:] = False
-        flagged = [(row, one) for row, one in enumerate(self.profiled) if one.tainted or one.rejected or one.broken]
+        flagged = [(row, one) for row, one in enumerate(self.profiled) if one.excluded or one.rejected or one.broken]
         places = {Series(*view).view_key: at for at, view in enumerate(views if flagged else ())}
         columns = np.array([column for _, column in views], object)
         for row, one in flagged:
-            sound[row, [places[key] for key in one.tainted if key in places]] = False
+            sound[row, [places[key] for key in one.excluded if key in places]] = False
             rejected[row, [places[key] for key in one.rejected if key in places]] = True
             for name in one.broken:
                 sound[row, columns == name] = False
@@ -137,7 +140,7 @@ class Past:
         usual = self.usual(name, 28)
         # Midnight and January go by the same names as "none" and "yes", until they move on with the date.
         values = {text for column in (*usual, now) if "clock" in column for text, _ in column["top"][:1]}
-        return values not in ({"0"}, {"1"}) and sum("clock" in column for column in usual) >= 0.8 * len(usual)
+        return values not in ({"0"}, {"1"}) and sum("clock" in column for column in usual) >= MOSTLY_DATED * len(usual)
 
 
 def _earlier(batch: PastBatch, habits: set[tuple]) -> Earlier:

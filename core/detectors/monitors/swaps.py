@@ -14,6 +14,7 @@ from .readings import Reading
 MOST_SUSPECTS, MOST_TRIALS = 8, 4
 _BETWEEN_COLUMNS = ("relation", "lookup")
 _OF_ORDER = ("runs", "twins", "segment_level", "like_for_like", "missing_alone")
+AS_GUILTY = 0.9  # of the most blame: such columns cannot be told apart
 
 
 def swap(case: MonitorContext) -> None:
@@ -69,7 +70,7 @@ def relations(case: MonitorContext) -> None:
     for one in case.strayed(*_BETWEEN_COLUMNS):
         blame.update(dict.fromkeys(one.series.columns, round(-100 * min(0, one.change))))
     suspects = {name: blame[name] for one in broken for name in one.series.columns}
-    columns = [name for name in case.table.columns if suspects.get(name, 0) >= 0.9 * max(suspects.values()) > 0]
+    columns = [name for name in case.table.columns if suspects.get(name, 0) >= AS_GUILTY * max(suspects.values()) > 0]
     changed = {one.series.column for one in case.changes() if _is_own(one) and one.severity == "high"}
     if not columns or not changed.isdisjoint(columns):
         return

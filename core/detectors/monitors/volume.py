@@ -57,7 +57,7 @@ def _read(rows: int, past: Past, contract: Contract, lessons: Lessons, with_late
     real = (one.batch.time for one in batches if not any(_is_fault(flag) for flag in one.batch.flags))
     occasions = Occasions(contract, past, {time: totals[time] for time in real})
     sound = [
-        one for one in batches[-(INTRADAY_DEPTH if past.intraday else HISTORY_DEPTH) :] if "rows" not in one.tainted
+        one for one in batches[-(INTRADAY_DEPTH if past.intraday else HISTORY_DEPTH) :] if "rows" not in one.excluded
     ]
     sound = [one for one in sound if "rows" in one.rejected or not occasions.is_unusual(one.batch.time.date())]
     if len(sound) > 2 * FEWEST_POINTS and past.seasons(past.now):
