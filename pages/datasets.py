@@ -34,7 +34,7 @@ def line(quality: Quality) -> list[object]:
         share(quality.score),
         link("review", counted(status.open_cards, "card"), dataset=name) if status.open_cards else "None",
         tag("td.tight", when(status.batch_time) if status.batch_time else ""),
-        tag("td.tight", when(status.next_due) if status.next_due else tag("span.muted", "No regular time")),
+        tag("td.tight", when(status.next_due) if status.next_due else tag("span.muted", "Not expected")),
         ", ".join(quality.owners) or tag("span.muted", "Not named"),
     ]
 

@@ -58,8 +58,9 @@ def subject(entry: Entry) -> Html:
 def effect(entry: Entry) -> Html:
     decision = entry.decision
     said = decision.summary.removeprefix(decision.action).lstrip(":. ")
+    typed = decision.remedy != "empty" and tag("span.muted", " typed")
     changes = [
-        tag("span.blamed", f"{one.column} ", replacement(one.old, one.new), one.typed and tag("span.muted", " typed"))
+        tag("span.blamed", f"{one.column} ", replacement(one.old, one.new), one.typed and typed)
         for one in entry.changes
     ]
     unlisted = sum(one.rows for one in entry.changes) < decision.fixed and tag("span.muted", "among others")

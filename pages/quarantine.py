@@ -57,10 +57,10 @@ with st.container(horizontal=True, vertical_alignment="center"):
     show(tag("p.muted", f"{counted(total, 'row')}{of_decision} found" if text or decision else None))
     if decision:
         st.button("Show all rows", type="tertiary", on_click=set_query, kwargs={"decision": None, "page": None})
-    if held and st.button("Review the held rows", icon=":material/fact_check:", type="tertiary"):
-        go("review", dataset=dataset)
 write = partial(workspace.export_found, dataset, layer, text=text, batch=batch, decision=decision)
 with title:
+    if held and st.button("Review the held rows", icon=":material/fact_check:"):
+        go("review", dataset=dataset)
     download_menu(f"Download {counted(total, NOUNS[layer])}", f"{dataset}-{layer}", write, total)
 
 may_correct, mine = layer == "gold" and workspace.user.owns(workspace.contract(dataset)), reports("gold", dataset)

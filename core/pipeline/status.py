@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from datetime import datetime
 
 from ..contract import Contract
+from ..contract.monitors import tuning
 from ..detectors.monitors import missing_batches, next_due, still_learning
 from ..formatting import counted, day
 from ..learning import Assessor
@@ -42,7 +43,7 @@ def _status(
     newest = next((one for one in reversed(stored) if one.in_history and not one.ahead), None)
     latest = [one for one in stored if not one.void and (not newest or one.time == newest.time or one.age > newest.age)]
     alerts = sorted({card for one in latest for card in facts.alerts.get(one.id, ())})
-    coming = next_due(contract, past) if past else None
+    coming = next_due(contract, past) if past and not tuning(contract.monitors, "missing_batch").mute else None
     is_late = coming is not None and coming <= now
     skipped = missing_batches(contract, past, now.astimezone(contract.zone), arriving=False) if is_late else []
     due = [one.due.time for one in skipped if one.due and (dataset, one.due.time) not in facts.excused]

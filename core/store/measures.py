@@ -77,12 +77,28 @@ def alerted_batches(db: Connection, dataset: str) -> set[int]:
     return {batch for (batch,) in found}
 
 
+def _outliers(batches: Collection[int], column: str) -> str:
+    return f"""FROM anomalies a JOIN findings f ON f.id = a.finding
+        WHERE {among("a.batch", batches)} AND tier = 2 AND status <> 'undone' AND "column" = {literal(column)}"""
+
+
 def outliers_sql(batches: Collection[int], column: str, most: int) -> str:
     """A query for the rows that are on a card as outliers of a column."""
-    return f"""SELECT a.batch AS {BATCH}, row AS {ROW}, min(card) AS _winnow_card
-        FROM anomalies a JOIN findings f ON f.id = a.finding
-        WHERE {among("a.batch", batches)} AND tier = 2 AND status <> 'undone' AND "column" = {literal(column)}
+    return f"""SELECT a.batch AS {BATCH}, row AS {ROW}, min(card) AS _winnow_card {_outliers(batches, column)}
         GROUP BY ALL ORDER BY 1, 2 LIMIT {int(most)}"""
+
+
+def outliers_judged_by(db: Connection, batch: int, column: str) -> list[str]:
+    """The columns whose segments a batch's outliers were judged in, the commonest first."""
+    found = f"SELECT unnest(json_keys(a.scope)) AS name {_outliers([batch], column)}"
+    return [name for (name,) in db.execute(f"SELECT name FROM ({found}) GROUP BY 1 ORDER BY -count(*), 1").fetchall()]
+
+
+def disputed_datasets(db: Connection) -> list[str]:
+    """Those in which someone has rejected a card or reported a miss, the latest first."""
+    found = db.execute("""SELECT dataset FROM standing_decisions WHERE verdict IN ('reject', 'report')
+        GROUP BY 1 ORDER BY max(id) DESC""")
+    return [name for (name,) in found.fetchall()]
 
 
 def last_engine(db: Connection, dataset: str) -> str | None:

@@ -93,6 +93,13 @@ class Charting(WorkspaceBase):
         strays = {(one, row) for one, row, name, _ in mask.strays.at_hand if name in charted} if mask.strays else ()
         return read_spread(self._store, dataset, batch, column, by, self.contract(dataset).timezone, strays)
 
+    def outliers_judged_by(self, batch: int, column: str) -> list[str]:
+        """The columns that say which rows a batch's outliers were compared with."""
+        from ..store.measures import outliers_judged_by
+
+        with self._store.session() as db:
+            return outliers_judged_by(db, batch, column)
+
     def hidden_columns(self, dataset: str, columns: Sequence[str]) -> list[str]:
         """Those of these columns that are masked for this user."""
         return list(filter(self._mask(dataset).hides, columns))

@@ -114,7 +114,8 @@ class Learning(Teaching):
         from ..learning.proposals import propose
 
         with self._store.session() as db:
-            return [one for name in self._named_or_all(dataset) if not self._mask(name) for one in propose(db, name)]
+            names = sorted({*self._named_or_all(dataset)} & {*self.disputed_datasets()})
+            return [one for name in names if not self._mask(name) for one in propose(db, name)]
 
     def approve(self, proposal: str) -> Recheck:
         """Saves the proposed contract, and checks the held rows again under it."""

@@ -64,6 +64,13 @@ class Teaching(Correcting):
             masked = {name for name in {str(one.dataset) for one in found} if self._mask(name)}
         return [replace(one, figures=one.figures.without_values()) if one.dataset in masked else one for one in found]
 
+    def disputed_datasets(self) -> list[str]:
+        """Those in which someone has rejected a card or reported a miss, the latest first."""
+        from ..store.measures import disputed_datasets
+
+        with self._store.session() as db:
+            return disputed_datasets(db)
+
     def replay_alerts(self, dataset: str) -> Hindsight:
         """Which of its rejected alerts, accepted alerts and reported misses would alert under today's limits."""
         from ..learning.replay import replay

@@ -30,7 +30,7 @@ def show_distributions(
         profile: dict[str, Any] = workspace.profile(dataset, batch) if batch else {"columns": {}, "rows": 0}
         hidden = workspace.hidden_columns(dataset, list(profile["columns"]))
         columns = {name: one for name, one in profile["columns"].items() if name not in hidden and profile["rows"]}
-        chosen = _choose_columns(columns) if columns else None
+        chosen = _choose_columns(workspace, batch, columns) if columns else None
     if not chosen:
         notice("This batch has nothing to chart.")
         return
@@ -52,17 +52,20 @@ def show_distributions(
             show_plotly(shares_figure(rows[rows["sampled"]]), f"The commonest values of {column}", HEIGHT)
 
 
-def _choose_columns(columns: Mapping[str, Mapping[str, Any]]) -> tuple[str, str | None]:
-    """The one to chart, and the one to segment it by."""
+def _choose_columns(
+    workspace: Workspace, batch: int, columns: Mapping[str, Mapping[str, Any]]
+) -> tuple[str, str | None]:
+    """The one to chart, and the one to segment it by: at first, the one by which its outliers were judged."""
     measures = [name for name, one in columns.items() if one["kind"] in NUMBERS]
     most_varied = max(measures or columns, key=lambda name: _variety(columns[name]))
-    column = choice("Column", "column", list(columns), default=most_varied)
+    column = choice("Column", "column", list(columns), default=most_varied, resets=["by"])
     groups = [
         name
         for name, one in columns.items()
         if 1 < one["distinct"] <= MOST_SEGMENTS and name != column and one["kind"] not in TIMES
     ]
     usual = min(groups, key=lambda name: (name in measures, abs(columns[name]["distinct"] - 5)), default=None)
+    usual = next((name for name in workspace.outliers_judged_by(batch, column) if name in groups), usual)
     return column, choice("Segment by", "by", groups, default=usual, disabled=column not in measures)
 
 

@@ -18,7 +18,7 @@ from .retrain_replay import show_replays
 from .retrain_versions import show_versions
 from .wording import VERDICTS, cause_words
 
-MOST_CAUSES = 14
+MOST_CAUSES, MOST_DATASETS = 14, 6
 _TONES: dict[str, Tone] = {"accept": "good", "reject": "warn", "keep": "info"}
 
 
@@ -42,7 +42,7 @@ def show_models(workspace: Workspace, datasets: list[str]) -> None:
         show_comparison(next((one for one in versions if one.version == number_in_url("model")), versions[0]))
         show_versions(workspace, versions, ["Cards", "Spared", "Missed", "Causes right"], job)
     with right:  # the slowest part is drawn last
-        show_replays(workspace, datasets)
+        show_replays(workspace)
 
 
 def _training(
@@ -68,9 +68,10 @@ def _datasets(datasets: list[str], versions: list[Version[CellFigures]]) -> None
     live = {one.dataset: badge(f"Taught: model {one.version}", "good") for one in versions if one.live}
     lines = (
         tag("div.line", link("retrain", f"Teach {name}", section="teach", dataset=name), live.get(name))
-        for name in datasets
+        for name in sorted(datasets, key=lambda name: name not in live)[:MOST_DATASETS]
     )
-    show_linked(tag("div.stack", *lines), key="to_teach")
+    others = len(datasets) > MOST_DATASETS and link("retrain", "Teach another dataset", section="teach")
+    show_linked(tag("div.stack", *lines, others), key="to_teach")
 
 
 def _labels(labels: LabelCounts, trained: bool) -> None:

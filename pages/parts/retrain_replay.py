@@ -3,21 +3,25 @@
 from core import Workspace
 from core.model.teaching import Hindsight
 
-from .links import link, show_linked
+from .links import choice, link, show_linked
 from .markup import Html, badge, show, tag
 from .retrain_actions import panel
 from .wording import when
 
 MOST_BATCHES = 6  # that are named, of each kind
+MOST_DATASETS = 4  # that are replayed at once
 
 
-def show_replays(workspace: Workspace, datasets: list[str]) -> None:
+def show_replays(workspace: Workspace) -> None:
     explanation = (
         "A rejected alert widens that figure's limits for its dataset, and a reported miss tightens them, with no "
         "retraining. Here each decided batch is judged again."
     )
     with panel("What decisions have done to the monitors", explanation):
-        replays = {name: workspace.replay_alerts(name) for name in datasets}
+        names = workspace.disputed_datasets()
+        if len(names) > MOST_DATASETS:
+            names = [choice("Dataset", "replay", names, default=names[0], width=280)]
+        replays = {name: workspace.replay_alerts(name) for name in names}
         if told := [_replay(name, replay) for name, replay in replays.items() if replay.sentence]:
             show_linked(tag("div.stack", *told), key="replays")
         else:

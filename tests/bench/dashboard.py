@@ -27,7 +27,7 @@ from tests.support.browser import chromium, visit, visitor
 from tests.support.programs import free_port
 
 SCANNED, ROWS, CARDS, ANOMALIES = 21, 500, 10_000, 1_000_000
-ROUNDS = 4
+ROUNDS = 3
 CONTRACT = {
     "owner": "owner@example.com",
     "key": ["id"],
@@ -43,9 +43,12 @@ PAGES = {
     "Datasets": ".listing",
     "Quarantine": '[data-testid="stDataFrame"] canvas',
     "History": ".listing .badge",
+    "Retrain": ".st-key-panel_what_decisions_have_done_to_the_monitors p:not(.muted)",
+    "Add data": '[data-testid="stFileUploader"]',
+    "Sources": ".empty .icon",
 }
 # The browser's own clock, from a click to the frame that shows a selector.
-TIMED_CLICK = """(button, wanted) => new Promise(done => {
+TIMED_CLICK = """(button, wanted) => new Promise((done, fail) => {
     const start = performance.now(), idle = '[data-test-script-state="notRunning"] ';
     const fresh = () => [...document.querySelectorAll(idle + wanted)].some(one => !one.closest('[data-stale="true"]'));
     const before = location.href, seconds = () => (performance.now() - start) / 1000;
@@ -56,6 +59,7 @@ TIMED_CLICK = """(button, wanted) => new Promise(done => {
         if (ready || (ahead && [...document.querySelectorAll(".st-key-next_bar button")].some(usable))) {
             requestAnimationFrame(() => (window.usableAfter ??= seconds()));  // once that frame is painted
         }
+        if (seconds() > 30) return fail(new Error(`${wanted} was not drawn`));
         ready ? done(seconds()) : requestAnimationFrame(look);
     };
     window.usableAfter = null;
@@ -162,6 +166,9 @@ def run(folder):
                     if name == "Trends":
                         with measured(server, tools, results, "Trends, one batch") as report:
                             report(page.get_by_text("One batch").evaluate(TIMED_CLICK, ".js-plotly-plot .scatterlayer"))
+                    if name == "Datasets":
+                        with measured(server, tools, results, "One dataset") as report:
+                            report(page.locator(".listing a").first.evaluate(TIMED_CLICK, ".listing .number a"))
             for name, severity in (("Next alert", "high"), ("Next card", "low")):
                 visit(page, f"{server.url}/review?severity={severity}")
                 for _ in range(6):

@@ -1,15 +1,17 @@
 """The real dashboard, in a real browser. tests/pages/conftest.py makes fixtures of these."""
 
-from contextlib import chdir, contextmanager, suppress
+from contextlib import chdir, contextmanager
 from urllib.parse import urlsplit
 
-from playwright.sync_api import TimeoutError as BrowserTimeout
 from playwright.sync_api import expect, sync_playwright
 
 from core.cli.server import launch
 from tests.support.programs import free_port, require
 
 PATIENCE = 90_000  # milliseconds; the machine may be busy
+LOCAL = ("127.0.0.1", "localhost")
+# No other host resolves. Intercepting requests would stop them too, but it slows each one and turns the cache off.
+OFFLINE = "--host-resolver-rules=MAP * ~NOTFOUND, " + ", ".join(f"EXCLUDE {host}" for host in LOCAL)
 
 
 @contextmanager
@@ -17,7 +19,7 @@ def chromium():
     program = require("chromium", "chromium-browser", "google-chrome")
     expect.set_options(timeout=PATIENCE)
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=program)
+        browser = playwright.chromium.launch(executable_path=program, args=[OFFLINE])
         yield browser
         browser.close()
 
@@ -42,11 +44,11 @@ def visitor(browser, width=1366, height=768, scheme="light"):
     page = context.new_page()
     page.outside = []
 
-    def stop(route):
-        page.outside.append(route.request.url)
-        route.abort()
+    def note(request):
+        if urlsplit(request.url).hostname not in (*LOCAL, None):
+            page.outside.append(request.url)
 
-    context.route(lambda url: urlsplit(url).hostname not in ("127.0.0.1", "localhost"), stop)
+    context.on("requestfailed", note)
     try:
         yield page
     finally:
@@ -108,10 +110,14 @@ def sees(page, text):
 def choose(page, label, option, exact=True):
     """Picks an option of a select box."""
     box = page.get_by_role("combobox", name=label).first
-    # A scroll closes the open list, and so does a section that is still unfolding.
-    for _ in range(5):
-        box.click()
-        with suppress(BrowserTimeout):
-            page.get_by_role("option", name=option, exact=exact).click(timeout=5000)
-            return
-    raise AssertionError(f"{label} offers no {option}")
+    # Any scroll closes an open list, and the browser reports a scroll a frame late. So all movement must be over.
+    box.evaluate("""async (box) => {
+        const frame = () => new Promise(requestAnimationFrame);
+        await frame();
+        const moving = document.getAnimations().filter(one => one.effect.getComputedTiming().endTime < Infinity);
+        await Promise.allSettled(moving.map(one => one.finished));
+        box.scrollIntoView({block: "center"});
+        await frame().then(frame);
+    }""")
+    box.click()
+    page.get_by_role("option", name=option, exact=exact).click()

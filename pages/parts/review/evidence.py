@@ -69,20 +69,19 @@ def _in_column(workspace: Workspace, detail: CardDetail) -> Evidence | None:
     flagged = [(one.value, one.latest) for one in detail.values if one.column == name and one.latest]
     if not flagged:
         return None
+    batch = "the latest of these batches" if len(detail.card.batch_times) > 1 else "this batch"
     values, quantiles = _numbers([value for value, _ in flagged]), column.get("quantiles")
     if values and quantiles and column["distinct"] > 2 * MOST_BARS:
         if all(quantiles["0.05"] <= value <= quantiles["0.95"] for value in values):
             return None  # its size is not what is wrong with it
         strip = _strip("9 in 10 rows", quantiles["0.05"], quantiles["0.95"], values)
-        return Evidence(f"Against the rest of {name} in the latest batch", tag("div.strips", strip))
+        return Evidence(f"Against the rest of {name} in {batch}", tag("div.strips", strip))
     common = [(value, count) for value, count in column.get("top", ()) if count > 1 and value not in dict(flagged)]
     if not common and len(detail.card.batch_times) > 1:
         return None
     flagged = flagged[: max(MOST_BARS // 2, MOST_BARS - len(common))]
     bars = [(*one, "good") for one in common[: MOST_BARS - len(flagged)]] + [(*one, "bad") for one in flagged]
-    caption = (
-        f"Commonest values of {name} in the latest batch, and those flagged" if common else f"Flagged values of {name}"
-    )
+    caption = f"Commonest values of {name} in {batch}, and those flagged" if common else f"Flagged values of {name}"
     return Evidence(caption, _bars(bars))
 
 

@@ -53,7 +53,7 @@ def send_ahead(workspace: Workspace, current: Card, following: int, bar: Any) ->
     """Leaves the next card and its buttons with the browser, to show while the answer to this one is being stored."""
     with suppress(WinnowError), workspace.reading():
         detail, evidence = read_card(workspace, following)
-        show(tag("div.upcoming", tag("template", _body(detail, evidence)), data_after=current.id))
+        show_linked(tag("div.upcoming", tag("template", _body(detail, evidence)), data_after=current.id), key="next")
         if detail.card.status == "open" and detail.may_decide:
             with bar:
                 answer_bar(workspace, detail, after=current)
@@ -106,7 +106,8 @@ def _extras(workspace: Workspace, detail: CardDetail) -> None:
         ):
             metric = card.evidence.get("metric") or f"failures:{card.rule}:{','.join(card.columns)}"
             column = next(iter(card.columns), None)
-            go("trends", dataset=card.dataset, metric=metric, batch=detail.batch, column=column)
+            view = "batch" if card.tier == 2 and detail.has_rows else None  # an outlier is seen among its peers
+            go("trends", dataset=card.dataset, metric=metric, batch=detail.batch, column=column, view=view)
         settings = {"icon": ":material/account_tree:", "key": f"impact_{card.id}"}
         with st.popover("What it affects", type="tertiary", on_change="rerun", **settings) as affected:  # type: ignore[arg-type]
             if affected.open:
