@@ -1,5 +1,6 @@
 """A scan: a source is cut into batches, and each goes to bronze, through the three tiers, and into one commit."""
 
+from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from datetime import datetime
 
@@ -15,6 +16,7 @@ from ..sources import SET_ASIDE, Source, damage_reported
 from ..sources.cluster import open_on
 from ..store.answers import read_answers
 from ..store.database import Store
+from ..store.engine import one_thread
 from ..store.staging import BronzeWriter
 from ..triage import rows_of
 from .batching import Arrival, batch_time, dataset_name
@@ -68,7 +70,7 @@ class _Scanner:
 
             # 4. One commit: the batch, its profile and its cards. Silver, gold and quarantine follow from those.
             file = bronze.file(con, lambda: rows_of(examined.findings + checks.repeats if arrival.rows else []))
-            with self.store.transaction(checkpoint) as db:
+            with one_thread() if self.small else nullcontext(), self.store.transaction(checkpoint) as db:
                 result = recorder.commit(db, examined, checks, file, source)
                 if self.request.on_commit:
                     self.request.on_commit(db, result)
@@ -84,7 +86,11 @@ class _Scanner:
                 past.before(time)  # fetches its profiles while the store is open
         self.columns = ColumnReader(self.source, self.contract, self.answers.renames)
         planner = Planner(self.store, dataset, self.contract, self.request, self.con, self.source, past, self.columns)
-        return planner.plan(time)
+        steps = planner.plan(time)
+        self.small = all(one.rows <= FEW_ROWS for one in [*steps, *past.stored])
+        if self.small:
+            self.work.execute("SET threads = 1")  # with nothing to share out, a second thread only costs
+        return steps
 
 
 def scan(store: Store, request: ScanRequest, who: str, progress: Progress) -> list[ScanResult]:
@@ -113,8 +119,6 @@ def scan(store: Store, request: ScanRequest, who: str, progress: Progress) -> li
             scanner = _Scanner(store, request, contract, source, con, work, parents, bronze, recorder)
             plan = scanner.plan(time)
             progress(results, len(plan))
-            if all(one.rows <= FEW_ROWS for one in [*plan, *recorder.past.stored]):
-                work.execute("SET threads = 1")  # with nothing to share out, a second thread only costs
             last = next((step for step in reversed(plan) if isinstance(step, Arrival)), None)
             for done, step in enumerate(plan, 1):
                 checkpoint = step is last or not done % CHECKPOINT_EVERY

@@ -48,6 +48,16 @@ def attached(file: Path | None, checkpoint: bool = True) -> Iterator[Connection]
             engine.close()
 
 
+@contextmanager
+def one_thread() -> Iterator[None]:
+    """For a small commit, which a second thread makes a sixth dearer. It holds for the whole process: keep it short."""
+    _engine(os.getpid()).cursor().execute("SET threads = 1")
+    try:
+        yield
+    finally:
+        _engine(os.getpid()).cursor().execute("RESET threads")
+
+
 def scratch(timezone: str) -> Connection:
     """A connection for temporary tables and views alone, at a twentieth of the cost of `connect`."""
     con = _engine(os.getpid()).cursor()
