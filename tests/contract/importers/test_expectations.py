@@ -122,10 +122,13 @@ def test_the_same_rows_fail_as_in_great_expectations(workspace, tmp_path, write)
     done = subprocess.run(command, cwd=tmp_path, env=env, capture_output=True, text=True, check=False)
     assert done.returncode == 0, done.stderr
     verdicts = json.loads(done.stdout)
-    for place in range(len(EXPECTATIONS), len(verdicts)):
-        result = import_contract(tmp_path / f"{place}.json")
-        passed = workspace.check(tmp_path / "table.csv", parse_contract(result.text)).passed
-        assert passed == verdicts[place]["passed"] == ((place - len(EXPECTATIONS)) % 2 == 0), result
+    for passes in (True, False):  # a suite of the figures that are within their limits, and one of the others
+        places = range(len(EXPECTATIONS) + (not passes), len(verdicts), 2)
+        assert {verdicts[place]["passed"] for place in places} == {passes}
+        each = [json.loads((tmp_path / f"{place}.json").read_text())["expectations"][0] for place in places]
+        result = import_contract(write("figures.json", json.dumps({"expectations": each})))
+        failures = workspace.check(tmp_path / "table.csv", parse_contract(result.text)).failures
+        assert (result.left_out, len(failures)) == ([], 0 if passes else len(places)), result.text
     for place, (kind, arguments) in enumerate(EXPECTATIONS):
         result, theirs = import_contract(tmp_path / f"{place}.json"), verdicts[place]["rows"]
         assert 0 < len(theirs) < len(table)
