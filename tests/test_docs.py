@@ -2,6 +2,7 @@
 
 import re
 
+import pandas as pd
 import pytest
 
 from core.cli import winnow
@@ -30,6 +31,15 @@ def test_getting_started_prints_what_its_page_shows(tmp_path):
     assert (len(gold), gold[6], gold[14]) == (16, "6,Boston,USD,27.20", "14,Boston,USD,5.00")
 
 
+def test_the_example_detector_raises_a_card(workspace, monkeypatch):
+    (example,) = blocks("docs/architecture.md", "python")
+    exec(example.replace("winnow.core", "core"), made := {})
+    monkeypatch.setattr("core.detectors.registry.DETECTORS", (made["Records"](),))
+    for day, amounts in enumerate(([1.5, 2.5, 9.5], [3.5, 950.5]), 1):
+        workspace.scan(pd.DataFrame({"amount": amounts}), "d", at=f"2025-03-0{day}")
+    assert [(one.rule, one.row, one.value) for one in workspace.anomalies()] == [("record_high", 2, "950.5")]
+
+
 def test_the_example_contracts_are_valid():
     first, *_ = [parse_contract(example) for example in blocks("docs/contracts.md", "yaml")]
     assert first.columns["amount"].blocking
@@ -40,7 +50,15 @@ def test_every_command_is_in_the_manual():
     assert [name for name in winnow.commands if not re.search(rf"`{name}\b", manual)] == []
 
 
+def anchors(page):
+    """As GitHub makes them from headings."""
+    headings = re.findall(r"^#+ (.+)", page.read_text(encoding="utf-8"), re.MULTILINE)
+    return {"", *(re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings)}
+
+
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_links_lead_to_files(page):
-    targets = re.findall(r"\]\((?!https?:|#)([^)#]+)", page.read_text(encoding="utf-8"))
-    assert [target for target in targets if not (page.parent / target).exists()] == []
+def test_links_lead_to_files_and_their_headings(page):
+    links = re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text(encoding="utf-8"))
+    targets = [(page.parent / (file or page.name), anchor) for file, anchor in links]
+    assert [path for path, _ in targets if not path.exists()] == []
+    assert [(path.name, anchor) for path, anchor in targets if anchor and anchor not in anchors(path)] == []
