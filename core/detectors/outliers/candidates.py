@@ -9,8 +9,8 @@ import numpy as np
 
 from .calibration import Trial
 from .checks import Check, Formula, Range
+from .dependencies import DependencyLearner
 from .formulas import FormulaSearch
-from .pairings import PairingLearner
 from .ranges import RangeLearner, is_tame
 from .sample import Field, TrainingRows
 from .scales import Scale, natural_scale
@@ -28,7 +28,7 @@ def plan_of(check: Check) -> Plan:
 
 
 def searched_trials(sample: TrainingRows) -> Iterator[list[Trial]]:
-    """Lists of rivals: a column's ranges, or its pairings."""
+    """Lists of rivals: a column's ranges, or its dependencies."""
     usable = [field for field in sample.fields.values() if field.numbers is not None or field.repeats]
     related = usable[:_RELATED_COLUMNS]
     keys = KeySearch(sample, [field for field in related if field.repeats])
@@ -37,10 +37,10 @@ def searched_trials(sample: TrainingRows) -> Iterator[list[Trial]]:
     for field in related:
         if field.judged and field.numbers is not None:
             yield _tried(_searched_ranges(sample, field, keys, formulas))
-        # Within one batch, it is for the checks on cells to vote on pairings.
+        # Within one batch, it is for the checks on cells to vote on dependencies.
         if field.judged and field.is_label and sample.vetted:
             found = keys.best(field.name, np.where(field.codes < 0, np.nan, field.codes), measure=False)
-            yield [PairingLearner(sample, field, key).trial() for key in found]
+            yield [DependencyLearner(sample, field, key).trial() for key in found]
     for field in usable[_RELATED_COLUMNS:]:
         if field.judged and field.numbers is not None:
             scale = natural_scale(_scales(sample, field))
@@ -53,7 +53,7 @@ def planned_trials(sample: TrainingRows, plans: list[Plan]) -> Iterator[list[Tri
         if not field.judged:
             continue
         mine = [plan for plan in plans if plan["target"] == field.name and sample.fields.keys() >= set(plan["keys"])]
-        yield [PairingLearner(sample, field, tuple(plan["keys"])).trial() for plan in mine if "ratios" not in plan]
+        yield [DependencyLearner(sample, field, tuple(plan["keys"])).trial() for plan in mine if "ratios" not in plan]
         if field.name in measures:
             scales = _scales(sample, field)
             learners = _overall(scales)

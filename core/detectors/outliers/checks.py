@@ -175,7 +175,7 @@ class Range(Check):
 
 
 @dataclass
-class Pairing(Check):
+class Dependency(Check):
     """The values that go with each key. It objects only to a value that is the usual one of some other key."""
 
     usual: list[Any]
@@ -224,7 +224,7 @@ class Pairing(Check):
 
 def check_from_json(stored: dict[str, Any]) -> Check:
     if "bands" not in stored:
-        return Pairing(**stored)
+        return Dependency(**stored)
     check = Range(**stored)
     check.formula = Formula(**stored["formula"]) if stored["formula"] else None
     return check

@@ -1,4 +1,4 @@
-"""Rows that break the limits, pairings and formulas which the dataset's earlier rows kept."""
+"""Rows that break the limits, dependencies and formulas which the dataset's earlier rows kept."""
 
 from __future__ import annotations
 
@@ -15,7 +15,7 @@ from ...profiling.sample import Sample, sample_of, stacked
 from ..protocol import Context, Detector, State
 from .calibration import choose
 from .candidates import Plan, plan_of, planned_trials, searched_trials
-from .checks import Check, Pairing, Range, check_from_json
+from .checks import Check, Dependency, Range, check_from_json
 from .mass_violations import excuse_shifts
 from .report import learned_findings
 from .sample import FEWEST_ROWS, TrainingRows, family
@@ -76,7 +76,7 @@ def _applies(check: Check, context: Context) -> bool:
         return True
     # A panel's values are judged by each thing's own series. In a snapshot, a thing may change: that is an update.
     by_thing = any(profile.roles[name] != "category" or name in profile.key for name in check.keys)
-    return profile.shape == "snapshot" and not (isinstance(check, Pairing) or by_thing or check.exact)
+    return profile.shape == "snapshot" and not (isinstance(check, Dependency) or by_thing or check.exact)
 
 
 def _with_batch(context: Context) -> Sample:

@@ -8,7 +8,7 @@ from .checks import Check, Range, Row
 from .scoring import Suspects
 
 CROWD = 0.03  # of a batch
-SETTLED_BATCHES = 21  # before this, a pairing or a formula may be a coincidence of the first weeks
+SETTLED_BATCHES = 21  # before this, a dependency or a formula may be a coincidence of the first weeks
 _LOOKED_AT = 40
 ONE_SIDED = 0.9  # the mean sign of a crowd that has shifted, and not scattered
 

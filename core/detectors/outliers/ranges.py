@@ -15,7 +15,7 @@ from .sample import FEWEST_ROWS
 from .scales import Scale
 
 MOST_SEGMENTS = 5000
-_MARGINS = np.geomspace(3, 3000, 72)  # from the middle of a segment, in spreads
+_MARGINS = np.geomspace(3, 3000, 72)  # from the median of a segment, in spreads
 _FEW_SEGMENTS = 50
 _UNLIMITED = 1e300
 _TAIL = 0.025  # of a segment's values, at each end, lie outside its usual range
@@ -30,23 +30,23 @@ class _Bands:
     """Each segment's usual values. Arrays of two rows hold the low side, negated, and then the high side."""
 
     counts: np.ndarray
-    middles: np.ndarray
+    medians: np.ndarray
     edges: np.ndarray
     floors: np.ndarray  # the closest that a limit may come
     units: np.ndarray  # a typical spread for each side, in which margins are measured
 
     @property
     def usual(self) -> np.ndarray:
-        return -self.middles[0]
+        return -self.medians[0]
 
     def scores(self, groups: np.ndarray, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The margin of each value on each side, and the same again but 0 within the floor."""
         sided = np.array([-values, values])
-        margins = (sided - self.middles[:, groups]) / self.units
+        margins = (sided - self.medians[:, groups]) / self.units
         return margins, np.where(sided > self.floors[:, groups], margins, 0)
 
     def limits(self, margins: list[float]) -> np.ndarray:
-        return np.maximum(self.floors, self.middles + np.array(margins)[:, None] * self.units)
+        return np.maximum(self.floors, self.medians + np.array(margins)[:, None] * self.units)
 
 
 class RangeLearner:
@@ -135,13 +135,13 @@ class RangeLearner:
             cut = rounded(last * share).astype(int)
             return np.where(counts >= self.fewest, [-values[starts + cut], values[starts + last - cut]], np.nan)
 
-        middles, edges = ends(0.5, np.floor), ends(_TAIL, np.rint if self.sample.vetted else np.ceil)
-        spreads = self._spreads((ends(0.1, np.rint) - middles) / 1.28, counts, groups, values[:-1])
-        floors = middles + self.sigmas * spreads * np.sqrt(1 + 2 / np.maximum(counts, 1))
-        least = self._least_effect(-middles[0])
+        medians, edges = ends(0.5, np.floor), ends(_TAIL, np.rint if self.sample.vetted else np.ceil)
+        spreads = self._spreads((ends(0.1, np.rint) - medians) / 1.28, counts, groups, values[:-1])
+        floors = medians + self.sigmas * spreads * np.sqrt(1 + 2 / np.maximum(counts, 1))
+        least = self._least_effect(-medians[0])
         units = np.maximum(spreads, least / 4)[:, counts >= self.fewest]
         units = np.median(units, axis=1)[:, None] if units.size else np.ones((2, 1))
-        return _Bands(counts, middles, edges, np.maximum(floors, edges + least), units)
+        return _Bands(counts, medians, edges, np.maximum(floors, edges + least), units)
 
     def _spreads(self, own: np.ndarray, counts: np.ndarray, groups: np.ndarray, values: np.ndarray) -> np.ndarray:
         """Each segment's standard deviation on each side. A small segment borrows from the others."""

@@ -17,6 +17,8 @@ FEWEST_ROWS = 30
 _FOLDS = 4
 _PLANTED = 4000
 _FEW_LABELS = 30
+_HABIT = 0.1  # of its segment's rows have a value, for it to be no suspect
+_FAIR_SHARE = 0.2  # of its segment's rows, for an oddity that recurs to become normal
 
 
 def family(column: Column) -> str:
@@ -98,7 +100,7 @@ class TrainingRows:
         groups = groups[self.tried] + 1
         pairs = combined([groups, field.codes[self.tried]]) + 1
         repeats = np.bincount(pairs)[pairs]
-        habits = (repeats > 1) & (repeats > 0.1 * np.bincount(groups)[groups])
+        habits = (repeats > 1) & (repeats > _HABIT * np.bincount(groups)[groups])
         return (self.held[self.tried] | (not self.vetted)) & ~habits
 
     @cached_property
@@ -133,7 +135,7 @@ class TrainingRows:
         among = np.searchsorted(timeline, base + when[third + 2], "right") - np.searchsorted(
             timeline, base + when[third]
         )
-        regular = counts[third] + counts[third + 1] + counts[third + 2] >= 0.2 * among
+        regular = counts[third] + counts[third + 1] + counts[third + 2] >= _FAIR_SHARE * among
         normal[rows] = np.isin(kind, owner[third][regular])
         return normal
 

@@ -12,6 +12,7 @@ _FEWEST_NEGATIVES = 3  # fewer may be mistakes
 # A measure crosses zero if this share is below it, or only by this share of its size.
 _OFTEN_NEGATIVE, _SHALLOW = 0.1, 0.3
 _LONG_TAIL = 12  # interquartile ranges; a measure that spans more is compared by ratios all the same
+_OFTEN_ZERO = 0.2  # of the values, for zero to be set apart where they are compared by differences
 
 
 class Scale:
@@ -22,7 +23,7 @@ class Scale:
         self.sample, self.field, self.ratios, self.numbers = sample, field, ratios, field.numbers
         self.known = self.numbers[field.codes >= 0]
         some = max(3, 0.001 * len(self.known))
-        self.zero = bool(np.count_nonzero(self.known == 0) >= (some if ratios else 0.2 * len(self.known)))
+        self.zero = bool(np.count_nonzero(self.known == 0) >= (some if ratios else _OFTEN_ZERO * len(self.known)))
         self.signed = ratios and bool(np.count_nonzero(self.known < 0) >= some)
         self.tiny = field.step / 2 or 1e-100  # stands for the values that have no logarithm
 

@@ -12,6 +12,8 @@ from .sample import Field, TrainingRows
 Keys = tuple[str, ...]
 _ROWS = 12_000
 _GOOD = 0.85  # of the error that is left when nothing is known
+_PROMISING = 0.97  # a key that leaves less than this is worth pairing with another
+_MOST_UNKNOWN = 0.7  # of the rows; a key that says nothing of more predicts nothing
 
 
 class KeySearch:
@@ -42,12 +44,16 @@ class KeySearch:
             gaps = np.minimum(np.abs(mine - values[self._partner(keys)[asked]]) / far, 1) / blind
             unknown = np.isnan(gaps)
             # To say nothing of a row is better than to be wrong about it.
-            return 1.0 if unknown.mean() > 0.7 else float(np.where(unknown, 0.8 if measure else 0.4, gaps).mean())
+            return (
+                1.0
+                if unknown.mean() > _MOST_UNKNOWN
+                else float(np.where(unknown, 0.8 if measure else 0.4, gaps).mean())
+            )
 
         singles = sorted((error((key,)), key) for key in self.codes if key != name)
         good = _GOOD if measure else 0.5
         found: list[Keys] = [(key,) for left, key in singles[:3] if left < good]
-        if len(singles) > 1 and singles[0][0] < 0.97:
+        if len(singles) > 1 and singles[0][0] < _PROMISING:
             pairs = {
                 tuple(sorted((first, second))) for _, first in singles[:2] for _, second in singles if first != second
             }

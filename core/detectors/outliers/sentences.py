@@ -3,7 +3,7 @@
 from ...formatting import counted, listed, number
 from .attribution import Culprit
 from .cells import plain
-from .checks import Band, Pairing, Range, Row
+from .checks import Band, Dependency, Range, Row
 
 SAID_ABOVE, SAID_BELOW = 1.5, 0.4  # a ratio between them reads better as "well above" or "well below"
 
@@ -15,7 +15,7 @@ def detail(row: Row, culprit: Culprit) -> str:
     if check.target != culprit.column:
         return f"does not go with {_cells(row, [name for name in check.columns if name != culprit.column])}"
     peers = f" for {_cells(row, check.inputs)}" if check.inputs else ""
-    if isinstance(check, Pairing):
+    if isinstance(check, Dependency):
         rows, usual = counted(check.counts[place], "earlier row"), plain(check.usual[place])
         return f"is not the usual {check.target}{peers}, which is {usual} (from {rows})"
     assert isinstance(check, Range)

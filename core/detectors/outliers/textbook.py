@@ -31,12 +31,12 @@ def fences_sql(rule: OutlierRule) -> str:
         low, high = (f"quantile_cont(x, {bound / 100!r})" for bound in rule.percentiles)
     else:
         source = (
-            """measured JOIN (SELECT segment, median(x) AS middle FROM measured GROUP BY segment) USING (segment)"""
+            """measured JOIN (SELECT segment, median(x) AS centre FROM measured GROUP BY segment) USING (segment)"""
         )
         scaled = 1 / 0.6745 if rule.method == "modified_zscore" else 1.4826
         # Where over half the values are equal, the mean absolute deviation stands in for a MAD of zero.
-        spread = f"coalesce(nullif(median(abs(x - middle)), 0) * {scaled!r}, avg(abs(x - middle)) * 1.253314)"
-        usual = "min(middle)"
+        spread = f"coalesce(nullif(median(abs(x - centre)), 0) * {scaled!r}, avg(abs(x - centre)) * 1.253314)"
+        usual = "min(centre)"
         low, high = (f"{usual} {sign} {limit} * {spread}" for sign in "-+")
     return (
         f"SELECT segment, {low} AS low, {usual} AS usual, {high} AS high FROM {source} "

@@ -10,14 +10,15 @@ import pyarrow.compute as pc
 
 from ...profiling.encoding import combined
 from .calibration import Side, Trial, likely_errors, share_over
-from .checks import Pairing
+from .checks import Dependency
 from .ranges import MOST_SEGMENTS
 from .sample import Field, TrainingRows
 
 _SUPPORTS = np.array([0, 1, 2, 3, 4, 6, 9, 14, 20, 30, 50, 100, 200, 500])  # rows seen for each value of a key
+_EXACT = 0.97  # of a key's rows have its usual value, for that to be offered as a fix
 
 
-class PairingLearner:
+class DependencyLearner:
     def __init__(self, sample: TrainingRows, field: Field, keys: tuple[str, ...]) -> None:
         self.sample, self.field, self.keys = sample, field, keys
         self.groups = sample.groups(keys)
@@ -69,7 +70,7 @@ class PairingLearner:
         pairs = np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)]
         return pairs[np.unique(self.groups[self.member[pairs]], return_index=True)[1]]
 
-    def _build(self, thresholds: list[float], alarms: float) -> Pairing:
+    def _build(self, thresholds: list[float], alarms: float) -> Dependency:
         sample, codes, values = self.sample, self.field.codes, self.field.values
         unseen = np.append(self._counts(~sample.held) == 0, False)[self.pairs]
         counts = self._counts(~sample.held | sample.recurring(self.groups, unseen, codes))
@@ -81,13 +82,13 @@ class PairingLearner:
         places[owners[kept]] = np.arange(len(kept))
         others = np.setdiff1d(np.flatnonzero((counts > 0) & (places[owners] >= 0)), kept)
         said = codes[self.member]
-        return Pairing(
+        return Dependency(
             self.field.name,
             list(self.keys),
             sample.key_values(self.keys, self.member[kept]),
             totals[owners[kept]].tolist(),
             alarms,
-            bool(counts[kept].sum() > 0.97 * totals[owners[kept]].sum()),
+            bool(counts[kept].sum() > _EXACT * totals[owners[kept]].sum()),
             values[said[kept]].tolist(),
             [list(pair) for pair in zip(places[owners[others]].tolist(), values[said[others]].tolist(), strict=True)],
             values[np.setdiff1d(said[usual], said[kept])].tolist(),
