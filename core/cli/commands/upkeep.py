@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 import click
 
 from ...errors import WinnowError
-from ...formatting import counted, listed, number
+from ...formatting import counted, listed
 from ..common import json_option, winnow, with_workspace
 from ..output import print_json, progress_bar, say
 
@@ -84,7 +84,7 @@ def prune(
     def confirm(plan: Pruning) -> bool:
         say(
             f"This removes {counted(len(plan.batches), 'batch', 'batches')} of {dataset} for good: "
-            f"{counted(plan.gold, 'gold row')} and {plan.discarded:,} discarded ({number(plan.bytes / 1e6)} MB). "
+            f"{counted(plan.gold, 'gold row')} and {plan.discarded:,} discarded ({_size(plan.bytes)}). "
             "Their profiles, cards, decisions and unique keys stay.",
             aside=as_json,
         )
@@ -126,7 +126,7 @@ def delete(workspace: Workspace, dataset: str, yes: bool, as_json: bool) -> None
     def confirm(plan: Deletion) -> bool:
         say(
             f"This deletes {dataset} for good: {counted(plan.batches, 'batch', 'batches')} with "
-            f"{counted(plan.rows, 'row')} ({number(plan.bytes / 1e6)} MB), {counted(plan.cards, 'card')}, "
+            f"{counted(plan.rows, 'row')} ({_size(plan.bytes)}), {counted(plan.cards, 'card')}, "
             f"{counted(plan.decisions, 'decision')} and its contract.",
             aside=as_json,
         )
@@ -158,3 +158,9 @@ def _asked(question: str) -> bool:
     if not sys.stdin.isatty():
         raise WinnowError("There is no terminal to ask on, so nothing was removed. Add --yes to go ahead.")
     return click.confirm(question, err=True)
+
+
+def _size(count: int) -> str:
+    from rich.filesize import decimal
+
+    return decimal(count)
