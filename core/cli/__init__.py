@@ -12,7 +12,7 @@ import click
 from . import commands
 from .common import winnow
 from .output import message_for, say, show_warnings
-from .startup import tune_process
+from .startup import OWN_PROCESS, tune_process
 
 for _module in pkgutil.iter_modules(commands.__path__):
     import_module(f"{commands.__name__}.{_module.name}")
@@ -28,7 +28,7 @@ def main() -> None:
     tune_process()
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
-        sys.exit(winnow.main(prog_name="winnow", standalone_mode=False))
+        sys.exit(winnow.main(prog_name="winnow", standalone_mode=False, obj=OWN_PROCESS))
     except click.ClickException as error:
         error.show()
     except Exception as error:

@@ -5,6 +5,8 @@ import gc
 import os
 import sys
 
+OWN_PROCESS = object()  # the commands' context, unless another program calls them
+
 
 def tune_process() -> None:
     gc.set_threshold(200_000)  # by default, a twentieth of a backfill goes to collecting garbage that is not there

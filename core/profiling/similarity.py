@@ -4,8 +4,6 @@ import re
 import unicodedata
 from collections.abc import Container
 
-from rapidfuzz.distance import OSA
-
 from .placeholders import is_placeholder
 from .words import is_word
 
@@ -55,7 +53,7 @@ def is_one_slip_from(text: str, usual: str) -> bool:
     if max(len(text), len(usual)) > LONGEST:
         return False
     text, usual = text.casefold(), usual.casefold()
-    distance = OSA.distance(text, usual, score_cutoff=MOST_EDITS)
+    distance = _edits(text, usual, MOST_EDITS)
     if distance <= 1 + (len(usual) >= LONG_ENOUGH_FOR_TWO_SLIPS):
         return distance > 0
     swaps = {pair for pair in zip(text, usual, strict=False) if pair[0] != pair[1]}
@@ -77,7 +75,7 @@ def is_another_value(text: str, usual: str, known: Container[str] = ()) -> bool:
         return False  # a space slipped
     if all(_is_label(word) for word in gone) and (len(usual_words) > 1 or not gone or _NUMERAL_OR_SIZE.fullmatch(text)):
         return True  # Plan and Plan B; Grade A and Grade B; XL and XXL
-    if len(new) == len(gone) == 1 and OSA.distance(new[0], gone[0]) > max(1, len(gone[0]) // 3):
+    if len(new) == len(gone) == 1 and _edits(new[0], gone[0]) > max(1, len(gone[0]) // 3):
         return True  # RRS Ltd and ATS Ltd
     if len(new) == len(gone) == 1 and new[0] in (gone[0] + "s", gone[0] + "a"):
         return True  # Seniors and Senior; Daniela and Daniel
@@ -91,3 +89,9 @@ def _is_label(word: str) -> bool:
 
 def _negates(one: str, other: str) -> bool:
     return any(one == prefix + other or other == prefix + one for prefix in _NEGATIONS)
+
+
+def _edits(text: str, usual: str, most: int | None = None) -> int:
+    import rapidfuzz  # `check` seldom gets here, and starts sooner without it
+
+    return rapidfuzz.distance.OSA.distance(text, usual, score_cutoff=most)

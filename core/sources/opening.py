@@ -8,10 +8,8 @@ from typing import Any
 from ..contract import ReadSettings
 from ..engine.sql import Connection
 from ..errors import SourceError
-from .delimited import read_delimited
 from .files import check_unpacked_size, format_of
 from .folders import combine, find_files, partition_of
-from .json_table import read_json
 from .parquet import read_parquet
 from .source import Opener, Source
 from .structs import with_named_fields
@@ -60,4 +58,10 @@ def _read_file(con: Connection, path: Path, read: ReadSettings, expected: Sequen
 
         return read_workbook(con, path, read, expected)
     check_unpacked_size(path)
-    return (read_json if found == "json" else read_delimited)(con, path, read, expected)
+    if found == "json":
+        from .json_table import read_json
+
+        return read_json(con, path, read, expected)
+    from .delimited import read_delimited
+
+    return read_delimited(con, path, read, expected)

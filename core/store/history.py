@@ -119,7 +119,8 @@ class HistoryReader:
         self.stored = load_batches(db, self._dataset) if stored is None else stored
         self._timeline = timeline(db, self._dataset, self._contract, self.stored)
         if (decided := latest_decision(db, self._dataset)) != self._decided:
-            self._decided, self._lessons, self._fitted = decided, self._read_lessons(db), self._read_fitted(db)
+            self._decided, self._fitted = decided, self._read_fitted(db)
+            self._lessons = self._read_lessons(db) if decided else []
             self.forget_rows()
 
     def forget_rows(self) -> None:

@@ -13,7 +13,7 @@ from ...errors import WinnowError
 from ...formatting import counted, listed
 from ..common import at_option, engine_option, json_option, winnow, with_workspace
 from ..output import message_for, print_json, print_table, progress_bar, say, shown
-from ..startup import start_arrow_without_pandas
+from ..startup import OWN_PROCESS, start_arrow_without_pandas
 
 if TYPE_CHECKING:
     from ...model.results import ScanResult
@@ -82,7 +82,8 @@ def check(workspace: Workspace, as_json: bool, **options: Any) -> int:
 def scan(workspace: Workspace, as_json: bool, **options: Any) -> int:
     """Run all three tiers on a file or table, and store the batch and its cards."""
     done: list[ScanResult] = []
-    if not any(options[name] for name in ("table", "query", "watermark", "engine")):  # drivers may count on pandas
+    has_driver = any(options[name] for name in ("table", "query", "watermark", "engine"))  # it may count on pandas
+    if click.get_current_context().obj is OWN_PROCESS and not has_driver:
         start_arrow_without_pandas()
     with progress_bar("Scanning") as advance:
 

@@ -1,6 +1,7 @@
 """Times whole processes on a generated table of orders. Run it on an idle machine.
 
 python -m tests.bench.speed everyday   a backfill, the next day, a wide table and a long listing, with no contract
+python -m tests.bench.speed commands   each other command, on a month of small batches and on a million rows
 python -m tests.bench.speed peers      check, beside hand-written SQL, Pandera and Pointblank; needs the bench extra
 python -m tests.bench.speed scale      check and scan at 1M, 10M and 100M rows, with WINNOW_MEMORY=1GB
 python -m tests.bench.speed history    the 100th batch of a dataset, and the 1,000th
@@ -33,22 +34,26 @@ class Timing(NamedTuple):
     seconds: float
     mebibytes: float
     printed: object
+    cpu_seconds: float
 
     def __str__(self):
-        return f"{self.seconds:.2f} s, {self.mebibytes:,.0f} MiB"
+        return f"{self.seconds:.2f} s ({self.cpu_seconds:.2f} s of CPU), {self.mebibytes:,.0f} MiB"
 
 
 def timed(command, runs=3, before=lambda: None, read=json.loads, **environment):
-    """The median time, the highest peak of memory, and the JSON printed."""
+    """The median times, the highest peak of memory, and the JSON printed."""
     results = []
     for _ in range(runs):
         before()
         started = time.perf_counter()
         process = subprocess.Popen(list(map(str, command)), stdout=subprocess.PIPE, env=os.environ | environment)
         printed = read(process.stdout.read())
-        peak = os.wait4(process.pid, 0)[2].ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
-        results.append((time.perf_counter() - started, peak))
-    return Timing(statistics.median(one[0] for one in results), max(one[1] for one in results), printed)
+        _, status, usage = os.wait4(process.pid, 0)
+        assert os.waitstatus_to_exitcode(status) in (0, 1), command
+        peak = usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
+        results.append((time.perf_counter() - started, peak, usage.ru_utime + usage.ru_stime))
+    seconds, peaks, cpu_seconds = zip(*results, strict=True)
+    return Timing(statistics.median(seconds), max(peaks), printed, statistics.median(cpu_seconds))
 
 
 def check(source, *options, **settings):
@@ -85,6 +90,23 @@ def everyday(scratch, days=90, rows=900):
     print(f"500 columns of 1,000 rows: {scan(orders.wide(scratch / 'wide.csv'), workspace, contract=False)}")
     scan(orders.write(scratch / "flood.csv", 50_000, replacing="'PAID' AS status"), workspace, runs=1)
     print(f"anomalies, of 50,000: {timed([*WINNOW, 'anomalies', '--workspace', workspace], read=len)}")
+
+
+def commands(scratch):
+    """One run each, in this order. A tenth of the rows have a status that a card can fix."""
+    fault = "if(hash(order_id) % 10 = 0, upper(status), status) AS status"
+    for rows, options in ((27_000, ["--batch-by", "ordered_on"]), (MILLION, [])):
+        source, folder = orders.write(scratch / "orders.parquet", rows, 900, replacing=fault), scratch / str(rows)
+        print(f"{rows:,} rows: {scan(source, folder / 'w', *options, runs=1, read=len)}")
+        listed = timed([*WINNOW, "cards", "--json", "--workspace", folder / "w"], runs=1, read=bytes.splitlines).printed
+        card = max(map(json.loads, listed), key=lambda one: one["anomalous_record_count"])["id"]
+        lines = f"""cards; anomalies; anomalies --json; status; batches orders; profile orders; monitor; verify
+            suggest --dataset orders; export orders --to {folder}/gold.parquet; export orders --to {folder}/gold.csv
+            report --to {folder}/report; backup {folder}/copy; review accept {card}; decisions; retrain
+            review undo {card}; recheck orders; recheck orders --gold; prune orders --older-than 1d --yes"""
+        for line in map(str.split, lines.replace("\n", ";").split(";")):
+            timing = timed([*WINNOW, "--workspace", folder / "w", *line], runs=1, read=len)
+            print(f"  {' '.join(line).replace(f'{folder}/', '')}: {timing}", flush=True)
 
 
 def peers(scratch):
@@ -157,7 +179,7 @@ def spark(scratch):
 
 
 if __name__ == "__main__":
-    measures = {measure.__name__: measure for measure in (everyday, peers, scale, history, flood, spark)}
+    measures = {measure.__name__: measure for measure in (everyday, commands, peers, scale, history, flood, spark)}
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("measure", choices=measures)
     with tempfile.TemporaryDirectory() as folder:
