@@ -1,4 +1,4 @@
-"""Tables for people, JSON for programs, and progress bars. A user's text is never read as markup or escapes."""
+"""Text for people, JSON for programs, and progress bars. A user's text is never read as markup or escapes."""
 
 import errno
 import json
@@ -6,7 +6,7 @@ import logging
 import os
 import re
 import sys
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from datetime import date, datetime, time
 from typing import Any
@@ -18,7 +18,6 @@ from ..errors import WinnowError, log
 # Control characters, line separators, and the marks that reorder the text around them.
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069]")
 _NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
-_COLOURS = {"critical": "bold red", "high": "yellow", "blocked": "bold red", "ok": "green"}
 
 
 def print_json(items: Iterable[Any]) -> None:
@@ -27,8 +26,8 @@ def print_json(items: Iterable[Any]) -> None:
     def plain(value: Any) -> Any:
         return value.isoformat() if isinstance(value, date) else vars(value)
 
-    for item in items:
-        sys.stdout.write(json.dumps(item, default=plain) + "\n")
+    encoder = json.JSONEncoder(default=plain, check_circular=False)
+    sys.stdout.writelines(encoder.encode(item) + "\n" for item in items)
     sys.stdout.flush()
 
 
@@ -67,24 +66,6 @@ def message_for(error: BaseException) -> str:
     if full := next((words for code in _NO_ROOM if (words := os.strerror(code)) in str(error)), None):
         return f"Cannot write: {full}. Make room for the workspace, the output and temporary files, and try again."
     return f"Unexpected {type(error).__name__}: {cause}. Run it again with WINNOW_DEBUG=1, and report what it prints."
-
-
-def print_table(headings: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
-    from rich import box
-    from rich.console import Console
-    from rich.table import Table
-    from rich.text import Text
-
-    listed = list(rows)
-    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
-    for position, heading in enumerate(headings):
-        cells = [row[position] for row in listed]
-        numeric = any(isinstance(cell, int) for cell in cells)
-        short = all(len(shown(cell)) <= 16 for cell in cells)
-        table.add_column(heading, justify="right" if numeric else "left", overflow="fold", no_wrap=short)
-    for row in listed:
-        table.add_row(*(Text(text := shown(cell), _COLOURS.get(text, "")) for cell in row))
-    Console(width=None if sys.stdout.isatty() else 160).print(table)
 
 
 @contextmanager

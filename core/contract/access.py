@@ -64,6 +64,8 @@ class User:
 
 def is_covered(column: str, sensitive: Collection[str]) -> bool:
     """Whether a column is one of these, repeats the header of one, is nested in one, or holds one that is nested."""
+    if not sensitive:
+        return False
     key = name_key(column)
     names = {key, _REPEAT.sub("", key, count=1), _REPEAT.sub("", key)}
     pairs = [(name, one) for name in names for one in map(name_key, sensitive)]

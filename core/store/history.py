@@ -85,7 +85,8 @@ class StoredHistory:
         """Each batch's rows."""
         if not chosen:
             return {}
-        state, read = state_sql(self.dataset, "tier < 3", [batch.id for batch in chosen]), {}
+        state = state_sql(self.dataset, "tier < 3", [batch.id for batch in chosen])
+        read: dict[int, pa.Table] = {}
         with scratch(self.contract.timezone) as con:
             with self.store.session() as db:
                 stored = StoredRows(self.store, con, self.dataset, chosen)

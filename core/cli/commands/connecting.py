@@ -8,7 +8,8 @@ import click
 
 from ...formatting import listed
 from ..common import json_option, winnow, with_workspace
-from ..output import print_json, print_table, say
+from ..output import print_json, say
+from ..tables import print_table
 
 if TYPE_CHECKING:
     from ...workspace import Workspace

@@ -8,7 +8,8 @@ import click
 
 from ...formatting import counted, listed, number, percent
 from ..common import json_option, winnow, with_workspace
-from ..output import print_json, print_table, progress_bar, say, shown
+from ..output import print_json, progress_bar, say, shown
+from ..tables import print_table
 
 if TYPE_CHECKING:
     from ...model.results import DatasetStatus

@@ -9,7 +9,8 @@ import click
 
 from ...formatting import counted
 from ..common import dataset_option, json_option, winnow, with_workspace
-from ..output import print_json, print_table, progress_bar, say
+from ..output import print_json, progress_bar, say
+from ..tables import print_table
 
 if TYPE_CHECKING:
     from ...workspace import Workspace

@@ -9,7 +9,8 @@ import click
 
 from ...formatting import counted, listed
 from ..common import dataset_option, json_option, winnow, with_workspace
-from ..output import print_json, print_table, progress_bar, say, shown
+from ..output import print_json, progress_bar, say, shown
+from ..tables import print_table
 
 if TYPE_CHECKING:
     from ...model.cards import Anomaly, Card, Decision

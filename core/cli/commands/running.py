@@ -9,8 +9,9 @@ import click
 from ...errors import WinnowError
 from ...formatting import counted, listed
 from ..common import json_option, winnow, with_workspace
-from ..output import print_json, print_table, progress_bar, say
+from ..output import print_json, progress_bar, say
 from ..stopping import until_stopped
+from ..tables import print_table
 
 if TYPE_CHECKING:
     from ...integrations.running.adding import Added

@@ -12,8 +12,9 @@ import click
 from ...errors import WinnowError
 from ...formatting import counted, listed
 from ..common import at_option, engine_option, json_option, winnow, with_workspace
-from ..output import message_for, print_json, print_table, progress_bar, say, shown
+from ..output import message_for, print_json, progress_bar, say, shown
 from ..startup import OWN_PROCESS, start_arrow_without_pandas
+from ..tables import print_table
 
 if TYPE_CHECKING:
     from ...model.results import ScanResult
