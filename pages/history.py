@@ -16,10 +16,9 @@ from pages.parts.downloads import download_menu
 from pages.parts.links import choice, link, number_in_url, page_offset, pager, set_query, show_linked
 from pages.parts.markup import Html, Tone, badge, empty_state, notice, table, tag
 from pages.parts.page import datasets_or_welcome, start_page
-from pages.parts.review.desk import for_the_page
 from pages.parts.review.outcome import outcome_notice, rows_link
 from pages.parts.review.tables import replacement
-from pages.parts.wording import VERDICTS, cause_words, period, when
+from pages.parts.wording import VERDICTS, cause_words, period, when, without_commands
 
 DECISIONS_ON_A_PAGE = 50
 TONES: dict[str, Tone] = {"accept": "good", "correct": "good", "reject": "warn", "report": "bad", "keep": "info"}
@@ -94,7 +93,7 @@ def undo(decisions: list[int]) -> None:
         made = workspace.undo_decisions(decisions)
         st.session_state["undone"] = summarise(f"{counted(len(made), 'decision')} undone", made), "good", made
     except WinnowError as error:
-        st.session_state["undone"] = for_the_page(error), "bad", []
+        st.session_state["undone"] = without_commands(error), "bad", []
     set_query(undo=None)
 
 

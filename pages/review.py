@@ -13,12 +13,12 @@ from pages.parts.markup import ASSETS, empty_state, run_script, show, tag
 from pages.parts.page import datasets_or_welcome, start_page
 from pages.parts.review.answers import confirm_removal, remark_fields
 from pages.parts.review.bulk import CARDS_ON_A_PAGE, show_list
-from pages.parts.review.desk import for_the_page, my_desk
+from pages.parts.review.desk import my_desk
 from pages.parts.review.editing import can_edit, show_editor
 from pages.parts.review.outcome import outcome_notice
 from pages.parts.review.rows import ROWS_ON_A_PAGE, show_rows
 from pages.parts.review.single import read_card, send_ahead, show_answers, show_card
-from pages.parts.wording import SEVERITIES, TIERS, TYPES, spoken
+from pages.parts.wording import SEVERITIES, TIERS, TYPES, spoken, without_commands
 
 FILTERS = ("severity", "tier", "type", "status")
 STATUSES = ("open", "snoozed", "accepted", "rejected", "kept", "all")
@@ -107,7 +107,7 @@ with workspace.reading():
         except WinnowError as error:
             if card in [one.id for one in queue.cards]:
                 raise
-            desk.refuse(for_the_page(error))
+            desk.refuse(without_commands(error))
             set_query(card=None, view=None)
             st.rerun()
         editing = view == "fix" and detail.card.status == "open" and detail.may_decide and can_edit(detail)

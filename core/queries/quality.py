@@ -8,12 +8,19 @@ from itertools import pairwise
 from statistics import fmean, median_low
 
 from ..engine.sql import Connection
+from ..model.findings import SEVERITIES
 from ..model.results import DatasetStatus
 from ..model.uploads import ScanJob
-from ..store.contracts import dataset_zones
+from ..pipeline.scan_jobs import ScanJobs
+from ..pipeline.status import dataset_statuses
+from ..store.card_queue import queue_counts
+from ..store.contracts import current_contracts, dataset_zones
+from ..store.database import Store
 from ..store.health import Slot, read_slots
+from .queue import person_named
 
 RECENT = 7  # the batches behind a headline figure
+TREND_BATCHES = 30
 DIMENSIONS = {
     "completeness": "The share of cells that have a value.",
     "validity": "The share of rows whose values have the right type, format and range, and obey the column rules.",
@@ -71,6 +78,29 @@ class Overview:
     shown: list[Quality]
 
 
+def read_overview(
+    store: Store, names: Sequence[str], owner: str | None, now: datetime, page: slice = slice(None)
+) -> Overview:
+    """Trouble first. Only the datasets on the `page` are scored."""
+    scans = {job.dataset: job for job in ScanJobs(store.folder).unfinished()}
+    with store.session() as db:
+        contracts, counts = current_contracts(db), queue_counts(db, person_named(db, owner))
+        found = [
+            Quality(
+                status, contracts[name].owner, {one: counts.get((name, one), 0) for one in SEVERITIES}, scans.get(name)
+            )
+            for name, status in zip(names, dataset_statuses(store, names, now), strict=True)
+        ]
+        shown = sorted(found, key=lambda one: one.urgency)[page]
+        health = read_health(db, [one.status.dataset for one in shown], TREND_BATCHES)
+    for one in shown:
+        one.history.extend(with_overdue(health[one.status.dataset], one.status, now))
+    # An owner may be assigned a card of a dataset that names no owner.
+    cards = Counter({level: sum(count for (_, of), count in counts.items() if of == level) for level in SEVERITIES})
+    fit, overdue = sum(one.status.ok for one in found), sum(one.status.overdue for one in found)
+    return Overview(len(found), fit, overdue, cards, shown)
+
+
 def mean(values: Iterable[float | None]) -> float | None:
     known = [value for value in values if value is not None]
     return fmean(known) if known else None
@@ -80,15 +110,15 @@ def absent(time: datetime) -> Health:
     return Health(time, None, dict.fromkeys(DIMENSIONS) | {"freshness": 0.0})
 
 
-def with_overdue(history: Sequence[Health], status: DatasetStatus, now: datetime, last: int) -> list[Health]:
+def with_overdue(history: Sequence[Health], status: DatasetStatus, now: datetime) -> list[Health]:
     """Every batch that has been due since the latest counts at once, though a card waits for the monitor's next run."""
     came = [one for one in history if one.rows is not None]
     if not (status.overdue and status.next_due and came) or status.next_due <= came[-1].time:
         return list(history)
     step = median_low([b.time - a.time for a, b in pairwise(came)] or [status.next_due - came[-1].time])
     missed = max(1, (now - status.next_due) // step)  # the newest may merely be late
-    silence = [absent(status.next_due + step * count) for count in range(max(0, missed - last), missed)]
-    return [*(one for one in history if one.time <= came[-1].time), *silence][-last:]
+    silence = [absent(status.next_due + step * count) for count in range(max(0, missed - TREND_BATCHES), missed)]
+    return [*(one for one in history if one.time <= came[-1].time), *silence][-TREND_BATCHES:]
 
 
 def read_health(db: Connection, datasets: Collection[str], last: int) -> dict[str, list[Health]]:

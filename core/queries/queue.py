@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 from ..engine.sql import Connection
 from ..model.cards import Card
-from ..store.card_queue import Person, queue_counts, queued_cards
+from ..store.card_queue import Person, queued_cards
 from ..store.cards import list_cards
-from .owners import owners_by_dataset
+from ..store.contracts import current_contracts
 
 
 @dataclass(frozen=True)
@@ -32,17 +32,12 @@ class Queue:
 def read_queue(db: Connection, wanted: CardFilter, limit: int, offset: int, last: Collection[int]) -> Queue:
     """Most urgent first, but with the cards of `last` at the end, in that order."""
     columns = {name: getattr(wanted, name) for name in ("dataset", "severity", "tier", "type")}
-    ids, total, snoozed = queued_cards(db, columns, wanted.status, _person(db, wanted.owner), last, limit, offset)
+    ids, total, snoozed = queued_cards(db, columns, wanted.status, person_named(db, wanted.owner), last, limit, offset)
     return Queue(sorted(list_cards(db, ids=ids), key=lambda card: ids.index(card.id)), total, snoozed)
 
 
-def open_cards(db: Connection, owner: str | None = None) -> dict[tuple[str, str], int]:
-    """Those in the queue, by dataset and severity."""
-    return queue_counts(db, _person(db, owner))
-
-
-def _person(db: Connection, owner: str | None) -> Person | None:
+def person_named(db: Connection, owner: str | None) -> Person | None:
     if owner is None:
         return None
-    owners = owners_by_dataset(db)
-    return Person(owner, [name for name in owners if owner.lower() in map(str.lower, owners[name])])
+    contracts = current_contracts(db).items()
+    return Person(owner, [name for name, one in contracts if owner.lower() in map(str.lower, one.owner)])

@@ -6,12 +6,12 @@ from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
 from typing import Any, cast
 
-from ..contract import clean_text, name_key
+from ..contract import clean_text
 from ..engine.sql import BATCH, ROW, Connection
 from ..errors import WinnowError
 from ..formatting import listed
 from ..model.cards import CORRECTION, REPORTED_MISS, Edit, RowId
-from ..model.findings import Cause, Draft, Finding, anomaly_table
+from ..model.findings import Draft, Finding, anomaly_table
 from ..model.rows import text_of
 from ..store.batches import StoredBatch
 from ..store.database import Store, next_id
@@ -130,7 +130,7 @@ def report_batch(
             type="batch",
             rule=REPORTED_MISS,
             columns=(column,) if column else (),
-            cause=cast(Cause, name_key(remarks.get("cause") or "other")),
+            cause=remarks.get("cause") or "other",
             title="An owner marked this batch as bad",
             reason="No check had caught it" + (f". It shows in: {label}" if label else ""),
             severity="high",

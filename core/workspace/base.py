@@ -47,6 +47,10 @@ class WorkspaceBase:
         with self._store.session():
             yield
 
+    def _require_owner(self, *datasets: str) -> None:
+        for dataset in datasets:
+            self.user.require_owner(dataset, self.contract(dataset))
+
     def _mask(self, dataset: str) -> Mask:
         """What this user may not see of a dataset."""
         return mask_for(self._store, self.user, dataset)

@@ -18,7 +18,7 @@ class Correcting(WorkspaceBase):
         from ..review.corrected_file import correct_from_file
         from ..review.recheck import follow_up
 
-        self.user.require_owner(dataset, self.contract(dataset))
+        self._require_owner(dataset)
         result = correct_from_file(self._store, dataset, source, self.user.name, note, preview)
         if result.changed_cells and not preview:
             follow_up(self._store, dataset, self.user.name)
@@ -28,7 +28,7 @@ class Correcting(WorkspaceBase):
         """Gives cells their right values, all or none. Each edit names its row and its column."""
         from ..review.corrections import correct_cells
 
-        self.user.require_owner(dataset, self.contract(dataset))
+        self._require_owner(dataset)
         with self._store.transaction() as db:
             made = correct_cells(self._store, db, dataset, edits, self.user.name, note)
         return self._concluded([made])[0]
@@ -39,7 +39,7 @@ class Correcting(WorkspaceBase):
         """Marks a batch as bad, which takes it out of gold. `metric` is the key of one that shows the fault."""
         from ..review.corrections import report_batch
 
-        self.user.require_owner(dataset, self.contract(dataset))
+        self._require_owner(dataset)
         remarks = {"cause": name_key(cause or "") or None, "note": note}
         with self._store.transaction() as db:
             made = report_batch(self._store, db, dataset, batch, metric, self.user.name, **remarks)

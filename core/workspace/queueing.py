@@ -138,8 +138,7 @@ class Queueing(WorkspaceBase):
             raise WinnowError("Name at least one card.")
         with self._store.session() as db:
             chosen = [get_card(db, card) for card in ids]
-            for dataset in {card.dataset for card in chosen}:
-                self.user.require_owner(dataset, self.contract(dataset))
+            self._require_owner(*{card.dataset for card in chosen})
         return chosen
 
     def _open_cards(self, cards: int | Sequence[int]) -> list[Card]:

@@ -1,10 +1,10 @@
 """Cards, and decisions on them."""
 
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any, get_args
 
 from ..contract import ContractLike, Load, as_contract
-from ..errors import StaleCardError, WinnowError
+from ..errors import WinnowError
 from ..formatting import listed
 from ..model.batch import Verdict
 from ..model.cards import Anomaly, Card, Decision, Edit, Recheck, Remedy, RowId, Status, Trial
@@ -90,14 +90,8 @@ class Reviewing(Queueing, Correcting):
             (decision,), changes = list_decisions(db, ids=[made]), changed_values(db, [made], CHANGES_TRIED)
         return Trial(decision, changes.get(made, []))
 
-    def undo(
-        self,
-        cards: int | Sequence[int],
-        rows: Sequence[RowId] = (),
-        note: str | None = None,
-        only: Collection[int] | None = None,
-    ) -> list[Decision]:
-        """Takes back each card's latest decision, or those on these rows of it. With `only`, if it is one of these."""
+    def undo(self, cards: int | Sequence[int], rows: Sequence[RowId] = (), note: str | None = None) -> list[Decision]:
+        """Takes back each card's latest decision, or those on these rows of it."""
         from ..review.undo import undo_all, undoable
 
         chosen = self._own_cards(cards)
@@ -105,9 +99,6 @@ class Reviewing(Queueing, Correcting):
             raise WinnowError("Name one card, or several when no single rows are given.")
         with self._store.transaction() as db:
             groups = [list_decisions(db, ids=undoable(db, card, rows)) for card in chosen]
-            for newest, *_ in groups:
-                if only is not None and newest.id not in only:
-                    raise StaleCardError(f"{newest.who} has decided card {newest.card} since. Open it to see how.")
             made = undo_all(self._store, db, groups, self.user.name, note)
         return self._concluded(made)
 
@@ -120,8 +111,7 @@ class Reviewing(Queueing, Correcting):
             found = list_decisions(db, ids=[one for one in ids if 0 < one < 2**63])
         if unknown := ids - {one.id for one in found}:
             raise WinnowError(f"There is no decision {min(unknown)}. `winnow decisions` lists them.")
-        for dataset in {one.dataset for one in found}:
-            self.user.require_owner(dataset, self.contract(dataset))
+        self._require_owner(*{one.dataset for one in found})
         with self._store.transaction() as db:
             made = undo_all(self._store, db, [[one] for one in list_decisions(db, ids=ids)], self.user.name, note)
         return self._concluded(made)
@@ -143,7 +133,7 @@ class Reviewing(Queueing, Correcting):
 
             if contract is not None:
                 raise WinnowError("Change the contract first, and then look at the stored rows again.")
-            self.user.require_owner(dataset, self.contract(dataset))
+            self._require_owner(dataset)
             return rescan(self._store, dataset, self.user.name, preview, progress)
 
         from ..review.recheck import recheck

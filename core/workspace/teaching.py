@@ -23,7 +23,7 @@ class Teaching(Correcting):
         """The rows of the latest batch whose checking would teach its model most. Only for its owners."""
         from ..pipeline.rows_to_teach import choose_rows
 
-        self.user.require_owner(dataset, self.contract(dataset))
+        self._require_owner(dataset)
         return choose_rows(self._store, dataset, count)
 
     def confirm_rows(self, dataset: str, rows: Sequence[RowToTeach], edits: Sequence[Edit] = ()) -> Decision:
@@ -31,7 +31,7 @@ class Teaching(Correcting):
         from ..review.corrections import correct_cells, correcting
         from ..store.labels import record_checked
 
-        self.user.require_owner(dataset, self.contract(dataset))
+        self._require_owner(dataset)
         if not rows:
             raise WinnowError("There is no row to confirm.")
         checked = defaultdict(list)

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ..engine.spark.storage import is_uri
-from .base import WorkspaceBase
+from .correcting import Correcting
 
 if TYPE_CHECKING:
     from ..model.cards import Decision
@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from ..upkeep.verifying import Verification
 
 
-class Upkeep(WorkspaceBase):
+class Upkeep(Correcting):
     def verify(self, dataset: str | None = None) -> list[Verification]:
         """Checks the files' checksums, that every layer reads, that each row is in one, and that no key repeats."""
         from ..upkeep.verifying import verify
@@ -65,12 +65,7 @@ class Upkeep(WorkspaceBase):
 
     def remove_batch(self, dataset: str, batch: int, note: str | None = None) -> Decision:
         """Discards a batch that should not have been scanned. Its rows stay in bronze, and `undo` brings it back."""
-        from ..review.recheck import follow_up
-        from ..store.decisions import list_decisions
         from ..upkeep.deleting import remove_batch
 
-        self.user.require_owner(dataset, self.contract(dataset))
-        decision = remove_batch(self._store, dataset, batch, self.user.name, note)
-        follow_up(self._store, dataset, self.user.name)
-        with self._store.session() as db:
-            return list_decisions(db, ids=[decision])[0]
+        self._require_owner(dataset)
+        return self._concluded([remove_batch(self._store, dataset, batch, self.user.name, note)])[0]

@@ -58,9 +58,13 @@ def icon(name: str) -> Html:
     return tag("span.icon", name, aria_hidden="true")
 
 
-def notice(text: object, tone: Tone = "info") -> None:
+def callout(tone: Tone, *words: object) -> Html:
     symbol = {"good": "check_circle", "warn": "warning", "bad": "error"}.get(tone, "info")
-    show(tag(f"div.notice.{tone}", icon(symbol), tag("span", text), role="alert" if tone == "bad" else "status"))
+    return tag(f"div.notice.{tone}", icon(symbol), tag("span", *words), role="alert" if tone == "bad" else "status")
+
+
+def notice(text: object, tone: Tone = "info") -> None:
+    show(callout(tone, text))
 
 
 def empty_state(symbol: str, title: str, advice: str) -> None:

@@ -17,7 +17,7 @@ from core.queries.trends import QUALITY, MetricName
 
 from .downloads import download_menu
 from .markup import Tone, escape, notice, show, tag
-from .wording import cause_words, when
+from .wording import cause_words, when, without_commands
 
 REFUSALS_SHOWN = 10
 
@@ -38,7 +38,7 @@ class Reports:
             self.made.add(what)
             self.message = summary, "good"
         except WinnowError as error:
-            self.decision, self.message = None, (str(error), "bad")
+            self.decision, self.message = None, (without_commands(error), "bad")
 
     def undo(self, workspace: Workspace, decision: int) -> None:
         def action() -> tuple[None, str]:
@@ -110,7 +110,7 @@ def offer_file_correction(workspace: Workspace, dataset: str, write: Callable[[P
         try:
             plan = correct(preview=True)
         except WinnowError as error:
-            notice(str(error), "bad")
+            notice(without_commands(error), "bad")
             return
         notice(plan.summary)
         if plan.refused:

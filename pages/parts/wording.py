@@ -1,6 +1,7 @@
 """The store's terms in plain words."""
 
 import math
+import re
 from collections.abc import Sequence
 from datetime import datetime
 
@@ -33,6 +34,14 @@ _CAUSE_OF_RULE = {
     "unique": "Repeated key", "reconciliation": "Totals differ", "metric": "Past its limit", "correction": "Correction",
     "source_failed": "Source unreachable", "publish_failed": "Not published", "removed_batch": "Removed batch",
 }  # fmt: skip
+# The library's advice is for someone who has the command line or a contract's text at hand.
+_FOR_A_TERMINAL = re.compile(r"`|\s--[a-z]|\bread: |\b(?:day_first|header_row|encoding|sheet|decimal|delimiter): ")
+
+
+def without_commands(message: object) -> str:
+    first, *rest = re.split(r"(?<=[.;])\s+", str(message))
+    kept = " ".join([first, *(one for one in rest if not _FOR_A_TERMINAL.search(f" {one}"))])
+    return kept if kept.endswith("?") else f"{kept.rstrip('.;')}."
 
 
 def spoken(term: str) -> str:

@@ -42,8 +42,8 @@ def test_an_undo_does_not_take_back_someone_elses_later_decision(workspace):
     other = Workspace(workspace.folder, User("colleague"))
     other.undo(card)
     other.decide("accept", card)
-    with pytest.raises(StaleCardError, match="colleague"):
-        workspace.undo(card, only=[mine.id])
+    with pytest.raises(StaleCardError, match="already undone"):
+        workspace.undo_decisions(mine.id)
     assert workspace.card(card).status == "accepted"
 
 

@@ -1,6 +1,7 @@
 import json
 import shutil
 
+import pandas as pd
 from playwright.sync_api import expect
 
 from core import Workspace
@@ -75,6 +76,17 @@ def test_a_later_file_is_asked_about_too_and_the_answer_is_kept(served, page, wr
     served.scan(write("towns-2025-03-05.csv", "town,n\nNîmes,3\n".encode("cp1252")))
     assert served.rows("towns")["town"].tolist() == ["Lyon", "Besançon", "Nîmes"]
 
+    with pd.ExcelWriter(book := write("towns-2025-03-06.xlsx", b"")) as sheets:
+        for town in ("Metz", "Pau"):
+            pd.DataFrame({"town": [town], "n": [4]}).to_excel(sheets, sheet_name=town, index=False)
+    press(page, "Add another file")
+    upload(page, book)
+    choose(page, "sheet", "Pau")
+    sees(page, "Scanning saves these answers")
+    press(settled(page), "Scan")
+    sees(page, "1 row in 1 batch")
+    assert served.rows("towns")["town"].tolist()[-1] == "Pau"
+
 
 def test_a_bad_file_is_explained_and_a_wrong_one_is_warned_of_and_removed(served, page, write):
     scan_orders(served)
@@ -97,6 +109,22 @@ def test_a_bad_file_is_explained_and_a_wrong_one_is_warned_of_and_removed(served
     assert [one.standing for one in served.batches("orders")] == ["live", "removed"]
     page.get_by_role("link", name="Add data").click()
     sees(page, "Choose a file")
+
+
+def test_a_scan_goes_on_across_pages_and_its_dataset_is_not_fit_meanwhile(served, page, write):
+    served.scan(pd.DataFrame({"n": [1]}), "t", at="2025-03-03")
+    visit(page, f"{served.url}/upload?dataset=t")
+    upload(page, write("t-2025-03-04.csv", "n\n2\n"))
+    with served._store.dataset_lock("t"):  # the scan waits meanwhile
+        press(page, "Scan")
+        sees(page, "You can leave this page")
+        page.get_by_role("link", name="Overview").click()
+        sees(page, "0 of 1")
+        page.get_by_role("link", name="See the scan").click()
+        sees(page, "is being scanned")
+        assert not served.status()[0].ok
+    sees(page, "1 row in 1 batch")
+    assert served.status()[0].ok
 
 
 def test_an_empty_workspace_offers_the_demo_and_a_way_back(served, page):

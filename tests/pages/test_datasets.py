@@ -3,7 +3,7 @@
 import pandas as pd
 from playwright.sync_api import expect
 
-from tests.support.browser import choose, press, reload, sees, settled, tab, visit
+from tests.support.browser import choose, press, reload, sees, settled, tab, turn_to, visit
 from tests.support.browser_data import orders, scan_orders
 
 
@@ -77,3 +77,5 @@ def test_trouble_comes_first_says_why_and_back_returns_to_the_search(served, pag
     settled(page).go_back()
     expect(page.locator(".listing tbody strong")).to_have_text(["wanting"])
     expect(page.get_by_placeholder("Dataset or owner")).to_have_value("WANT")
+    turn_to(page, "overview?search=sound")
+    expect(page.locator(".scorecard h2")).to_have_text(["sound one", "sound two"])

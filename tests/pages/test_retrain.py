@@ -1,11 +1,16 @@
+import re
 import threading
 
 from playwright.sync_api import expect
 
 from tests.learning.cards import story, tell
 from tests.learning.parcels import MARK, marked, parcels, scan
-from tests.support.browser import press, sees, settled, visit
+from tests.support.browser import press, sees, settled, turn_to, visit
 from tests.support.datasets import Dataset
+
+# All that the page says, without the names of its icons.
+WORDS = """() => [...document.querySelectorAll('[data-testid="stMain"] :is(p, td, th, .badge, svg text)')]
+    .flatMap(one => [...one.childNodes].filter(part => part.nodeType === 3).map(part => part.data)).join(" ")"""
 
 
 def with_new_column(workspace, write, day):
@@ -23,22 +28,23 @@ def test_reviewing_and_retraining_make_a_model_that_scores_the_next_scan(served,
     expect(page.get_by_role("button", name="Retrain now")).to_be_disabled()
 
     for day in (1, 2):
-        visit(page, f"{served.url}/review?card={with_new_column(served, write, day)}")
+        turn_to(page, f"review?card={with_new_column(served, write, day)}")
         page.get_by_role("button", name="Note and cause").click()
         settled(page).get_by_label("The real cause").fill("<b>vendor</b> upgrade")
         page.get_by_role("button", name="Accept").click()
         expect(page.get_by_text("Nothing to review")).to_be_visible()
 
-    visit(page, f"{served.url}/retrain")
+    turn_to(page, "retrain")
     expect(page.get_by_text("<b>vendor</b> upgrade 2")).to_be_visible()
     page.get_by_role("button", name="Retrain now").click()
     expect(page.get_by_text("Model 1 is live")).to_be_visible()
     expect(page.get_by_text("It would have named the right cause on")).to_be_visible()
+    assert not re.findall(r"\w+_\w+", settled(page).evaluate(WORDS))  # no internal name
 
-    visit(page, f"{served.url}/review?card={with_new_column(served, write, 3)}")
+    turn_to(page, f"review?card={with_new_column(served, write, 3)}")
     expect(page.get_by_text("Model 1, trained on past decisions")).to_contain_text("<b>vendor</b> upgrade")
 
-    visit(page, f"{served.url}/retrain")
+    turn_to(page, "retrain")
     page.get_by_role("button", name="Roll back to the built-in checks alone").click()
     expect(page.get_by_text("No model is live")).to_be_visible()
 

@@ -2,7 +2,8 @@ import shutil
 
 from playwright.sync_api import expect
 
-from tests.support.browser import choose, press, reload, sees, settled, tab, visit
+from tests.support.browser import choose, press, reload, sees, settled, tab, turn_to, visit
+from tests.support.browser_data import sales
 
 
 def test_a_click_on_a_chart_opens_its_card(served, page, sales_folder):
@@ -19,6 +20,16 @@ def test_a_click_on_a_chart_opens_its_card(served, page, sales_folder):
     tab(page, "One batch")
     sees(page, "98% of earlier rows")
     assert settled(page).url.endswith("dataset=sales&view=batch&batch=18&column=price")
+
+    turn_to(page, f"review?card={card.id}")
+    press(page, "New normal")
+    sees(page, "Taken as the new normal")
+    press(settled(page), "Undo card")
+    sees(page, "is undone")
+    settled(page).get_by_role("button", name="More").click()
+    press(page, "Mute this check here")
+    sees(page, "Check muted")
+    assert [(one.rule, one.mute) for one in served.contract("sales").monitors] == [(card.rule, True)]
 
 
 def test_an_owner_adds_a_metric_and_reports_a_batch(served, page, sales_folder):
@@ -43,3 +54,9 @@ def test_an_owner_adds_a_metric_and_reports_a_batch(served, page, sales_folder):
     press(settled(page), "Undo")
     sees(page, "Undone")
     assert served.batches("sales")[16].gold > 0
+
+    served.scan(sales()[:5], "sales", batch_by="day", append=True)
+    turn_to(page, "trends?dataset=sales&metric=level:price")
+    sees(page, "leaves out 5 late rows, of Tue 1 Jul 2025")
+    sees(page, "The band is the expected range")
+    expect(page.locator(".st-key-panel_metric .role-axis-label text").first).to_contain_text("2025")

@@ -68,6 +68,13 @@ def visit(page, url):
     return settled(page)
 
 
+def turn_to(page, address):
+    """As one of the page's own links does, which is far quicker than loading the app again."""
+    settled(page).evaluate(
+        "to => { history.pushState({}, '', to); dispatchEvent(new PopStateEvent('popstate')) }", address
+    )
+
+
 def reload(page):
     settled(page).reload()
     return settled(page)

@@ -1,6 +1,5 @@
 """How an uploaded file was read, with a plain question for each doubt."""
 
-import re
 from collections.abc import Mapping
 from typing import Any
 
@@ -14,6 +13,7 @@ from core.queries.preview import Preview
 from core.sources.doubts import Doubt, DoubtError, encoding_doubt
 
 from ..markup import escape, grid_look, notice, show, tag
+from ..wording import without_commands
 from .profile import profile_table
 from .uploaded import Upload
 
@@ -26,14 +26,6 @@ _SETTINGS = (
         "header_row", "Column names", (*((row, f"Row {row}") for row in range(1, 31)), (0, "None: every row is data"))
     ),
 )
-# The library's advice is for someone who has the command line or a contract's text at hand.
-_FOR_A_TERMINAL = re.compile(r"`|\s--[a-z]|\bread: |\b(?:day_first|header_row|encoding|sheet|decimal|delimiter): ")
-
-
-def without_commands(message: str) -> str:
-    first, *rest = re.split(r"(?<=[.;])\s+", message)
-    kept = " ".join([first, *(one for one in rest if not _FOR_A_TERMINAL.search(f" {one}"))])
-    return f"{kept.rstrip('.;')}."
 
 
 def read_upload(

@@ -10,9 +10,8 @@ from ..drafts import discard
 from ..links import go, set_query, show_linked
 from ..markup import empty_state, escape, icon, tag
 from ..scorecard import progress_words, scan_link
-from ..wording import GOLD
+from ..wording import GOLD, without_commands
 from .batches import ask_to_remove
-from .reading import without_commands
 
 SECONDS_BETWEEN_LOOKS = 1
 

@@ -14,7 +14,7 @@ from core.model.cards import Card, Decision, summarise
 
 from ..links import set_query
 from ..markup import Tone
-from ..wording import cause_named, when
+from ..wording import cause_named, when, without_commands
 from .choices import Answer
 
 Result = TypeVar("Result")
@@ -133,18 +133,15 @@ class Desk:
         try:
             return action()
         except WinnowError as error:
-            self.message, self.made = (for_the_page(error), "warn" if isinstance(error, StaleCardError) else "bad"), []
+            self.message, self.made = (
+                (without_commands(error), "warn" if isinstance(error, StaleCardError) else "bad"),
+                [],
+            )
             return None
 
 
 def my_desk() -> Desk:
     return st.session_state.setdefault("desk", Desk())
-
-
-def for_the_page(error: WinnowError) -> str:
-    """Without its advice for the command line."""
-    sentences = str(error).split(". ")
-    return ". ".join(one for one in sentences if "`winnow " not in one or one is sentences[0]).rstrip(".") + "."
 
 
 def _in_list() -> bool:

@@ -14,10 +14,11 @@ from core.model.cards import Card, Trial
 from core.queries.detail import CardDetail, FlaggedValue
 
 from ..markup import notice, show, tag
+from ..wording import without_commands
 from .answers import answer_button, remarks_button
 from .card import heading
 from .choices import Answer, accept_label
-from .desk import for_the_page, my_desk
+from .desk import my_desk
 from .tables import replacement, value_text
 
 MOST_FIELDS = 20
@@ -128,9 +129,9 @@ def try_out(workspace: Workspace, card: Card, bar: Any, **given: Any) -> Trial |
     try:
         return workspace.try_answer("accept", card.id, remedy="fix", **given) if given["edits"] else None
     except WinnowError as error:
-        if my_desk().message != (for_the_page(error), "bad"):
+        if my_desk().message != (without_commands(error), "bad"):
             with place:
-                notice(for_the_page(error).removesuffix(" Nothing was changed."), "bad")
+                notice(without_commands(error).removesuffix(" Nothing was changed."), "bad")
         return None
 
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from core.model.cards import Decision
 
 from ..links import link
-from ..markup import Html, Tone, icon, tag
+from ..markup import Html, Tone, callout
 
 
 def rows_link(decision: Decision, label: str = "See the rows") -> Html | None:
@@ -22,7 +22,5 @@ def rows_link(decision: Decision, label: str = "See the rows") -> Html | None:
 
 
 def outcome_notice(text: str, tone: Tone, made: Sequence[Decision]) -> Html:
-    symbol = {"good": "check_circle", "warn": "warning", "bad": "error"}.get(tone, "info")
     further = rows_link(made[0]) if len(made) == 1 else link("history", "See each") if made else None
-    words = tag("span", text, " ", further)
-    return tag(f"div.notice.{tone}", icon(symbol), words, role="alert" if tone == "bad" else "status")
+    return callout(tone, text, " ", further)

@@ -77,7 +77,7 @@ def _differences(groups: dict[str, Any]) -> Html:
 
 
 def _place(record: Record, role: str, with_batch: bool) -> Html:
-    note = ", ".join(filter(None, [with_batch and f"of batch {record.id[0]}", role]))
+    note = ", ".join(filter(None, [f"of batch {record.id[0]}" * with_batch, role]))
     return tag("td.muted", f"{record.id[1]:,}", note and tag("span.small", f" {note}"), title=f"Batch {record.id[0]}")
 
 
