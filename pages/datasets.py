@@ -43,7 +43,7 @@ def show_list(text: str) -> None:
     found = workspace.overview(text, limit=DATASETS_ON_A_PAGE, offset=page_offset(DATASETS_ON_A_PAGE))
     if found.total:
         header = ["Dataset", "State", "Score", "Open", "Latest batch", "Next due", "Owners"]
-        show_linked(tag("div.listing", table(header, map(line, found.shown))), key="datasets")
+        show_linked(tag("div.listing.datasets", table(header, map(line, found.shown))), key="datasets")
     else:
         empty_state("search_off", "No dataset matches", "Search looks in the names of datasets and of their owners.")
     pager(found.total, DATASETS_ON_A_PAGE)

@@ -57,11 +57,10 @@ def show_list(workspace: Workspace, queue: Queue, bar: Any) -> None:
             st.button(
                 "Open this card", icon=":material/open_in_full:", type="tertiary", on_click=set_query, kwargs=opened
             )
-        if chosen:
+        if chosen and ours and all(card.status == "open" for card in chosen):
             remarks_button(None)
-            if ours and all(card.status == "open" for card in chosen):
-                set_aside_menu(workspace, chosen)
-        else:
+            set_aside_menu(workspace, chosen)
+        elif not chosen:
             show(tag("p.muted", "Tick a card to open it, or several to decide them together."))
         pager(queue.total, CARDS_ON_A_PAGE)
     if not chosen:
