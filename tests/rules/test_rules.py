@@ -176,9 +176,9 @@ def test_all_row_rules_share_one_scan(write):
         def __init__(self, con):
             self.con, self.queries = con, []
 
-        def execute(self, query):
+        def execute(self, query, *parameters):
             self.queries.append(query)
-            return self.con.execute(query)
+            return self.con.execute(query, *parameters)
 
     contract = parse_contract("columns: {a: {required: true, min: 0, max: 9}, b: {allowed: [x], pattern: x}}")
     con = connect()
