@@ -36,14 +36,16 @@ def explanation(detail: CardDetail) -> Html:
     lead, *others = [*detail.reasons[:1], *evidence.get("points", ()), *detail.reasons[1:]] or [""]
     if detail.latest:
         opening = f"On {day(min(card.batch_times))}: "
-        others = [f"On {day(detail.latest[0])}: {detail.latest[1]}", *others]
+        others = [*others[: MOST_POINTS - 1], f"On {day(detail.latest[0])}: {detail.latest[1]}"]
+    elif len(days := list(dict.fromkeys(map(day, card.batch_times)))) > 1 and not detail.has_rows:
+        opening = f"On {listed(days, 3)}: " if len(days) <= 3 else f"From {days[0]} to {days[-1]}: "
     else:
         opening = "For example: " * (bool(detail.records) and card.tier < 3 and card.anomalous_record_count > 1)
     pattern = evidence.get("pattern")
     why = [
         tag("p", tag("span.muted", opening * (not detail.masked)), _sentence(lead)),
         *(tag("p.muted.small", _sentence(point)) for point in others[:MOST_POINTS]),
-        evidence.get("why") and tag("p.muted.small", f"The contract says: {evidence['why']}"),
+        evidence.get("why") and tag("p.muted.small", _sentence(f"The contract says: {evidence['why']}")),
         tag(
             "p.muted.small",
             found_by(card),
@@ -105,7 +107,9 @@ def _fix(detail: CardDetail) -> list[Html]:
         return [tag("p", "Winnow cannot tell what is right here, so it proposes no fix."), *_values(detail)] * asked
     sure = [flaw.confidence for flaw in flaws if flaw.confidence is not None]
     notes = [
-        f"Evidence: {one.evidence}" for one in flaws[:1] if one.evidence and one.evidence not in "".join(detail.reasons)
+        f"Evidence{f' for {one.value}' * bool(one.value and detail.replaced > 1)}: {one.evidence}"
+        for one in flaws[:1]
+        if one.evidence and one.evidence not in "".join(detail.reasons)
     ]
     if card.fixes and sure and len(sure) == len(flaws):
         notes.append(f"Confidence {percent(min(0.99, *sure))}")
