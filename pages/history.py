@@ -58,6 +58,8 @@ def effect(entry: Entry) -> Html:
     decision = entry.decision
     said = decision.summary.removeprefix(decision.action).lstrip(":. ")
     typed = decision.remedy != "empty" and tag("span.muted", " typed")
+    if entry.changes and not (decision.fixed or decision.undone):
+        said += " The fix is stored, but newer rows have taken their place in gold."
     changes = [
         tag("span.blamed", f"{one.column} ", replacement(one.old, one.new), one.typed and typed)
         for one in entry.changes

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from typing import TYPE_CHECKING
@@ -21,7 +22,7 @@ if TYPE_CHECKING:  # the monitors bring NumPy
 
 QUALITY = "quality:"  # starts the key of a quality dimension, or of the score
 BUSINESS = "metric:"  # starts the key of one of a contract's metrics
-BATCHES_BEFORE, BATCHES_AFTER = 28, 5
+BATCHES_BEFORE, BATCHES_AFTER, MOST_AROUND = 28, 5, 90
 MOST_PROFILES = 400
 
 
@@ -102,14 +103,19 @@ def _secret_metrics(db: Connection, dataset: str, mask: Mask) -> tuple[str, ...]
 
 
 def read_series(
-    db: Connection, dataset: str, metric: MetricName, contract: Contract, around: datetime | None
+    db: Connection, dataset: str, metric: MetricName, contract: Contract, around: Sequence[datetime]
 ) -> Series:
-    """Every batch, or just those `around` a time. What a batch did not store is worked out from the profiles."""
+    """Every batch, or just those `around` some times. What a batch did not store is worked out from the profiles."""
     from ..detectors.monitors.charting import history_of
 
     found = metric_values(db, dataset, metric.key, _adds_up(metric.key, contract))
-    upto = sum(time <= stored_time(around) for _, time, *_ in found) if around else len(found)
-    first, end = (max(0, upto - BATCHES_BEFORE), upto + BATCHES_AFTER) if around else (0, upto)
+    first, end = 0, len(found)
+    if around:
+        oldest, newest = (sum(time <= stored_time(edge(around)) for _, time, *_ in found) for edge in (min, max))
+        first, end = (
+            max(0, newest - MOST_AROUND, min(newest - BATCHES_BEFORE, oldest - BATCHES_AFTER)),
+            newest + BATCHES_AFTER,
+        )
     points = {batch: Point(time.replace(tzinfo=UTC).astimezone(contract.zone), *rest) for batch, time, *rest in found}
     shown = list(points)[first:end]
     if metric.chart and any(points[batch].value is None for batch in shown):

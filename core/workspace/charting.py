@@ -58,7 +58,7 @@ class Charting(WorkspaceBase):
         leading = sum(one.key == "rows" or one.key.startswith(BUSINESS) for one in measured)
         return [*measured[:leading], *QUALITY_METRICS, *measured[leading:]]
 
-    def series(self, dataset: str, key: str, around: datetime | None = None) -> Series | None:
+    def series(self, dataset: str, key: str, around: Sequence[datetime] = ()) -> Series | None:
         """A metric at each batch, with its expected range. None if the dataset has no such metric for this user."""
         from ..queries.trends import QUALITY, QUALITY_METRICS, Point, Series, metric_names, read_series
 

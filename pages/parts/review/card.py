@@ -37,10 +37,10 @@ def explanation(detail: CardDetail) -> Html:
     if detail.latest:
         opening = f"On {day(min(card.batch_times))}: "
         others = [*others[: MOST_POINTS - 1], f"On {day(detail.latest[0])}: {detail.latest[1]}"]
-    elif len(days := list(dict.fromkeys(map(day, card.batch_times)))) > 1 and not detail.has_rows:
-        opening = f"On {listed(days, 3)}: " if len(days) <= 3 else f"From {days[0]} to {days[-1]}: "
     else:
         opening = "For example: " * (bool(detail.records) and card.tier < 3 and card.anomalous_record_count > 1)
+    if not (detail.latest or detail.has_rows) and len(days := list(dict.fromkeys(map(day, card.batch_times)))) > 1:
+        others = [f"It happened on {listed(days, 5)}", *others]
     pattern = evidence.get("pattern")
     why = [
         tag("p", tag("span.muted", opening * (not detail.masked)), _sentence(lead)),

@@ -38,7 +38,7 @@ def find_evidence(workspace: Workspace, detail: CardDetail) -> Evidence | None:
 
 
 def _over_time(workspace: Workspace, detail: CardDetail, key: str, label: str = "") -> Evidence | None:
-    series = workspace.series(detail.card.dataset, key, around=max(detail.card.batch_times, default=None))
+    series = workspace.series(detail.card.dataset, key, around=detail.card.batch_times)
     if series is None or sum(point.value is not None for point in series.points) < 2:
         return None
     banded = ", with the expected range" if sum(point.low is not None for point in series.points) > 1 else ""
