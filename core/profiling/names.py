@@ -14,6 +14,7 @@ _CODE_WORDS, _THING_WORDS = frozenset(_CODES.split()), frozenset(_THINGS.split()
 _OWNERS = "|".join([*_THING_WORDS, "acct", "card", "client", "cust", "emp", "prod", "trans", "txn"])
 _GLUED = re.compile(rf".+(zip|code|phone|fips|uuid)|({_OWNERS})(id|key|no|nr|num|number|ref)")
 _QUANTITIES = frozenset(["per", "by", "of", "total", "count", "sum", "avg", "mean", "price", "cost", "sq", "square"])
+_TOTALS = frozenset(["total", "sum", "count", "cum", "cumulative", "running", "ytd", "balance", "reading"])
 _PERIODS = frozenset(["year", "quarter", "month", "week", "weekday", "day", "hour", "minute"])
 _CLOCK_WORDS = frozenset(["time", "hhmm", "hour", "minute"])
 
@@ -33,6 +34,11 @@ def named_as_identifier(name: str) -> bool:
     """For whole numbers: a code, or one thing, such as `store` or `police_district`, but not `sales_per_store`."""
     words = _words(name)
     return named_as_code(name) or (words[-1] in _THING_WORDS and _QUANTITIES.isdisjoint(words))
+
+
+def named_as_total(name: str) -> bool:
+    """`total_cases` or `cumulative_sales`, which rise as serial numbers do."""
+    return not _TOTALS.isdisjoint(_words(name))
 
 
 def named_as_period(name: str) -> bool:

@@ -9,7 +9,7 @@ import numpy as np
 from ..contract import ColumnRole, Contract, name_key
 from ..sources import TIMES
 from .encoding import EncodedColumn
-from .names import named_as_clock, named_as_identifier, named_as_period
+from .names import named_as_clock, named_as_identifier, named_as_period, named_as_total
 
 MOST = 0.9  # of a column's values decide what it is; the rest may be mistakes
 MOSTLY_NUMBERS = 0.6  # of a text column, for it to be a measure that is badly written
@@ -60,7 +60,7 @@ def _of_numbers(column: EncodedColumn) -> ColumnRole:
         return "time_of_day"
     if _is_calendar_day(values, counts):
         return "time"
-    if len(values) >= FEWEST_VALUES:
+    if len(values) >= FEWEST_VALUES and not named_as_total(column.name):
         low, high = values[np.searchsorted(counts.cumsum(), np.array([0.01, 0.99]) * column.present)]
         if _is_serial(column, high - low) or (low >= LONG_CODE and len(f"{low:.0f}") == len(f"{high:.0f}")):
             return "identifier"

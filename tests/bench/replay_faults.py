@@ -196,8 +196,6 @@ class OtherDamage(Damage):
     def offset(self):
         return self._edited(self.targets.measures, lambda v: self._like(v + 2 * v.std().round(), v), 0.5)
 
-    # The kinds from here on were not scored until the monitors' design was settled.
-
     @unnamed("measures")
     def jittered(self):
         return self._edited(self.targets.measures, lambda v: self._like(v * self.rng.normal(1, 0.1, len(v)), v), 0.5)
@@ -249,6 +247,107 @@ class OtherDamage(Damage):
         copies = self.rows.sample(3, random_state=self.rng).sample(len(self.rows) // 4, replace=True, random_state=0)
         fresh = {name: self.rows[name].head(len(copies)).array for name in (self.targets.time, *self.targets.measures)}
         return pd.concat([self.rows, copies.assign(**fresh)])
+
+    @unnamed()
+    def clock_shifted(self):
+        times = self.rows[name := self.targets.time]
+        hours = (times - times.dt.normalize() + pd.Timedelta(hours=self._one_of([-5, 3, 8]))) % pd.Timedelta(days=1)
+        return (
+            self.rows.assign(**{name: (times.dt.normalize() + hours).astype(times.dtype)})
+            if times.nunique() > 1
+            else self.rows
+        )
+
+    @unnamed("texts")
+    def padded(self):
+        return self._edited(self.targets.texts, lambda texts: texts.str.pad(int(texts.str.len().max()), "right", "_"))
+
+    @unnamed("measures", "segments")
+    def other_currency(self):
+        values = self.rows[name := self._one_of(self.targets.measures)]
+        return self._overwritten(name, self._segment()[1], self._like((values * 1.35).round(2), values))
+
+    @unnamed("segments")
+    def rare_labels_pooled(self):
+        values = self.rows[name := self._one_of(self.targets.segments)]
+        return self._overwritten(name, ~values.isin(values.value_counts().index[:2]), "Misc")
+
+    @unnamed("measures")
+    def sorted_alone(self):
+        name = self._one_of(self.targets.measures + self.targets.texts)
+        return self.rows.assign(**{name: self.rows[name].sort_values().array})
+
+    @unnamed("measures")
+    def decimals_cut(self):
+        return self._edited(self.targets.measures, lambda values: values // 1, 0.4)
+
+    @unnamed("measures", "segments")
+    def stuck_in_a_segment(self):
+        name, chosen = self._one_of(self.targets.measures), self._segment()[1]
+        return self._overwritten(name, chosen, self.rows[name][chosen].iloc[0])
+
+    @unnamed("segments")
+    def segment_sent_twice(self):
+        return pd.concat([self.rows, self.rows[self._segment()[1]]]).sort_index(kind="stable")
+
+    @unnamed("dependents")
+    def some_rows_mixed_up(self):
+        return self._edited(self.targets.dependents, lambda values: values.sample(frac=1, random_state=0).array)
+
+    @unnamed("texts")
+    def digits_masked(self):
+        return self._edited(self.targets.texts, lambda texts: texts.str.replace(r"\d", "9", regex=True))
+
+    # The kinds from here on were not scored until the monitors' design was settled.
+
+    @unnamed("texts")
+    def deduplicated_on_one_column(self):
+        rows = self.rows.drop_duplicates(self._one_of(self.targets.texts))
+        return rows if len(rows) < 0.85 * len(self.rows) else self.rows
+
+    @unnamed("texts")
+    def words_reordered(self):
+        return self._edited(self.targets.texts, lambda texts: texts.str.replace(r"^(\S+) (.+)", r"\2 \1", regex=True))
+
+    @unnamed("segments")
+    def labels_at_random(self):
+        return self._edited(
+            self.targets.segments, lambda labels: self.rng.choice(labels.dropna().unique(), len(labels))
+        )
+
+    @unnamed("measures")
+    def logarithms(self):
+        return self._edited(self.targets.measures, lambda v: self._like(np.log1p(v.abs()).round(2), v), 0.15)
+
+    @unnamed("measures")
+    def small_values_filtered(self):
+        values = self.rows[self._one_of(self.targets.measures)]
+        return self.rows[(values >= values.quantile(self.rng.uniform(0.2, 0.4))).fillna(True)]
+
+    @unnamed("texts")
+    def written_twice(self):
+        return self._edited(self.targets.texts + self.targets.segments, lambda texts: texts + texts, 0.1)
+
+    @unnamed("measures")
+    def yesterdays_column(self):
+        name = self._one_of(self.targets.measures + self.targets.texts)
+        return self.rows.assign(**{name: self.before[name].iloc[np.arange(len(self.rows)) % len(self.before)].array})
+
+    @unnamed("measures")
+    def running_total(self):
+        name = self._one_of(self.targets.measures)
+        return self.rows.assign(**{name: self.rows[name].cumsum()})
+
+    @unnamed("measures")
+    def halved(self):
+        return self._edited(self.targets.measures, lambda values: self._like((values / 2).round(2), values), 0.4)
+
+    @unnamed("texts")
+    def repeated_headers(self):
+        chosen = self._scattered(0.05, 0.15)
+        return self.rows.assign(
+            **{name: self.rows[name].mask(chosen, name) for name in self.targets.texts + self.targets.segments}
+        )
 
 
 def _digest(text):

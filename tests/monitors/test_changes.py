@@ -67,6 +67,22 @@ def test_a_new_value_is_not_a_recoding_of_an_old_one(feed):
     assert [(finding.severity, finding.repair) for finding in findings] == [("low", None)]
 
 
+def test_a_segment_that_came_twice_is_a_duplicate_load_though_it_moves_the_mix(feed):
+    found = feed.send(on(36), pd.concat([TODAY, TODAY[TODAY.channel == "web"]]).sort_index(kind="stable"))
+    assert causes(found) == ["duplicate_load"]
+
+
+def test_a_few_values_that_take_over_a_column_of_codes_are_an_alert(feed):
+    masked = changed(TODAY, "card", "C999999" + (TODAY.index % 4).astype(str), some(TODAY, 0.3))
+    assert [finding.columns for finding in alerts(feed.send(on(36), masked))] == [("card",)]
+
+
+def test_more_rows_with_high_codes_are_no_news(five_weeks):
+    feed = five_weeks.copy(columns={"till": {"role": "identifier"}})
+    found = feed.send(on(36), pd.concat([TODAY[TODAY.till > 120], TODAY[TODAY.till <= 120][::2]]).sort_index())
+    assert not [finding.title for finding in found if "till above" in finding.title or "till below" in finding.title]
+
+
 def test_a_file_in_another_order_is_no_alert(feed):
     assert not alerts(feed.send(on(36), TODAY.sort_values("shop")))
 

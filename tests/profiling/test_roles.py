@@ -31,6 +31,7 @@ def layout(batches, contract=""):
     [
         ("x", RNG.lognormal(3, 1, N).round(2), "measure"),
         ("x", RNG.integers(1, 2400, N), "measure"),
+        ("total_doses", np.cumsum(np.arange(N) % 7 + 3), "measure"),
         *((name, np.arange(N) % 90 * 977, "identifier") for name in ("SHIPZIP", "custid", "ACCTNUM", "areacode")),
         *((name, np.arange(N) % 90 * 977, "measure") for name in ("PAID", "bid", "TURKEY", "platinum")),
         ("x", RNG.integers(1, 24, N) * 100, "measure"),

@@ -55,7 +55,18 @@ def _of_late_rows(case: MonitorContext, reading: Reading, _: EncodedColumn) -> b
 def _of_one_amount(case: MonitorContext, reading: Reading, column: EncodedColumn) -> bool:
     """One among many may come or go."""
     slight = not reading.tuned and abs(reading.change) < SIZEABLE
-    return reading.series.name == "share" and case.table.is_measure(column.name) and slight
+    return (
+        reading.series.name == "share"
+        and case.table.is_measure(column.name)
+        and slight
+        and not _is_recast(case, column)
+    )
+
+
+def _is_recast(case: MonitorContext, column: EncodedColumn) -> bool:
+    """Many of its values have come or gone at once."""
+    moved = [one.change for one in case.strayed("share", column=column.name) if one.significance >= STARK]
+    return max(sum(way * change for change in moved if way * change > 0) for way in (1, -1)) >= NEW_MIX
 
 
 def _of_no_amount(case: MonitorContext, reading: Reading, column: EncodedColumn) -> bool:
@@ -92,7 +103,8 @@ def _a_newcomer(case: MonitorContext, reading: Reading, column: EncodedColumn) -
     """New categories come, and so do new timetables."""
     if reading.series.name == "familiar":
         return case.table.roles[column.name] == "time_of_day"
-    return reading.series.name == "share" and abs(reading.change) < NEW_MIX and reading.value > 0
+    is_slight = reading.series.name == "share" and abs(reading.change) < NEW_MIX and reading.value > 0
+    return is_slight and (case.table.roles[column.name] == "category" or not _is_recast(case, column))
 
 
 def _seen_before(_: MonitorContext, reading: Reading, __: EncodedColumn) -> bool:

@@ -10,6 +10,7 @@ from ...engine.sql import ROW, ident
 from ...formatting import counted, day, percent
 from ...model.findings import Repair
 from .context import MonitorContext
+from .judging import STRAYED
 from .measuring import row_prints
 from .profile import row_hash
 from .readings import Reading
@@ -91,8 +92,9 @@ def _may_hide_a_run(case: MonitorContext, reading: Reading) -> bool:
 
 
 def _columns_collapsed(case: MonitorContext) -> bool:
-    """Rows also come to look alike when the column that set them apart is blanked, defaulted or cut."""
-    return any(one.shift > 0 for one in case.changes(*_COLLAPSES))
+    """Rows also come to look alike when the column that set them apart is blanked or cut. That adds no rows."""
+    has_surplus = case.volume is not None and case.volume.z >= STRAYED
+    return not has_surplus and any(one.shift > 0 for one in case.changes(*_COLLAPSES))
 
 
 def _surplus(case: MonitorContext, reading: Reading) -> tuple[Repair | None, int, bool]:
