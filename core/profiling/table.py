@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from ..contract import ColumnRole
@@ -25,8 +25,10 @@ class TableProfile:
 
     @cached_property
     def texts(self) -> Sample:
-        """The same rows, as the text that came."""
-        return read_sample(self.batch, sample_condition(self.batch), as_text=True)
+        """The same rows, as the text that came. A column of text has been read that way already."""
+        typed = tuple(one for one in self.batch.columns if {one.source_type, one.sql_type} != {"VARCHAR"})
+        read = read_sample(replace(self.batch, columns=typed), sample_condition(self.batch), as_text=True)
+        return replace(read, columns=self.sample.columns | read.columns)
 
     @property
     def past_rows(self) -> int:

@@ -45,7 +45,8 @@ def file_drafts(
                 "dataset": dataset,
                 "card": joinable[draft.signature],
             }
-            findings.append(ids | _finding(draft, finding) | {"raised_by": decision, "revision": now})
+            status = None if decision else "open"  # which spares `refresh_cards` an update, as a rule
+            findings.append(ids | _finding(draft, finding) | {"raised_by": decision, "revision": now, "status": status})
             if finding.anomalies is not None:
                 anomalies.append((ids["id"], draft.batch, finding.anomalies))
     insert(db, "cards", cards)
