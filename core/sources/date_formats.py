@@ -37,7 +37,6 @@ class DateFormat:
     pattern: str
     strptime: str
     zoned: bool
-    day_first: bool | None  # None when the year leads
 
 
 def _tokens(written: str) -> list[str]:
@@ -68,5 +67,4 @@ def parse_format(written: str) -> DateFormat:
             f"format '{written}' is not a date format: {cause}. Write one like YYYY-MM-DD or DD/MM/YYYY HH:mm:ss."
         )
     parts = [_TOKENS.get(token, (token, re.escape(token))) for token in tokens]
-    day_first = {"D": True, "M": False}.get(fields[0])
-    return DateFormat("".join(part[1] for part in parts), "".join(part[0] for part in parts), "Z" in fields, day_first)
+    return DateFormat("".join(part[1] for part in parts), "".join(part[0] for part in parts), "Z" in fields)

@@ -161,8 +161,8 @@ def stored_time(moment: datetime | None = None) -> datetime:
     return (moment or datetime.now(UTC)).astimezone(UTC).replace(tzinfo=None)
 
 
-def records(db: Connection, query: str, parameters: Any = None) -> list[dict[str, Any]]:
-    rows = db.execute(query, parameters).fetchall()
+def records(db: Connection, query: str) -> list[dict[str, Any]]:
+    rows = db.execute(query).fetchall()
     names = [column[0] for column in db.description]
     return [dict(zip(names, row, strict=True)) for row in rows]
 

@@ -55,7 +55,8 @@ class StoredHistory:
             fitting = sum(total <= limit for total in accumulate(one.rows for one in usable))
             chosen = usable[: max(FEWEST_BATCHES, fitting)][::-1]
             total = sum(one.rows for one in chosen)
-            self._samples[limit] = self._whole(chosen) if total <= limit else self._part(chosen, limit / total)
+            whole = total <= limit
+            self._samples[limit] = self._whole(chosen) if whole else stacked(self._read(chosen, limit / total))
         return self._samples[limit]
 
     def recent(self, count: int, columns: Sequence[str]) -> pa.Table:
@@ -63,7 +64,8 @@ class StoredHistory:
 
     def _whole(self, chosen: Sequence[StoredBatch], names: Names = None) -> pa.Table:
         known = self.read_whole.get(names, {})
-        known |= self._read([batch for batch in chosen if batch.id not in known], 1, names)
+        unread = [batch for batch in chosen if batch.id not in known]
+        known |= zip((batch.id for batch in unread), self._read(unread, 1, names), strict=True)
         self.read_whole[names] = {batch.id: known[batch.id] for batch in chosen}
         return stacked([*self.read_whole[names].values()])
 
@@ -77,14 +79,10 @@ class StoredHistory:
             if alerted or not any(flag.severity != "low" and flag.verdict != "reject" for flag in past.flags)
         ]
 
-    def _part(self, chosen: Sequence[StoredBatch], share: float) -> pa.Table:
-        read = self._read(chosen, share)
-        return stacked([read[batch.id] for batch in chosen])
-
-    def _read(self, chosen: Sequence[StoredBatch], share: float, names: Names = None) -> dict[int, pa.Table]:
+    def _read(self, chosen: Sequence[StoredBatch], share: float, names: Names = None) -> list[pa.Table]:
         """Each batch's rows."""
         if not chosen:
-            return {}
+            return []
         state = state_sql(self.dataset, "tier < 3", [batch.id for batch in chosen])
         read: dict[int, pa.Table] = {}
         with scratch(self.contract.timezone) as con:
@@ -98,7 +96,7 @@ class StoredHistory:
                 table = sample_table(con, relation, rows.columns, share, also=(BATCH, f"{HELD} NOTNULL AS {HELD}"))
                 ids = table[BATCH].to_numpy()
                 read |= {batch.id: table.filter(ids == batch.id) for batch in group}
-        return read
+        return [read[batch.id] for batch in chosen]
 
 
 class HistoryReader:

@@ -48,10 +48,9 @@ def state_sql(
     """
 
 
-def reason_sql(template: str = "f.reason", anomaly: str = "a") -> str:
-    """An anomaly's own reason. The template is filled in one pass, so braces in a value stay text."""
-    pattern = f"replace(replace({template}, '{{', '{{{{'), '}}', '}}}}')"
+def reason_sql() -> str:
+    """The reason of anomaly `a`, of finding `f`. It is filled in one pass, so braces in a value stay text."""
+    pattern = "replace(replace(f.reason, '{', '{{'), '}', '}}')"
     for position, name in enumerate(("value", "fix", "detail")):
         pattern = f"replace({pattern}, '{{{{{name}}}}}', '{{{position}}}')"
-    cells = f"coalesce({anomaly}.value, 'missing'), coalesce({anomaly}.fix, 'missing'), coalesce({anomaly}.detail, '')"
-    return f"format({pattern}, {cells})"
+    return f"format({pattern}, coalesce(a.value, 'missing'), coalesce(a.fix, 'missing'), coalesce(a.detail, ''))"
