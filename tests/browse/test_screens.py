@@ -80,6 +80,12 @@ def test_late_rows_count_towards_their_day(workspace):
     assert len(workspace.spread("t", 1, "n")) == 5
 
 
+def test_a_muted_timetable_has_no_batch_due(workspace):
+    for name, monitors in (("watched", []), ("muted", [{"monitor": "missing_batch", "mute": True}])):
+        workspace.scan(pd.DataFrame({"n": [1]}), name, {"expect_every": "1d", "monitors": monitors}, at="2025-03-04")
+    assert {one.dataset: one.next_due is None for one in workspace.status()} == {"muted": True, "watched": False}
+
+
 def test_times_are_charted_as_times(workspace):
     table = pd.DataFrame({"at": ["2025-03-04 09:30", "2025-03-04 18:00"], "due": ["2025-03-06", "2025-03-03"]})
     workspace.scan(table, "t", {"columns": {"at": {"type": "timestamp"}, "due": {"type": "date"}}}, at="2025-03-04")

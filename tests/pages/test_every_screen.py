@@ -2,6 +2,7 @@
 
 import re
 import shutil
+from dataclasses import replace
 
 import pandas as pd
 import pytest
@@ -9,11 +10,13 @@ from streamlit.testing.v1 import AppTest
 
 from core import User, Workspace
 from core.contract import parse_contract
+from core.model.cards import FlaggedValue
 from core.store.contracts import save_contract
 from pages.parts import page as page_setup
 from pages.parts.data.contract_form import changed_text
 from pages.parts.data.rules import as_typed
 from pages.parts.review.card import explanation
+from pages.parts.review.editing import _proposed_formula
 from tests.support.browser_data import CONTRACT, orders, scan_orders
 from tests.support.programs import ROOT
 
@@ -118,6 +121,14 @@ def test_a_card_says_which_model_spoke_and_how_sure_it_is(varied):
     detail.card.evidence["model"] = model | {"raised_severity": "high"}
     said = explanation(detail)
     assert all(part in said for part in ("Model 3", "12% sure", "80% sure of the cause, unit change", "It was high"))
+
+
+def test_editing_a_fix_that_scales_many_numbers_starts_from_its_formula(varied):
+    detail = varied.card_detail(varied.cards("decided")[0].id)
+    pairs = [("8651", "86.51"), ("1700.0", "17"), ("4979", "49.79")]
+    values = [FlaggedValue("Net amount", old, True, new, 1, 1) for old, new in pairs]
+    assert _proposed_formula(replace(detail, values=values)) == '"Net amount" / 100'
+    assert _proposed_formula(replace(detail, values=[*values, replace(values[0], value="5")])) is None
 
 
 def test_the_contract_form_keeps_odd_values_and_leaves_no_empty_column():
