@@ -1,7 +1,7 @@
 """Any metric over time, a calendar of health, and a batch against its baseline."""
 
 from collections.abc import Sequence
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from datetime import date
 from typing import Any
 
@@ -10,7 +10,7 @@ import streamlit as st
 from core.formatting import counted
 from core.queries.trends import Mark, Series
 from pages.parts.calendar import health_calendar
-from pages.parts.charts import show_altair
+from pages.parts.charts import loading_plotly, show_altair
 from pages.parts.distributions import show_distributions
 from pages.parts.links import choice, go, kept_in_url, number_in_url, sections, set_query
 from pages.parts.markup import empty_state, escape, show, tag
@@ -100,7 +100,8 @@ datasets = datasets_or_welcome(workspace)
 with st.container(horizontal=True, vertical_alignment="center"):
     st.title("Trends", anchor=False)
     view = sections("view", {"time": "Over time", "batch": "One batch"})
-with workspace.reading(), (filters := st.container(horizontal=True, vertical_alignment="bottom")):
+loading = loading_plotly() if view == "batch" else nullcontext()
+with loading, workspace.reading(), (filters := st.container(horizontal=True, vertical_alignment="bottom")):
     usual, others = (
         workspace.most_recent_dataset() or datasets[0],
         ("metric", "segment", "dates", "batch", "column", "by"),

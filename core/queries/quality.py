@@ -96,7 +96,9 @@ def read_overview(
     for one in shown:
         one.history.extend(with_overdue(health[one.status.dataset], one.status, now))
     # An owner may be assigned a card of a dataset that names no owner.
-    cards = Counter({level: sum(count for (_, of), count in counts.items() if of == level) for level in SEVERITIES})
+    cards = Counter[str](
+        {level: sum(count for (_, of), count in counts.items() if of == level) for level in SEVERITIES}
+    )
     fit, overdue = sum(one.status.ok for one in found), sum(one.status.overdue for one in found)
     return Overview(len(found), fit, overdue, cards, shown)
 

@@ -1,6 +1,7 @@
 """The charts' look. Fonts, axes and series colours come from the theme; these colours read on light and on dark."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from statistics import median
 from typing import Any
 
@@ -24,6 +25,17 @@ def show_altair(chart: Any, description: str, **options: Any) -> Any:
     """`description` is what a screen reader says in its place."""
     themed = chart.configure(background="transparent").configure_axis(labelFontSize=12, titleFontSize=12)
     return st.altair_chart(themed, width="stretch", alt=description, **options)
+
+
+@contextmanager
+def loading_plotly() -> Iterator[None]:
+    """An unseen chart has the browser load Plotly, which is slow, while the real ones are being worked out."""
+    place = st.container(key="script_plotly").empty()
+    if not st.session_state.get("has_plotly"):
+        st.session_state["has_plotly"] = True
+        place.plotly_chart({"data": [{"type": "scatter"}]})
+    yield
+    place.empty()
 
 
 def show_plotly(figure: Any, description: str, height: int = 320, **options: Any) -> Any:

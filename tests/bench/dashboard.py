@@ -165,7 +165,11 @@ def run(folder):
                     time.sleep(1)
                     if name == "Trends":
                         with measured(server, tools, results, "Trends, one batch") as report:
-                            report(page.get_by_text("One batch").evaluate(TIMED_CLICK, ".js-plotly-plot .scatterlayer"))
+                            report(
+                                page.get_by_text("One batch").evaluate(
+                                    TIMED_CLICK, ".st-key-panel_batch .js-plotly-plot .scatterlayer .trace"
+                                )
+                            )
                     if name == "Datasets":
                         with measured(server, tools, results, "One dataset") as report:
                             report(page.locator(".listing a").first.evaluate(TIMED_CLICK, ".listing .number a"))
