@@ -62,6 +62,14 @@ def test_a_convention_is_one_question_that_holds_nothing(marker, every):
     assert len(fixes_of(table, history=accepted)) == 300 // every
 
 
+def test_a_placeholder_holds_its_row_only_in_place_of_an_amount():
+    table = {"zone": [f"{10 + n % 9}B{n % 7}0" for n in range(600)], "weight": orders(600)["weight"]}
+    for row in range(7, 600, 90):
+        table["zone"][row] = table["weight"][row + 1] = "UNK"
+    chances = {one["column"]: one["probability"] for one in anomalies_of(table) if one["value"] == "UNK"}
+    assert chances["zone"] < SURE <= chances["weight"]
+
+
 def test_a_real_place_is_not_respelt_even_in_a_dirty_column():
     cells = ["Ireland"] * 200 + ["France"] * 90 + ["Irelnd", "Ierland", "Irelannd", "Irland", "Iceland"]
     found = {one["value"]: one for one in anomalies_of({"land": cells})}

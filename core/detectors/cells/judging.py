@@ -134,9 +134,14 @@ def _bounds(marks: Marks, conventions: np.ndarray) -> tuple[np.ndarray, np.ndarr
     """By verdict, the least and the most probability. Some are always worth a look, and some never hold a row."""
     breaks_a_rule = [one.obvious and bool(one.mentions) for one in marks.verdicts]
     may_be_a_word = [one.fault == Fault.misspelling and not (one.firm or one.action) for one in marks.verdicts]
+    # "Unknown" in place of a name is true as it stands. In place of an amount it would falsify a total.
+    is_frank = [
+        one.fault == Fault.placeholder and marks.field.role != "measure" and marks.field.column.kind == "text"
+        for one in marks.verdicts
+    ]
     return (
         np.where(conventions | np.array([*breaks_a_rule, False]), FLAGGED, 0),
-        np.where(conventions | np.array([*may_be_a_word, False]), NOT_HELD, 1),
+        np.where(conventions | np.array([*may_be_a_word, False]) | np.array([*is_frank, False]), NOT_HELD, 1),
     )
 
 
