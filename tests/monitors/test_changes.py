@@ -83,6 +83,33 @@ def test_more_rows_with_high_codes_are_no_news(five_weeks):
     assert not [finding.title for finding in found if "till above" in finding.title or "till below" in finding.title]
 
 
+def test_two_wild_days_do_not_hide_a_worse_one():
+    def day(offset, share):
+        frame = payments(offset, rows=200)
+        return changed(frame, "shop", None, np.random.default_rng(offset).random(len(frame)) < share)
+
+    feed = Feed()
+    for offset in range(35):
+        feed.send(on(offset), day(offset, {2: 0.35, 5: 0.3}.get(offset, 0.04)))
+    assert not alerts(feed.copy().send(on(35), day(35, 0.3)))
+    assert causes(feed.send(on(35), day(35, 0.5))) == ["missing_values"]
+    charted = feed.metric("missing:shop")
+    assert charted.value > charted.high
+
+
+def test_rows_that_a_join_dropped_for_their_blank_key_are_a_missing_segment():
+    def day(offset, share=0.25):
+        frame = payments(offset)
+        return changed(frame, "channel", None, np.random.default_rng(offset).random(len(frame)) < share)
+
+    feed = Feed()
+    for offset in range(22):
+        feed.send(on(offset), day(offset))
+    assert not alerts(feed.copy().send(on(22), day(22, 0.08)))
+    (finding,) = alerts(feed.send(on(22), day(22).dropna()))
+    assert finding.title == "Rows are missing: there are none where channel = blank"
+
+
 def test_a_file_in_another_order_is_no_alert(feed):
     assert not alerts(feed.send(on(36), TODAY.sort_values("shop")))
 

@@ -35,7 +35,7 @@ def recoding(case: MonitorContext) -> None:
         if case.table.is_measure(name) or not case.past.usual(name):
             continue
         mapping = {} if column.is_numeric else _respelt(case, name, new)
-        gone = [one for one in vanished(case, name) if one.series.value not in mapping.values()]
+        gone = [one for one in vanished(case, name) if one.series.value not in (None, *mapping.values())]
         unmatched = {text: one for text, one in new.items() if text not in mapping}
         few = case.past.usual(name)[-1]["distinct"] <= MOST_CATEGORIES or any(one.size >= 2 for one in gone)
         renamed = few and _took_their_rows(case, gone, unmatched)

@@ -21,6 +21,7 @@ from .series import Series
 from .wording import LONGEST_QUOTE, sentence
 
 TOGETHER = 0.8  # of the rows that one column lacks, the share that another lacks too when one fault blanked both
+WITH_IT = 2  # deviations by which all of a column's blanks rise, when those that are alone in their row are no chance
 RARELY = 0.2  # of its share now: a value that usually has more is an everyday one, and no default
 IN_ONE_RUN = 0.9  # of a value's rows follow one another, when it is stuck rather than a default
 _BLANKS = ("missing", "missing_alone", "twins", "relation")
@@ -31,7 +32,7 @@ def completeness(case: MonitorContext) -> None:
     graded: dict[str, Reading] = {}
     for one in sorted(case.changes("missing", "missing_alone"), key=lambda one: (one.severity, one.series.name)):
         name = one.series.column or ""
-        if (whole := case.read(Series("missing", name))) and whole.z >= 2:
+        if (whole := case.read(Series("missing", name))) and whole.z >= WITH_IT:
             graded.setdefault(name, one)
     waiting = sorted(graded, key=lambda name: (graded[name].severity, -graded[name].change))
     while waiting:

@@ -27,7 +27,16 @@ CLOCKS_CHANGE = (3, 4, 9, 10, 11)  # the months in which they do so, somewhere
 def grade(case: MonitorContext, reading: Reading) -> Severity | None:
     """None for a change that is no news at all."""
     column = case.table.columns[reading.series.column or ""]
-    no_news = (_muted, _of_few_values, _of_late_rows, _of_one_amount, _of_no_amount, _as_the_whole, _always_there)
+    no_news = (
+        _muted,
+        _of_few_values,
+        _of_late_rows,
+        _of_one_amount,
+        _of_no_amount,
+        _fewer_blanks,
+        _as_the_whole,
+        _always_there,
+    )
     if any(test(case, reading, column) for test in no_news):
         return None
     if reading.tuned or reading.severity != "high":
@@ -77,6 +86,11 @@ def _of_no_amount(case: MonitorContext, reading: Reading, column: EncodedColumn)
         not reading.value or reading.significance >= STARK or reading.most < reading.value / 2
     )
     return not (case.table.is_measure(column.name) or is_stark)
+
+
+def _fewer_blanks(_: MonitorContext, reading: Reading, __: EncodedColumn) -> bool:
+    """That is good news. None at all means that those rows were dropped, or filled with something."""
+    return reading.series.name == "missing" and 0 < reading.value < reading.expected
 
 
 def _as_the_whole(case: MonitorContext, reading: Reading, column: EncodedColumn) -> bool:

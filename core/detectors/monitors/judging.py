@@ -26,7 +26,8 @@ STRAYED = 3  # deviations, beyond which an incident is taken to have touched a s
 VIEW_RECORD = 3.2  # deviations, at which the two worst errors in all the bins of a view are expected to lie
 BY_CHANCE = 6.5  # an empty bin alerts when, even at its least share so far, this many rows were due
 TO_NOTHING, SIZEABLE = 3.5, 0.1  # the deviations that it takes otherwise, for a bin that usually has this share
-
+SURGE, GREAT, NO_CHANCE = 5, 0.3, 7  # a rare form is common at this many times its share, this gain, and these errors
+LONG, OUTDONE = 28, 0.9  # the batches that make a record, and how much of it none of them reached
 TOGETHER, MOVED_TOGETHER = 4.5, 0.2  # the deviations, and the share of the values, by which a view's bins move in all
 _DIVISIONS = ("at_length", "opening", "closing")  # views in which each value is in just one bin
 NEARLY = 0.7  # of the significance that alerts: such a series is shown to the causes too
@@ -109,10 +110,28 @@ class Judgement:
         deviation = np.where(errors[-1] < 0, self.below[at], self.above[at])
         significance = np.abs(errors[-1]) / deviation / self.limits.thresholds[at]
         self.significance[at] = significance / self.widening[at]
+        self._judge_records(at, errors[-1])
         self._judge_together(at, z * (sound | (np.arange(len(z)) == len(z) - 1)[:, None]), (values - expected)[-1])
         may_empty = self.limits.tuned[at] | (rejected & sound & (values == 0)).any(axis=0)
         empty = at[self.limits.is_share[at] & (values[-1] == 0) & (expected[-1] > 0) & ~may_empty]
         self.significance[empty] = np.maximum(self.significance[empty], self._emptied(empty))
+
+    def _judge_records(self, at: np.ndarray, errors: np.ndarray) -> None:
+        """A few wild days widen the limits a long way. A rare form that outdoes them all still alerts."""
+        values, expected, limits = self.stack.values[:, at], self.expected[at], self.limits
+        is_common = values[-1] >= np.maximum(SURGE * expected, expected + GREAT * limits.factors[at])
+        is_record = (values * self.sound[:, at]).max(axis=0) < OUTDONE * values[-1]
+        is_open = limits.is_share[at] & ~limits.tuned[at] & (self.points[at] >= LONG) & (self.significance[at] < 1)
+        for place in at[is_common & is_record & is_open & (errors >= NO_CHANCE)]:
+            name, column = self.stack.views[self.stack.owners[place]]
+            if column and not VIEWS[name].natural:
+                self._close_in(place, 1 / OUTDONE)
+
+    def _close_in(self, at: int, significance: float) -> None:
+        """Raises a series' significance by narrowing its limits, so that its chart agrees with the verdict."""
+        closer = min(1, self.significance[at] / significance)
+        self.below[at], self.above[at] = self.below[at] * closer, self.above[at] * closer
+        self.significance[at] /= closer
 
     def _judge_together(self, at: np.ndarray, z: np.ndarray, shifts: np.ndarray) -> None:
         """Many bins of a view may each move a little. The one that moved most then speaks for them all."""
@@ -126,14 +145,9 @@ class Judgement:
             lead = bins[np.argmax(self.significance[bins] * np.minimum(self.size[bins], 1))]
             ours = self.stack.views[self.stack.owners[lead]][0] in _DIVISIONS and not self.limits.tuned[lead]
             if ours and self.size[lead] >= WORTH_A_LOOK and (gain := scores[view] / self.widening[lead]) >= 1:
-                # Its limits close in, so that its chart agrees with the verdict.
-                closer = min(1, self.significance[lead] / gain)
-                self.below[lead], self.above[lead] = self.below[lead] * closer, self.above[lead] * closer
+                self._close_in(lead, gain)
                 self.limits.changes[:, lead] *= min(1, self.size[lead] / moved[view])
-                self.significance[lead], self.size[lead] = (
-                    self.significance[lead] / closer,
-                    max(self.size[lead], moved[view]),
-                )
+                self.size[lead] = max(self.size[lead], moved[view])
 
     def _emptied(self, at: np.ndarray) -> np.ndarray:
         """The significance of bins that have no rows. A share can swing widely, and yet never come near zero."""

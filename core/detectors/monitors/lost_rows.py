@@ -25,8 +25,8 @@ FIRST_TURN = 3  # the most that rows may grow by, at the first turn of a month, 
 
 
 def vanished(case: MonitorContext, column: str | None = None) -> list[Reading]:
-    """Regular values that are absent. The largest comes first."""
-    gone = [one for one in case.strayed("share", column=column) if not one.value and one.significance >= 1]
+    """Regular values that are absent, the blank among them. The largest comes first."""
+    gone = [one for one in case.strayed("share", "missing", column=column) if not one.value and one.significance >= 1]
     return sorted(gone, key=lambda one: -one.expected)
 
 

@@ -48,7 +48,7 @@ VIEWS: dict[MetricName, View] = {
     "overlap": View("Share of rows that an earlier batch had", ("stale",), 0.2, NEVER),
     "gold": View("Share of rows that reach gold", ("gold",), NEVER, 0.1),
     "total": _size("Total {column} in gold", ("gold",), 0.3),
-    "missing": View("Share of {column} that is missing", ("completeness",), 0.05, NEVER),
+    "missing": View("Share of {column} that is missing", ("completeness",), 0.05, 0.1),
     "missing_alone": View("Share of rows that lack only {column}", ("completeness",), 0.05, NEVER),
     "placeholder": View("Share of {column} that is zero or a placeholder", ("defaults",), 0.05, NEVER),
     "commonest": View("Share of the commonest {column}", ("categories", "defaults"), 0.1, NEVER, natural=True),

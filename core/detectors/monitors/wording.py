@@ -16,7 +16,7 @@ _ROWS_THAT = {
     "repeated": "repeat another row",
     "overlap": "are in an earlier batch too",
     "gold": "reach gold",
-    "missing": "have no {column}",
+    "missing": "lack {column}",
     "missing_alone": "lack {column} and nothing else",
     "placeholder": "have zero or a placeholder for {column}",
     "commonest": "have one and the same {column}",
