@@ -64,9 +64,9 @@ def test_a_convention_is_one_question_that_holds_nothing(marker, every):
 
 def test_a_placeholder_holds_its_row_only_in_place_of_an_amount():
     table = {"zone": [f"{10 + n % 9}B{n % 7}0" for n in range(600)], "weight": orders(600)["weight"]}
-    for row in range(7, 600, 90):
-        table["zone"][row] = table["weight"][row + 1] = "UNK"
-    chances = {one["column"]: one["probability"] for one in anomalies_of(table) if one["value"] == "UNK"}
+    history = Earlier([{name: list(cells) for name, cells in table.items()}] * 9)
+    table["zone"][7] = table["weight"][9] = "--"
+    chances = {one["column"]: one["probability"] for one in anomalies_of(table, history=history)}
     assert chances["zone"] < SURE <= chances["weight"]
 
 
