@@ -195,6 +195,16 @@ def test_rows_with_no_usable_day_are_quarantined_once(workspace):
     assert (data.ids(), data.open_rules()) == ([[1, 3, 2, 6], [4, 5], []], ["no_day"])
 
 
+@pytest.mark.parametrize("zone", ["", "Z"])
+def test_a_log_with_nanoseconds_is_batched_by_day_and_keeps_them(workspace, tmp_path, zone):
+    times = [
+        f"2025-03-0{day}T10:00:00.{fraction}{zone}" for day, fraction in [(1, "123456789"), (1, "5"), (2, "000000001")]
+    ]
+    (source := tmp_path / "log.csv").write_text("at,n\n" + "".join(f"{time},{n}\n" for n, time in enumerate(times)))
+    assert [(one.rows, one.gold) for one in workspace.scan(source, batch_by="at")] == [(2, 2), (1, 1)]
+    assert [time.nanosecond for time in workspace.rows("log")["at"]] == [789, 0, 1]
+
+
 def test_days_and_times_are_in_the_contracts_zone(workspace):
     data = Dataset(workspace, "timezone: Asia/Tokyo")
     (result,) = data.scan_all("id,at\n1,2025-03-01T20:00:00Z\n", batch_by="at")

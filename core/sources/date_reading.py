@@ -10,6 +10,8 @@ from .patterns import compiled
 from .sqltypes import ZONED
 
 _FIELDS = re.compile(r"(\d\d?)([-/.]) ?(\d\d?)[-/.] ?(\d{4}|\d\d)(?!\d)", re.ASCII)
+_NANOSECONDS = re.compile(r":\d\d[.,]\d{6}0*[1-9]")
+_YEAR, _NANOSECOND_YEARS = re.compile(r"\b\d{4}\b", re.ASCII), range(1678, 2262)
 _NAMED = ["day_name", "name_day"]
 _CLEAR_MAJORITY = 4  # to one, between values that can only be day first and those that can only be month first
 
@@ -39,11 +41,21 @@ def read_dates(values: Values, shapes: Values, hints: Hints) -> Reading:
     zoned = winner == "epoch" or any(compiled(f":.*{ZONE}$").search(text) for text, _ in fitting)
     zoned = zoned or bool(written and parse_format(str(written)).zoned)
     sql_type = "DATE" if kind == "date" else ZONED if zoned else "TIMESTAMP"
+    if kind == "timestamp" and _needs_nanoseconds(values, fitting):
+        sql_type += "_NS"
     return Reading(kind, sql_type, convention, sum(weight for _, weight in fitting) / total if total else 1, doubt)
 
 
+def _needs_nanoseconds(values: Values, fitting: list[tuple[str, float]]) -> bool:
+    """Their type has few years, so it is taken only if it loses fewer values than it saves."""
+    if not (finer := sum(weight for text, weight in fitting if _NANOSECONDS.search(text))):
+        return False
+    years = ((_YEAR.search(text), weight) for text, weight in values.items())
+    return finer > sum(weight for year, weight in years if year and int(year[0]) not in _NANOSECOND_YEARS)
+
+
 def _style(text: str, hints: Hints) -> str | None:
-    clock = clock_pattern(places=r"\d+") if hints.declared else clock_pattern()
+    clock = clock_pattern(places=r"\d+") if hints.kind else clock_pattern()
     for name, style in STYLES.items():
         if compiled(style.pattern + clock).fullmatch(text):
             is_code = not hints.kind and re.fullmatch(r"\d+([-.])\d+\1\d\d", text) and name == "day_first"

@@ -7,7 +7,7 @@ from .columns import Column
 from .date_formats import MONTHS, parse_format
 from .patterns import GAP, extracted, matches, naming, replaced
 from .plain import ISO_DAY, OFFSET
-from .sqltypes import ZONED
+from .sqltypes import WALL_CLOCKS, ZONED
 
 _NAME = "(?i:" + "|".join(f"{month[:3]}(?:{month[3:]})?" for month in MONTHS) + r"|Sept)\.?"
 _WEEKDAY = r"(?:(?i:Mon|Tue|Wed|Thu|Fri|Sat|Sun)[A-Za-z]{0,6}\.?,? )?"
@@ -44,14 +44,19 @@ COUNTS = {
 }
 
 
-def clock_pattern(sql_type: str = ZONED, places: str = r"\d{1,6}0*") -> str:
+def _fraction(sql_type: str) -> str:
+    return r"\d{1,9}" if sql_type.endswith("_NS") else r"\d{1,6}"
+
+
+def clock_pattern(sql_type: str = ZONED, places: str = "") -> str:
     """What may follow the day in a value that the type holds exactly."""
+    places = places or f"{_fraction(sql_type)}0*"
     if sql_type == "DATE":
         clock = rf"0?0:00(?::00(?:[.,]0+)?)?|12:00(?::00)?{GAP}?[Aa]\.?[Mm]\.?"
     else:
         rest = rf":\d\d(?::\d\d(?:[.,]{places})?)?"
         clock = rf"\d\d?{rest}|(?:0?[1-9]|1[0-2]){rest}{_MERIDIEM}"
-    zone = "" if sql_type == "TIMESTAMP" else f"(?:{ZONE})?"
+    zone = "" if sql_type in WALL_CLOCKS else f"(?:{ZONE})?"
     return f"(?:(?:T|,? +|,? at )(?:{clock}){zone})?"
 
 
@@ -75,9 +80,9 @@ def _clock(sql_type: str) -> str:
     hour = f"try_cast({extracted(_TEXT, '([0-9][0-9]?):', 1)} AS INTEGER)"
     morning, evening = (matches(_TEXT, rf".*:\d\d(?:[.,]\d+)?{GAP}?[{half}]\.?[Mm].*") for half in ("Aa", "Pp"))
     hour = f"lpad(({hour} % if({morning} OR {evening}, 12, 100) + if({evening}, 12, 0))::VARCHAR, 2, '0')"
-    rest = extracted(f"replace({_TEXT}, ',', '.')", r":\d\d(?::\d\d(?:\.\d{1,6})?)?")
+    rest = extracted(f"replace({_TEXT}, ',', '.')", rf":\d\d(?::\d\d(?:\.{_fraction(sql_type)})?)?")
     offset = extracted(replaced(_TEXT, "UTC$|GMT$", "Z"), f":.*?({OFFSET})$", 1)
-    return f"coalesce(' ' || {hour} || {rest}{f' || {offset}' if sql_type == ZONED else ''}, '')"
+    return f"coalesce(' ' || {hour} || {rest}{f' || {offset}' if sql_type.startswith(ZONED) else ''}, '')"
 
 
 def _counted(style: str, sql_type: str) -> str:

@@ -15,7 +15,7 @@ from .columns import NUMBERS, Column, Convention, Kind, Traits, traits_of
 from .doubts import DoubtError, value_doubt
 from .questions import Question, ask_neighbours, could_be_swayed, question_about
 from .sampling import count_unread, first_values, reweighed, shapes_of, tidy_columns
-from .sqltypes import kind_of, short_name
+from .sqltypes import WALL_CLOCKS, kind_of, short_name
 from .strings import text_column
 
 _ROUNDS = 4
@@ -88,7 +88,7 @@ def _tidy(con: Connection, relation: str, columns: list[Column], earlier: dict[s
 
 def _with_clock(column: Column, contract: Contract) -> Column:
     """A time that the contract speaks of must be one that its zone's clocks showed."""
-    if column.sql_type != "TIMESTAMP" or contract.timezone == "UTC":
+    if column.sql_type not in WALL_CLOCKS or contract.timezone == "UTC":
         return column
     return _with(column, clock=contract.timezone)
 

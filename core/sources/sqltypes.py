@@ -9,6 +9,7 @@ MAX_DIGITS = 38
 DOUBLE_DIGITS = 15  # every decimal this long survives a trip through a double
 FAST_DIGITS = 18  # DuckDB keeps a decimal this wide in 64 bits
 ZONED = "TIMESTAMPTZ"
+WALL_CLOCKS = ("TIMESTAMP", "TIMESTAMP_NS")
 _INTEGER_DIGITS = {"TINYINT": 3, "SMALLINT": 5, "INTEGER": 10, "BIGINT": 19, "HUGEINT": 39}
 _INTEGER_DIGITS |= {"UTINYINT": 3, "USMALLINT": 5, "UINTEGER": 10, "UBIGINT": 20}
 _KINDS: dict[str, Kind] = {"FLOAT": "float", "DOUBLE": "float", "DATE": "date", "BOOLEAN": "boolean"}

@@ -40,7 +40,9 @@ def test_inferred_dates(cells):
         ("Fri, 09 May 2025 07:40:00 GMT", "2025-05-09 09:40:00+02"),
         ("2025-05-09 07:40:00+99", None),
         ("2025-05-09 25:00", None),
-        ("2025-05-09 07:40:00.123456789", None),
+        ("2025-05-09 07:40:00.123456789", "2025-05-09 07:40:00.123456789"),
+        ("May 9, 2025 07:40:00,1234567 GMT", "2025-05-09 09:40:00.1234567+02"),
+        ("2025-05-09 07:40:00.1234567891", None),
         ("2025-02-30", None),
         ("0000-01-01", None),
         ("infinity", None),
@@ -119,7 +121,7 @@ def test_an_invalid_format_is_refused(written):
     [
         ("August 21st, 2025 7:40 PM", "2025-08-21 19:40"),
         ("Sun, 03 Aug 2025 07:40:00 GMT", "2025-08-03 07:40:00Z"),
-        ("2025-04-03T07:40:00.123456789", "2025-04-03 07:40:00.123456"),
+        ("2025-04-03T07:40:00.1234567891", "2025-04-03 07:40:00.123456"),
         ("20250403", "2025-04-03"),
         ("31/02/25", None),
         ("25/04/2025 25:00", None),
@@ -128,6 +130,11 @@ def test_an_invalid_format_is_refused(written):
 )
 def test_odd_timestamps(odd, repair):
     assert read_cells([odd, *["2025-04-01 10:00"] * 3], "type: timestamp").repairs[0] == repair
+
+
+def test_nanoseconds_give_way_to_a_commoner_stand_in_for_never():
+    read = read_cells(["2025-04-03 07:40:00.1234567", *["9999-12-31 00:00:00"] * 2], "type: timestamp")
+    assert (read.values[1], read.repairs[0]) == ("9999-12-31 00:00:00", "2025-04-03 07:40:00.123456")
 
 
 def test_a_time_that_the_clocks_skipped_is_unread_and_has_no_repair():
