@@ -202,7 +202,9 @@ def test_a_log_with_nanoseconds_is_batched_by_day_and_keeps_them(workspace, tmp_
     ]
     (source := tmp_path / "log.csv").write_text("at,n\n" + "".join(f"{time},{n}\n" for n, time in enumerate(times)))
     assert [(one.rows, one.gold) for one in workspace.scan(source, batch_by="at")] == [(2, 2), (1, 1)]
-    assert [time.nanosecond for time in workspace.rows("log")["at"]] == [789, 0, 1]
+    assert list(workspace.rows("log")["at"]) == times
+    workspace.scan(source, "typed", contract={"columns": {"at": {"type": "timestamp"}}})
+    assert [time.nanosecond for time in workspace.rows("typed")["at"]] == [789, 0, 1]
 
 
 def test_days_and_times_are_in_the_contracts_zone(workspace):
