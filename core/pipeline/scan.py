@@ -70,7 +70,7 @@ class _Scanner:
 
             # 4. One commit: the batch, its profile and its cards. Silver, gold and quarantine follow from those.
             file = bronze.file(con, lambda: rows_of(examined.findings + checks.repeats if arrival.rows else []))
-            with one_thread() if self.small else nullcontext(), self.store.transaction(checkpoint) as db:
+            with self.store.transaction(checkpoint) as db:
                 result = recorder.commit(db, examined, checks, file, source)
                 if self.request.on_commit:
                     self.request.on_commit(db, result)
@@ -86,11 +86,7 @@ class _Scanner:
                 past.before(time)  # fetches its profiles while the store is open
         self.columns = ColumnReader(self.source, self.contract, self.answers.renames)
         planner = Planner(self.store, dataset, self.contract, self.request, self.con, self.source, past, self.columns)
-        steps = planner.plan(time)
-        self.small = all(one.rows <= FEW_ROWS for one in [*steps, *past.stored])
-        if self.small:
-            self.work.execute("SET threads = 1")  # with nothing to share out, a second thread only costs
-        return steps
+        return planner.plan(time)
 
 
 def scan(store: Store, request: ScanRequest, who: str, progress: Progress) -> list[ScanResult]:
@@ -120,9 +116,11 @@ def scan(store: Store, request: ScanRequest, who: str, progress: Progress) -> li
             plan = scanner.plan(time)
             progress(results, len(plan))
             last = next((step for step in reversed(plan) if isinstance(step, Arrival)), None)
-            for done, step in enumerate(plan, 1):
-                checkpoint = step is last or not done % CHECKPOINT_EVERY
-                results.append(scanner.scan_batch(step, checkpoint) if isinstance(step, Arrival) else step)
-                progress(results, len(plan))
+            small = all(one.rows <= FEW_ROWS for one in [*plan, *recorder.past.stored])
+            with one_thread(work) if small else nullcontext():
+                for done, step in enumerate(plan, 1):
+                    checkpoint = step is last or not done % CHECKPOINT_EVERY
+                    results.append(scanner.scan_batch(step, checkpoint) if isinstance(step, Arrival) else step)
+                    progress(results, len(plan))
             recorder.finish()
     return results

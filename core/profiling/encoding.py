@@ -79,12 +79,12 @@ class EncodedColumn:
 
 def encode(cells: pa.Array | pa.ChunkedArray) -> tuple[pa.Array, np.ndarray]:
     """The distinct values in rising order, and each cell's place among them."""
-    if not pa.types.is_floating(cells.type):
+    if is_text := not pa.types.is_floating(cells.type):
         cells = cells.cast(pa.large_string())
     coded = (cells.combine_chunks() if isinstance(cells, pa.ChunkedArray) else cells).dictionary_encode()
-    order = pc.sort_indices(coded.dictionary)
+    order = pc.array_sort_indices(coded.dictionary).to_numpy() if is_text else coded.dictionary.to_numpy().argsort()
     places = np.full(len(order) + 1, MISSING)
-    places[order.to_numpy()] = np.arange(len(order))
+    places[order] = np.arange(len(order))
     indices = coded.indices.fill_null(MISSING) if coded.null_count else coded.indices
     return coded.dictionary.take(order), places[indices.to_numpy()]
 
@@ -94,7 +94,7 @@ def combined(codes: Sequence[np.ndarray]) -> np.ndarray:
     joint = codes[0]
     for more in codes[1:]:
         known = (joint >= 0) & (more >= 0)
-        pairs = joint[known].astype(np.int64) * (more.max(initial=0) + 1) + more[known]
+        pairs = (joint.astype(np.int64) * (more.max(initial=0) + 1) + more)[known]
         joint = np.full(len(more), MISSING)
         joint[known] = pa.array(pairs).dictionary_encode().indices.to_numpy()
     return joint

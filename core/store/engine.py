@@ -49,9 +49,10 @@ def attached(file: Path | None, checkpoint: bool = True) -> Iterator[Connection]
 
 
 @contextmanager
-def one_thread() -> Iterator[None]:
-    """For a small commit, which a second thread makes a sixth dearer. It holds for the whole process: keep it short."""
-    _engine(os.getpid()).cursor().execute("SET threads = 1")
+def one_thread(con: Connection) -> Iterator[None]:
+    """For small batches, which a second thread only makes dearer: in `con`, and meanwhile in this process's stores."""
+    for database in (con, _engine(os.getpid()).cursor()):
+        database.execute("SET threads = 1")
     try:
         yield
     finally:

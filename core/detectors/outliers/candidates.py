@@ -56,7 +56,7 @@ def planned_trials(sample: TrainingRows, plans: list[Plan]) -> Iterator[list[Tri
         yield [DependencyLearner(sample, field, tuple(plan["keys"])).trial() for plan in mine if "ratios" not in plan]
         if field.name in measures:
             scales = _scales(sample, field)
-            learners = _overall(scales)
+            learners = _overall(scales, natural_scale(scales))
             for plan in mine:
                 formula = Formula(**plan["formula"]) if plan.get("formula") else None
                 if "ratios" in plan and (not formula or measures.issuperset(formula.inputs)):
@@ -69,7 +69,7 @@ def _searched_ranges(
 ) -> list[RangeLearner]:
     scales = _scales(sample, field)
     scale = natural_scale(scales)
-    learners = _overall(scales)
+    learners = _overall(scales, scale)
     learners += [RangeLearner(scale, found) for found in keys.best(field.name, scale.values, measure=True)]
     for search in formulas:
         if (scale.ratios or not search.product) and (formula := search.best(field.name)):
@@ -82,9 +82,8 @@ def _scales(sample: TrainingRows, field: Field) -> dict[bool, Scale]:
     return {ratios: Scale(sample, field, ratios) for ratios in (True, False)}
 
 
-def _overall(scales: dict[bool, Scale]) -> list[RangeLearner]:
+def _overall(scales: dict[bool, Scale], natural: Scale) -> list[RangeLearner]:
     """Differences suit a bounded amount, such as a percentage, better than ratios do."""
-    natural = natural_scale(scales)
     low, median, high = np.quantile(natural.known, [0.03, 0.5, 0.97])
     bounded = natural.ratios and high - median < _SYMMETRIC * (median - low)
     return [RangeLearner(scale) for scale in (scales.values() if bounded else [natural])]

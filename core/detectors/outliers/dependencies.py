@@ -32,30 +32,30 @@ class DependencyLearner:
         rows, donors = sample.planted
         matters = (codes[donors] >= 0) & (codes[rows] >= 0) & (codes[donors] != codes[rows])
         rows, wrong = rows[matters], codes[donors[matters]]
-        planted, tried = np.zeros(len(rows)), []
+        wrong_pairs, planted, tried = self._pairs_of(rows, wrong), np.zeros(len(rows)), []
         for learned, asked in sample.splits:
             score, mine = self._scorer(learned), np.isin(rows, asked, kind="table")
-            tried.append(score(asked, codes[asked]))
-            planted[mine] = score(rows[mine], wrong[mine])
-        scores, earliest = np.concatenate(tried), score(sample.earliest, codes[sample.earliest])
+            tried.append(score(asked, codes[asked], self.pairs[asked]))
+            planted[mine] = score(rows[mine], wrong[mine], wrong_pairs[mine])
+        first = sample.earliest
+        scores, earliest = np.concatenate(tried), score(first, codes[first], self.pairs[first])
         errors = likely_errors(scores, planted, sample.suspects(self.groups, self.field), earliest)
         alarms = share_over(_SUPPORTS, scores[~errors & (scores > 0)], len(scores))
         # A short clean record proves little, so two alarms are assumed.
         return Trial([Side(_SUPPORTS, alarms + 2 / len(scores), np.searchsorted(_SUPPORTS, planted))], self._build)
 
-    def _scorer(self, learned: np.ndarray) -> Callable[[np.ndarray, np.ndarray], np.ndarray]:
+    def _pairs_of(self, rows: np.ndarray, values: np.ndarray) -> np.ndarray:
+        """The pair that each row would have with this value; -1 where no row has it."""
+        width = len(self.field.values)
+        known = pa.array(self.groups[self.member] * width + self.field.codes[self.member])
+        return pc.index_in(self.groups[rows] * width + values, known).fill_null(-1).to_numpy()
+
+    def _scorer(self, learned: np.ndarray) -> Callable[[np.ndarray, np.ndarray, np.ndarray], np.ndarray]:
         """Scores rows with given values: the key's support where the value is new to it and usual elsewhere, else 0."""
-        counts, codes, width = self._counts(learned), self.field.codes, len(self.field.values) + 1
-        support, known, seen = self._support(counts), np.zeros(width, bool), self.member[counts > 0]
-        known[codes[self.member[self._usual(counts)]]] = True
-        pairs = pa.array(self.groups[seen] * width + codes[seen])
-
-        def score(rows: np.ndarray, values: np.ndarray) -> np.ndarray:
-            groups = self.groups[rows]
-            is_seen = pc.is_in(groups * width + values, pairs).to_numpy(zero_copy_only=False)
-            return support[groups] * (known[values] & ~is_seen)
-
-        return score
+        counts, known = self._counts(learned), np.zeros(len(self.field.values) + 1, bool)
+        support, unseen = self._support(counts), np.append(counts == 0, True)
+        known[self.field.codes[self.member[self._usual(counts)]]] = True
+        return lambda rows, values, pairs: support[self.groups[rows]] * (known[values] & unseen[pairs])
 
     def _counts(self, learned: np.ndarray) -> np.ndarray:
         return np.bincount(self.pairs[learned & (self.pairs >= 0)], minlength=len(self.member))

@@ -97,11 +97,13 @@ class TrainingRows:
 
     def suspects(self, groups: np.ndarray, field: Field) -> np.ndarray:
         """A mask of the tried rows that nobody has called normal, and whose value is no habit of their segment."""
-        groups = groups[self.tried] + 1
-        pairs = combined([groups, field.codes[self.tried]]) + 1
+        groups, codes = groups[self.tried] + 1, field.codes[self.tried]
+        doubted = self.held[self.tried] | (not self.vetted)
+        alike = np.flatnonzero(np.isin(codes, codes[doubted], kind="table"))  # seldom more than a few
+        pairs = combined([groups[alike], codes[alike]]) + 1
         repeats = np.bincount(pairs)[pairs]
-        habits = (repeats > 1) & (repeats > _HABIT * np.bincount(groups)[groups])
-        return (self.held[self.tried] | (not self.vetted)) & ~habits
+        doubted[alike[(repeats > 1) & (repeats > _HABIT * np.bincount(groups)[groups[alike]])]] = False
+        return doubted
 
     @cached_property
     def planted(self) -> tuple[np.ndarray, np.ndarray]:

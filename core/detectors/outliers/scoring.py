@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 
+from ...engine.execution import collect, materialize
 from ...engine.sql import ROW, fresh_name, ident, without_optimizer
 from ...model.batch import Batch
 from .cells import comparable
@@ -37,7 +38,9 @@ def find_suspects(batch: Batch, checks: list[Check]) -> Suspects:
     scored = f"SELECT scored.{ROW}, {', '.join(shown)} FROM {batch.passing} AS scored {' '.join(joins)}"
     # Any order of these joins is as good, and on a small batch the search for one takes a third of the time.
     with without_optimizer(batch.con, "join_order"):
-        found = batch.gather(f"FROM ({scored}) WHERE greatest({', '.join(flags)})", order=ROW)
+        suspects = collect(batch.con, f"FROM ({scored}) WHERE greatest({', '.join(flags)})")
+        table = materialize(batch.con, f"FROM {suspects} ORDER BY {ROW}")  # fetched at once, it is planned twice
+    found = batch.con.table(table).to_arrow_table()
     picked = [found[flag].to_numpy() for flag in flags]
     broken = [rows & check.confirms(found) if rows.any() else rows for rows, check in zip(picked, checks, strict=True)]
     return Suspects(found.drop_columns(flags), np.column_stack(broken))

@@ -67,12 +67,11 @@ class KeySearch:
         if keys not in self._partners:
             groups = combined([self.codes[key] for key in sorted(keys, key=list(self.codes).index)])
             order = stable_order(groups)
-            groups, periods = groups[order], self.periods[order]
-            fresh = np.append(True, (np.diff(groups) != 0) | (np.diff(periods) != 0))
-            places = np.arange(len(order))
-            start = np.maximum.accumulate(np.where(fresh, places, 0))
+            groups, places = groups[order], np.arange(len(order))
+            first = np.maximum.accumulate(places * (np.diff(groups, prepend=0) != 0))  # of its key's rows
+            start = np.maximum.accumulate(np.maximum(first, places * (np.diff(self.periods[order], prepend=0) != 0)))
             # Rows of one period take different partners where they can, so that one odd row does not decide.
-            mirrored = np.maximum(2 * start - places - 1, np.searchsorted(groups, groups))
+            mirrored = np.maximum(2 * start - places - 1, first)
             partners = np.empty(len(order), int)
             partners[order] = np.where((mirrored < start) & (groups >= 0), order[mirrored], -1)
             self._partners[keys] = partners[self.asked]
