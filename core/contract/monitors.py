@@ -17,7 +17,7 @@ MetricName = Literal[
     "rows", "repeated", "overlap", "gold", "total", "missing", "missing_alone", "placeholder", "commonest", "share",
     "level", "segment_level", "like_for_like", "change", "length", "at_length", "lowercase", "earliest", "latest",
     "nearly_latest", "relation", "below", "above", "characters", "opening", "closing", "digits", "rounding", "sign",
-    "extreme", "familiar", "runs", "twins", "lookup", "on_the_hour", "longest", "metric",
+    "extreme", "familiar", "runs", "twins", "recurring", "lookup", "on_the_hour", "longest", "metric",
 ]  # fmt: skip
 
 

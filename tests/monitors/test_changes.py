@@ -110,6 +110,20 @@ def test_rows_that_a_join_dropped_for_their_blank_key_are_a_missing_segment():
     assert finding.title == "Rows are missing: there are none where channel = blank"
 
 
+def test_a_load_that_kept_one_row_for_each_customer_names_that_column():
+    def day(offset):
+        frame = payments(offset, rows=1000)
+        return frame.assign(card=[f"C{n:07}" for n in np.random.default_rng(offset).integers(1500, size=len(frame))])
+
+    feed = Feed()
+    for offset in range(22):
+        feed.send(on(offset), day(offset))
+    (finding,) = alerts(feed.copy().send(on(22), day(22).drop_duplicates("card")))
+    assert (finding.columns, finding.title) == (("card",), "No rows have the same card as an earlier row")
+    one_card = changed(day(22), "card", "C0009999", some(day(22), 0.09))
+    assert [finding.columns for finding in alerts(feed.send(on(22), one_card))] == [("card",)]
+
+
 def test_a_file_in_another_order_is_no_alert(feed):
     assert not alerts(feed.send(on(36), TODAY.sort_values("shop")))
 

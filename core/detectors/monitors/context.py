@@ -124,7 +124,9 @@ class MonitorContext:
         `rows` marks those of the sample that show the change, where the first reading's bin does not.
         """
         lead = readings[0]
-        touched = [*readings, *self._touched(lead, columns, whole_batch)]
+        # What is only worth a look must not account for an alert.
+        others_touched = self._touched(lead, columns, whole_batch)
+        touched = [*readings, *(one for one in others_touched if severity != "low" or not _is_stark_damage(one))]
         self.explained.update(reading.series for reading in touched)
         if severity == "high" and not whole_batch:
             self.explained_columns.update(columns)
@@ -177,7 +179,7 @@ class MonitorContext:
                 for one in strayed
                 if concerned & {one.series.column, one.series.by} or (columns and one.series.name in _OF_WHOLE_ROWS)
             ]
-        strayed = [one for one in strayed if one.series.view.natural or one.score < STARK or not _is_damage(one)]
+        strayed = [one for one in strayed if one.series.view.natural or not _is_stark_damage(one)]
         strayed += [self.volume] if self.volume else []
         # Other rows make for other figures, but what strays only later is news of its own.
         if len(running := self.past.running(lead.series.view_key)) >= LASTING:
@@ -225,10 +227,10 @@ def _topic(reading: Reading) -> tuple[str, str | None]:
     return _SAME_TOPIC.get(name, name), reading.series.column
 
 
-def _is_damage(reading: Reading) -> bool:
+def _is_stark_damage(reading: Reading) -> bool:
     """A column has lost values, or holds what it never did. No choice of sound rows brings that about."""
     rose = reading.shift > 0 and reading.series.name not in ("runs", "extreme", *_OF_WHOLE_ROWS)
-    return rose and reading.series.column is not None and reading.most < reading.value / 10
+    return rose and reading.score >= STARK and reading.series.column is not None and reading.most < reading.value / 10
 
 
 def edited(column: EncodedColumn, rows: np.ndarray, values: Any = None) -> EncodedColumn:

@@ -33,7 +33,7 @@ def grade(case: MonitorContext, reading: Reading) -> Severity | None:
         _of_late_rows,
         _of_one_amount,
         _of_no_amount,
-        _fewer_blanks,
+        _only_fewer,
         _as_the_whole,
         _always_there,
     )
@@ -88,9 +88,9 @@ def _of_no_amount(case: MonitorContext, reading: Reading, column: EncodedColumn)
     return not (case.table.is_measure(column.name) or is_stark)
 
 
-def _fewer_blanks(_: MonitorContext, reading: Reading, __: EncodedColumn) -> bool:
-    """That is good news. None at all means that those rows were dropped, or filled with something."""
-    return reading.series.name == "missing" and 0 < reading.value < reading.expected
+def _only_fewer(_: MonitorContext, reading: Reading, __: EncodedColumn) -> bool:
+    """Fewer blanks are good news, and a small batch has fewer repeats. None at all means that rows were dropped."""
+    return reading.series.name in ("missing", "recurring") and 0 < reading.value < reading.expected
 
 
 def _as_the_whole(case: MonitorContext, reading: Reading, column: EncodedColumn) -> bool:
@@ -118,7 +118,8 @@ def _a_newcomer(case: MonitorContext, reading: Reading, column: EncodedColumn) -
     if reading.series.name == "familiar":
         return case.table.roles[column.name] == "time_of_day"
     is_slight = reading.series.name == "share" and abs(reading.change) < NEW_MIX and reading.value > 0
-    return is_slight and (case.table.roles[column.name] == "category" or not _is_recast(case, column))
+    is_unheard_of = reading.significance >= 2 * STARK or (is_slight and _is_recast(case, column))
+    return is_slight and (case.table.roles[column.name] == "category" or not is_unheard_of)
 
 
 def _seen_before(_: MonitorContext, reading: Reading, __: EncodedColumn) -> bool:

@@ -140,7 +140,7 @@ def _is_filtered(case: MonitorContext, volume: Volume) -> bool:
         )
     return any(
         one.severity == "high" and not one.value and one.expected >= -volume.change / 2
-        for one in case.changes("above", "below", "sign")
+        for one in case.changes("above", "below", "sign", "recurring")
     )
 
 

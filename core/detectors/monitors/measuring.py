@@ -129,6 +129,8 @@ def _add_values(found: Recorder, table: Table, column: EncodedColumn) -> None:
     if present > 1:
         codes = column.codes[column.codes >= 0]
         found.add("runs", name, np.count_nonzero(codes[1:] == codes[:-1]) / (present - 1), present)
+    if not table.is_measure(name):
+        found.add("recurring", name, 1 - len(counts) / present, present)
     if column.column.kind not in TIMES and name not in table.sensitive:
         codes = _common(column)
         codes = codes[counts[codes] > (len(counts) > present / 2)]  # among many values, one that came once is no news

@@ -72,6 +72,7 @@ VIEWS: dict[MetricName, View] = {
     ),
     "runs": View("Share of rows that repeat the {column} of the row before", ("order",), 0.1, NEVER),
     "twins": View("Share of rows that repeat another in everything but {column}", ("order",), 0.05, NEVER),
+    "recurring": View("Share of rows with the {column} of an earlier row", ("order",), NEVER, 0.15, natural=True),
     "relation": View("How well {by} matches {column} (50% is chance)", ("relations", "swap"), 0.25, 0.1, listed=True),
     "lookup": View("Share of {by} that keep their {column}", ("relations",), NEVER, 0.25, distinct=True, listed=True),
     "length": _size("Average length of {column}", ("format", "truncation"), 0.15),

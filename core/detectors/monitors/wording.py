@@ -24,6 +24,7 @@ _ROWS_THAT = {
     "below": "have {column} {value}",
     "above": "have {column} {value}",
     "runs": "have the same {column} as the row before",
+    "recurring": "have the same {column} as an earlier row",
     "twins": "repeat another row in everything but {column}",
 }
 
