@@ -8,6 +8,7 @@ from typing import Any, Self
 
 from ..engine.sql import Connection
 from ..model.findings import Draft
+from ..model.metric_keys import BUSINESS
 from ..store.card_writer import holds
 from ..store.database import digest
 from ..store.verdicts import decided_cards
@@ -101,7 +102,7 @@ def read_labels(db: Connection, dataset: str | None = None) -> list[Label]:
 
 def _segment(evidence: Mapping[str, Any]) -> str:
     segment, metric = evidence.get("segment") or {}, evidence.get("metric") or ""
-    parts = segment.get("column"), segment.get("value"), metric if metric.startswith("metric:") else None
+    parts = segment.get("column"), segment.get("value"), metric if metric.startswith(BUSINESS) else None
     return digest(parts) if any(parts) else ""
 
 

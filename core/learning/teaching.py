@@ -69,7 +69,7 @@ def usable_labels(db: Connection, dataset: str) -> list[dict[str, Any]]:
     labels = labelled_cells(db, dataset)
     if not len(labels):
         return []
-    from ..detectors.cells.verdicts import Fault
+    from ..detectors.cells.diagnoses import Fault
 
     of_cells = f"tier = 1 AND rule IN ({literals([CORRECTION, *(fault.name for fault in Fault)])})"
     readable = among("batch", [one.id for one in load_batches(db, dataset) if not one.pruned and one.in_history])

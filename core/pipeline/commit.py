@@ -11,6 +11,7 @@ from ..engine.sql import Connection
 from ..learning import Assessor
 from ..model.batch import Metric
 from ..model.findings import Draft
+from ..model.metric_keys import FAILURES, failures_key
 from ..model.results import ScanResult
 from ..sources import Source, describe_columns
 from ..store.batch_facts import save_metrics
@@ -144,7 +145,7 @@ class Recorder:
         if examined.arrival.role == "undated":
             return
         failures, measured = _failure_metrics(examined), examined.measured
-        counts = {metric.key.removeprefix("failures:"): int(metric.value) for metric in failures}
+        counts = {metric.key.removeprefix(FAILURES): int(metric.value) for metric in failures}
         if measured.profile:  # there is none if the monitors failed
             layout = {"roles": examined.roles, "shape": examined.shape}
             self.past.save_profile(db, batch.id, measured.profile | {"failures": counts, "layout": layout})
@@ -192,7 +193,7 @@ def _failure_metrics(examined: Examination) -> list[Metric]:
             counts[finding.rule, finding.columns] += len(finding.anomalies)
     return [
         Metric(
-            f"failures:{rule}:{','.join(columns)}",
+            failures_key(rule, columns),
             f"Rows that fail {rule}" + (f" on {', '.join(columns)}" if columns else ""),
             float(count),
             columns[0] if len(columns) == 1 else None,

@@ -35,12 +35,12 @@ class Flaw:
 
 
 @dataclass(frozen=True)
-class Record:
+class ShownRow:
     id: RowId
     cells: Cells  # as it arrived
     flaws: list[Flaw] = field(default_factory=list)
     held: bool = False  # by this card
-    original: "Record | None" = None  # the row that it repeats
+    original: "ShownRow | None" = None  # the row that it repeats
 
 
 @dataclass(frozen=True)
@@ -48,7 +48,7 @@ class Examples:
     """Some rows of a batch, for a card that names none."""
 
     label: str
-    records: list[Record]
+    records: list[ShownRow]
     show_change: bool  # each of them is known to have it
 
 
@@ -57,7 +57,7 @@ class CardDetail:
     card: Card
     reasons: list[str]  # the card's own first, then those of the findings that it explains
     latest: tuple[datetime, str] | None = None  # what a later batch said, where an incident goes on
-    records: list[Record] = field(default_factory=list)
+    records: list[ShownRow] = field(default_factory=list)
     examples: list[Examples] = field(default_factory=list)
     values: list[FlaggedValue] = field(default_factory=list)  # those with a fix first, then the commonest
     distinct: int = 0  # values, with those that are not listed
@@ -108,7 +108,7 @@ def masked_detail(detail: CardDetail, mask: Mask, whole: bool) -> CardDetail:
         hidden = whole or mask.hides(flaw.column)
         return Flaw(flaw.column, HIDDEN, flaw.action, HIDDEN, HIDDEN_REASON) if hidden else flaw
 
-    def of(record: Record) -> Record:
+    def of(record: ShownRow) -> ShownRow:
         blamed = {*detail.card.columns, *(flaw.column for flaw in record.flaws)} if whole else set()
         hidden = {name: HIDDEN for name in record.cells if detail.card.rule == "malformed_row" or name in blamed}
         cells, flaws = mask.cells(record.cells) | hidden, list(map(covered, record.flaws))
@@ -131,7 +131,7 @@ def _reasons(findings: Sequence[dict[str, Any]]) -> list[str]:
     return list(dict.fromkeys(one for one in said if not any(slot in one for slot in ("{value}", "{fix}", "{detail}"))))
 
 
-def _records(rows: CardRows, reader: CellReader, limit: int, offset: int) -> list[Record]:
+def _records(rows: CardRows, reader: CellReader, limit: int, offset: int) -> list[ShownRow]:
     page = rows.page(limit, offset)
     anomalies, cells = rows.anomalies(page), reader.cells(page, ask_cluster=True)
     applied = None if rows.card.status == "open" else rows.values_set(page)
@@ -141,13 +141,13 @@ def _records(rows: CardRows, reader: CellReader, limit: int, offset: int) -> lis
         own = [one for one in anomalies if (one["batch"], one["row"]) == row]
         found = cells.get(row, {})
         flaws = [_flaw(one, found, peers[one["finding"]], applied) for one in own]
-        records.append(Record(row, found, flaws, any(one["held"] for one in own)))
+        records.append(ShownRow(row, found, flaws, any(one["held"] for one in own)))
         originals[row] = next((one["original"] for one in own if one["original"] and one["original"][1]), None)
         if not originals[row] and limit <= EXAMPLES * 2 and any(one["action"] == "drop" for one in own):
             originals[row] = reader.original_of(row, found)
     known = reader.cells([one for one in originals.values() if one])
     return [
-        replace(one, original=Record(first, known[first])) if (first := originals[one.id]) in known and first else one
+        replace(one, original=ShownRow(first, known[first])) if (first := originals[one.id]) in known and first else one
         for one in records
     ]
 
@@ -195,7 +195,7 @@ def _examples(rows: CardRows, reader: CellReader) -> list[Examples]:
     return [
         Examples(
             label,
-            [Record(*one) for one in sorted(found.items())][: EXAMPLES - bool(place and changed)],
+            [ShownRow(*one) for one in sorted(found.items())][: EXAMPLES - bool(place and changed)],
             label == "Changed",
         )
         for place, (label, found) in enumerate(groups)

@@ -11,6 +11,7 @@ from zoneinfo import ZoneInfo
 
 from ..contract import Contract
 from ..engine.sql import Connection
+from ..model.metric_keys import FAILURES, QUALITY, business_key, is_within
 from ..store.contracts import contract_versions
 from ..store.database import stored_time
 from ..store.measures import card_times, metric_values, profile_texts, stored_metrics, whole_batches
@@ -20,8 +21,6 @@ from .quality import DIMENSIONS
 if TYPE_CHECKING:  # the monitors bring NumPy
     from ..detectors.monitors.charting import Chart
 
-QUALITY = "quality:"  # starts the key of a quality dimension, or of the score
-BUSINESS = "metric:"  # starts the key of one of a contract's metrics
 BATCHES_BEFORE, BATCHES_AFTER, MOST_AROUND = 28, 5, 90
 MOST_PROFILES = 400
 
@@ -92,14 +91,14 @@ def metric_names(db: Connection, dataset: str, mask: Mask, key: str | None = Non
     return [
         one
         for one in found.values()
-        if not (mask.touches(one.key, one.label, one.column) or f"{one.key}:".startswith(secret))
+        if not (mask.touches(one.key, one.label, one.column) or any(is_within(one.key, whole) for whole in secret))
     ]
 
 
-def _secret_metrics(db: Connection, dataset: str, mask: Mask) -> tuple[str, ...]:
-    """How the keys begin of those that any version of the contract has worked out from a hidden column."""
+def _secret_metrics(db: Connection, dataset: str, mask: Mask) -> list[str]:
+    """The keys of those that any version of the contract has worked out from a hidden column."""
     stated = (one for version in contract_versions(db, dataset) for one in version.contract.metrics) if mask else ()
-    return tuple(f"{BUSINESS}{one.name}:" for one in stated if mask.touches(one.sql, one.by, one.where))
+    return [business_key(one.name) for one in stated if mask.touches(one.sql, one.by, one.where)]
 
 
 def read_series(
@@ -130,10 +129,8 @@ def read_series(
 def _adds_up(key: str, contract: Contract) -> bool:
     from ..detectors.rules.aggregates import is_additive
 
-    stated = [one for one in contract.metrics if f"{key}:".startswith(f"{BUSINESS}{one.name}:")]
-    return key.startswith(("total:", "failures:")) or (
-        bool(stated) and all(is_additive(one.name, one) for one in stated)
-    )
+    stated = [one for one in contract.metrics if is_within(key, business_key(one.name))]
+    return key.startswith(("total:", FAILURES)) or (bool(stated) and all(is_additive(one.name, one) for one in stated))
 
 
 def read_marks(db: Connection, dataset: str, zone: ZoneInfo) -> list[Mark]:

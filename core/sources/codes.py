@@ -4,10 +4,10 @@ import re
 from collections.abc import Sequence
 
 from .evidence import ODD_SHARE, Hints, Values
-from .numbers import Written
+from .numbers import WrittenNumber
 from .sqltypes import DOUBLE_DIGITS
 
-Numbers = Sequence[tuple[Written, float]]
+Numbers = Sequence[tuple[WrittenNumber, float]]
 PADDED = re.compile(r"0\d")
 BARE_EXPONENT = r"\d+[eE]\d+"  # programs write 1.2e4 or 12e+03
 _CODE = re.compile(r"[A-Za-z]{1,4}-?\d{4,}[A-Za-z]{0,4}|\d{4,}-?[A-Za-z]{1,4}\d*")
@@ -80,5 +80,5 @@ def _are_whole_codes(shapes: Values, numbers: Numbers, mark: str, hints: Hints) 
     return sum(unlike) > sum(weight for _, weight in numbers) * (0.5 if hints.kind else ODD_SHARE)
 
 
-def _is_grouped(number: Written, mark: str, separators: str) -> bool:
+def _is_grouped(number: WrittenNumber, mark: str, separators: str) -> bool:
     return number.separators[mark] in tuple(separators) and not number.currency

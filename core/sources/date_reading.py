@@ -5,7 +5,7 @@ import re
 from .columns import Convention, Kind
 from .date_formats import parse_format
 from .dates import COUNTS, STYLES, ZONE, clock_pattern, sure_styles
-from .evidence import Ambiguity, Hints, Reading, Values, commonest, few, tally
+from .evidence import Ambiguity, Hints, Interpretation, Values, commonest, few, tally
 from .patterns import compiled
 from .sqltypes import ZONED
 
@@ -16,7 +16,7 @@ _NAMED = ["day_name", "name_day"]
 _CLEAR_MAJORITY = 4  # to one, between values that can only be day first and those that can only be month first
 
 
-def read_dates(values: Values, shapes: Values, hints: Hints) -> Reading:
+def read_dates(values: Values, shapes: Values, hints: Hints) -> Interpretation:
     """The best reading of the values as dates or timestamps."""
     total = sum(shapes.values())
     styled = [(style, text, weight) for text, weight in shapes.items() if (style := _style(text, hints))]
@@ -43,7 +43,9 @@ def read_dates(values: Values, shapes: Values, hints: Hints) -> Reading:
     sql_type = "DATE" if kind == "date" else ZONED if zoned else "TIMESTAMP"
     if kind == "timestamp" and _needs_nanoseconds(values, fitting):
         sql_type += "_NS"
-    return Reading(kind, sql_type, convention, sum(weight for _, weight in fitting) / total if total else 1, doubt)
+    return Interpretation(
+        kind, sql_type, convention, sum(weight for _, weight in fitting) / total if total else 1, doubt
+    )
 
 
 def _needs_nanoseconds(values: Values, fitting: list[tuple[str, float]]) -> bool:

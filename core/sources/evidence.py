@@ -38,7 +38,7 @@ class Ambiguity:
 
 
 @dataclass(frozen=True)
-class Reading:
+class Interpretation:
     kind: Kind
     sql_type: str
     convention: Convention = field(default_factory=dict)

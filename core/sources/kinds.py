@@ -6,17 +6,17 @@ from dataclasses import replace
 from .cells import TRUTHS
 from .columns import NUMBERS, TIMES, Kind
 from .date_reading import read_dates
-from .evidence import ODD_SHARE, Hints, Reading, Values, by_shape
+from .evidence import ODD_SHARE, Hints, Interpretation, Values, by_shape
 from .number_reading import read_numbers
 
-TEXT = Reading("text", "VARCHAR")
-UNSETTLED = Reading("text", "VARCHAR", {"unsettled": True})  # text for now: a later batch may show its kind
+TEXT = Interpretation("text", "VARCHAR")
+UNSETTLED = Interpretation("text", "VARCHAR", {"unsettled": True})  # text for now: a later batch may show its kind
 _DIGIT = re.compile(r"\d")
 _ISO = re.compile(r"\d{4}-\d\d-\d\d")
 _OFFSET = re.compile(r":.*[+-](?!00:?(?:00)?$)[\d:]+$")
 
 
-def best_reading(values: Values, hints: Hints) -> Reading:
+def best_reading(values: Values, hints: Hints) -> Interpretation:
     if hints.kind:
         reading = _as(hints.kind, values, by_shape(values), hints)
         if reading is None:
@@ -38,7 +38,7 @@ def best_reading(values: Values, hints: Hints) -> Reading:
     return UNSETTLED if hints.kind else TEXT
 
 
-def _as_iso_times(values: Values, hints: Hints) -> Reading | None:
+def _as_iso_times(values: Values, hints: Hints) -> Interpretation | None:
     """Strings are times only where the source has no other way to write one, and no offset would be lost."""
     if "text_or_time" not in hints.traits or not any(map(_ISO.match, values)) or any(map(_OFFSET.search, values)):
         return None
@@ -52,11 +52,11 @@ def _could_be_typed(shapes: Values, total: float) -> bool:
     return sum(weight for one, weight in shapes.items() if worded(one)) <= ODD_SHARE * total
 
 
-def _as(kind: Kind, values: Values, shapes: Values, hints: Hints) -> Reading | None:
+def _as(kind: Kind, values: Values, shapes: Values, hints: Hints) -> Interpretation | None:
     if kind in NUMBERS:
         return read_numbers(values, shapes, hints)
     if kind in TIMES:
         return read_dates(values, shapes, hints)
     words = {word for words in TRUTHS.values() for word in (words if hints.kind else words[:1])}
     fitting = sum(weight for one, weight in values.items() if one.lower() in words)
-    return Reading("boolean", "BOOLEAN", share=fitting / sum(values.values()) if values else 1)
+    return Interpretation("boolean", "BOOLEAN", share=fitting / sum(values.values()) if values else 1)

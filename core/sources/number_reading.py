@@ -4,15 +4,15 @@ import re
 
 from .codes import BARE_EXPONENT, PADDED, Numbers, are_amounts, are_codes
 from .columns import Convention, Kind
-from .evidence import ODD_SHARE, Ambiguity, Hints, Reading, Values, commonest, few, tally
-from .numbers import SYMBOL, Digits, Written, parse_number
+from .evidence import ODD_SHARE, Ambiguity, Hints, Interpretation, Values, commonest, few, tally
+from .numbers import SYMBOL, Digits, WrittenNumber, parse_number
 from .patterns import compiled
 from .sqltypes import DOUBLE_DIGITS, FAST_DIGITS, MAX_DIGITS, decimal_type
 
 _MANY = 20  # so many fractions that all have three digits are no accident of dropped zeros
 
 
-def read_numbers(values: Values, shapes: Values, hints: Hints) -> Reading | None:
+def read_numbers(values: Values, shapes: Values, hints: Hints) -> Interpretation | None:
     """The best reading of the values as numbers; None where they are identifiers that only look like numbers."""
     total = sum(shapes.values())
     numbers = [(number, weight) for text, weight in shapes.items() if (number := parse_number(text))]
@@ -38,7 +38,7 @@ def read_numbers(values: Values, shapes: Values, hints: Hints) -> Reading | None
     if hints.partial and not hints.declared and (unseen := _unseen(kind, values, fitting, hints)):
         convention["unseen"] = unseen
     share = sum(weight for _, weight in fitting) / total if total else 1
-    return Reading(kind, sql_type, convention, share, doubt)
+    return Interpretation(kind, sql_type, convention, share, doubt)
 
 
 def _unseen(kind: Kind, values: Values, numbers: Numbers, hints: Hints) -> str:
@@ -110,7 +110,7 @@ def _habits(numbers: Numbers, mark: str, hints: Hints) -> Convention:
     return habits
 
 
-def _follows(number: Written, mark: str, convention: Convention) -> bool:
+def _follows(number: WrittenNumber, mark: str, convention: Convention) -> bool:
     return (
         number.separators[mark] in ("", convention.get("thousands"))
         and number.currency in ("", convention.get("currency"))
@@ -155,6 +155,6 @@ def _exact_type(
     return (kind, f"DECIMAL({MAX_DIGITS},{max(range(MAX_DIGITS + 1), key=held)})") if hints.kind else None
 
 
-def _fits_double(number: Written) -> bool:
+def _fits_double(number: WrittenNumber) -> bool:
     """It has no more digits than a program prints of a double."""
     return len(re.sub(r"\D", "", number.body.lower().partition("e")[0]).strip("0")) <= DOUBLE_DIGITS + 2

@@ -25,7 +25,7 @@ Digits = tuple[int, int, int]
 
 
 @dataclass(frozen=True)
-class Written:
+class WrittenNumber:
     """A number, taken apart."""
 
     text: str
@@ -55,7 +55,7 @@ def _body(mark: str, separators: str, padded: bool = True) -> str:
 
 
 @lru_cache(maxsize=4096)
-def parse_number(text: str) -> Written | None:
+def parse_number(text: str) -> WrittenNumber | None:
     if len(text) > _LONGEST or not (match := compiled(_PARTS).fullmatch(text)):
         return None
     opening, before, inner, body, closing, after, last = match.groups("")
@@ -67,7 +67,7 @@ def parse_number(text: str) -> Written | None:
                 separators[mark] = one
     if sign is None or (before and after) or not separators:
         return None
-    return Written(text, sign, before or after, body, separators)
+    return WrittenNumber(text, sign, before or after, body, separators)
 
 
 def _dressed(body: str, currency: str, negatives: list[str]) -> str:

@@ -7,7 +7,7 @@ from .cells import NO_VALUE, SHEET_ERRORS
 from .codes import is_named_as_code
 from .columns import NUMBERS, Column, Convention, Kind, traits_of
 from .date_formats import parse_format
-from .evidence import Hints, Reading, few
+from .evidence import Hints, Interpretation, few
 from .kinds import TEXT, UNSETTLED, best_reading
 from .sqltypes import ZONED, digits_of, kind_of
 
@@ -22,7 +22,7 @@ class Question:
     hints: Hints
     earlier: Column | None
     values: dict[str, float] = field(default_factory=dict)
-    reading: Reading = TEXT
+    reading: Interpretation = TEXT
 
     @property
     def answer(self) -> Column:

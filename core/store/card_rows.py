@@ -12,7 +12,7 @@ from .batches import BatchSchema, Remote, StoredBatch
 from .database import among, records
 from .state import HELD_ANOMALIES, reason_sql, state_sql
 
-Record = dict[str, Any]
+TableRow = dict[str, Any]
 # A `unique` anomaly's detail names the row that it repeats, as in "row 5 of batch 2".
 _ORIGINAL = r"""(coalesce(try_cast(regexp_extract(a.detail, '^row \d+ of batch (\d+)', 1) AS BIGINT), a.batch),
     try_cast(regexp_extract(a.detail, '^row (\d+)', 1) AS BIGINT))"""
@@ -29,8 +29,8 @@ class CardRows:
         is_open = self.card.status == "open"
         query = f"FROM findings WHERE card = {self.card.id} AND status <> 'undone' ORDER BY id"
         stored = [one | {"evidence": json.loads(one["evidence"])} for one in records(self.db, query)]
-        self.first: Record = stored[0]  # it gave the card its words
-        self.findings: list[Record] = [one for one in stored if one["status"] == "open" or not is_open]
+        self.first: TableRow = stored[0]  # it gave the card its words
+        self.findings: list[TableRow] = [one for one in stored if one["status"] == "open" or not is_open]
         ids = [one["id"] for one in self.findings if one["has_rows"]]
         self.has_rows, own = bool(ids), among("finding", ids)
         # Plain tables, since planning a query on `state_sql` costs more than running it.
@@ -48,7 +48,7 @@ class CardRows:
         query = f"SELECT batch, row FROM ({rows}) ORDER BY {order} LIMIT {limit} OFFSET {offset}"
         return self.db.execute(query).fetchall()
 
-    def anomalies(self, rows: Sequence[RowId]) -> list[Record]:
+    def anomalies(self, rows: Sequence[RowId]) -> list[TableRow]:
         found = records(
             self.db,
             f"""SELECT a.*, {reason_sql()} AS reason, f.holds <> 'nothing' AS held,
@@ -61,7 +61,7 @@ class CardRows:
         query = f"""SELECT batch, row, "column", value FROM {self._outcomes} a WHERE effect = 'set' AND {_near(rows)}"""
         return {(batch, row, name): new for batch, row, name, new in self.db.execute(query).fetchall()}
 
-    def values(self, latest: int | None, most: int) -> list[Record]:
+    def values(self, latest: int | None, most: int) -> list[TableRow]:
         """The commonest flagged values with their fixes. `distinct` and `replaced` count those left out too."""
         return records(
             self.db,

@@ -14,7 +14,7 @@ from .state import state_sql
 
 STATUS_AFTER = {"reject": "rejected", "keep": "kept"} | dict.fromkeys(("accept", "correct", "report"), "accepted")
 MOST_FIXES_NAMED = 3  # a card with more replacements gives their number; its page lists them all
-Record = dict[str, Any]
+TableRow = dict[str, Any]
 
 
 def cards_of_batches(db: Connection, before: Sequence[StoredBatch], after: Sequence[StoredBatch]) -> set[int]:
@@ -44,7 +44,7 @@ def refresh_cards(db: Connection, dataset: str, cards: Collection[int], batches:
     short = [one["batch"] for one in findings if one["cause"] in SHORTFALLS and one["batch"]]
     filled = {one for (one,) in db.execute(_filled_sql(among("id", short))).fetchall()} if short else set()
     changed = []
-    of_card: dict[int, list[Record]] = defaultdict(list)
+    of_card: dict[int, list[TableRow]] = defaultdict(list)
     for finding in findings:
         status = _finding_status(finding, by_id, filled)
         if status != finding["status"]:
@@ -58,7 +58,7 @@ def refresh_cards(db: Connection, dataset: str, cards: Collection[int], batches:
     _update(db, "cards", summaries)
 
 
-def _finding_status(finding: Record, batches: Mapping[int, StoredBatch], filled: Collection[int]) -> str:
+def _finding_status(finding: TableRow, batches: Mapping[int, StoredBatch], filled: Collection[int]) -> str:
     if not finding["live"]:
         return "undone"
     if not finding["open"]:
@@ -92,7 +92,7 @@ def awaited_cards(db: Connection, batches: Collection[int]) -> list[tuple[str, i
             AND batch NOT IN ({_filled_sql("id IN (SELECT batch FROM live_findings)")}) ORDER BY card""").fetchall()
 
 
-def _tallies(db: Connection, state: str, cards: Collection[int]) -> list[Record]:
+def _tallies(db: Connection, state: str, cards: Collection[int]) -> list[TableRow]:
     """For each card: its latest decision, and a count of its open rows (all its rows, once it is decided)."""
     return records(
         db,
@@ -129,7 +129,7 @@ def _tallies(db: Connection, state: str, cards: Collection[int]) -> list[Record]
     )
 
 
-def _card_state(card: Record, findings: Sequence[Record], batches: Mapping[int, StoredBatch]) -> Record:
+def _card_state(card: TableRow, findings: Sequence[TableRow], batches: Mapping[int, StoredBatch]) -> TableRow:
     live = [one for one in findings if one["status"] != "undone"]
     still_open = [one for one in live if one["status"] == "open"]
     shown = still_open or live
@@ -150,12 +150,12 @@ def _card_state(card: Record, findings: Sequence[Record], batches: Mapping[int, 
     }
 
 
-def withdraws_unasked(finding: Record) -> bool:
+def withdraws_unasked(finding: TableRow) -> bool:
     """Accepting takes its batch out: a monitor proposes just that, or a rule holds the batch and has no fix."""
     return finding["withdraws"] and (finding["tier"] == 3 or finding["holds"] != "nothing")
 
 
-def _fix_in_words(card: Record) -> str | None:
+def _fix_in_words(card: TableRow) -> str | None:
     if not card["pairs"]:
         return "Drop the exact repeats" if card["repeats"] else None
     if card["pairs"] > MOST_FIXES_NAMED:
@@ -168,7 +168,7 @@ def _fix_in_words(card: Record) -> str | None:
     return f"Replace {replaced}" + (f", and set {emptied} to missing" if emptied else "")
 
 
-def _update(db: Connection, table: str, rows: Sequence[Record]) -> None:
+def _update(db: Connection, table: str, rows: Sequence[TableRow]) -> None:
     import pyarrow as pa
 
     if rows:

@@ -49,7 +49,7 @@ def place_of(folder: Path, storage: str) -> Place:
 
 
 @dataclass(frozen=True)
-class Written:
+class StagedRows:
     """A batch's rows in the cluster's storage, before the store knows of them."""
 
     store: Store
@@ -78,7 +78,7 @@ class Written:
 @contextmanager
 def written(
     store: Store, dataset: str, con: Connection, relation: str, rows: int, cluster: Cluster, storage: str
-) -> Iterator[Written]:
+) -> Iterator[StagedRows]:
     """Call with the dataset's lock held. Rows that no commit came to name are removed again."""
 
     def abandon(excerpt: Path) -> None:
@@ -98,7 +98,7 @@ def written(
                     f"Of {rows:,} rows written to {remote.storage}, {found:,} can be read back. Check that the source "
                     "is not changing, and that all of the cluster's machines share that folder."
                 )
-            yield Written(store, path, cluster, remote, column_types(con, f"FROM {relation}"), rows)
+            yield StagedRows(store, path, cluster, remote, column_types(con, f"FROM {relation}"), rows)
     except BaseException:
         if path and not path.with_suffix(".parquet").exists():
             abandon(path)

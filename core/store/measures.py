@@ -5,6 +5,7 @@ from datetime import UTC, datetime
 from typing import Any
 
 from ..engine.sql import BATCH, ROW, Connection, literal, scalar
+from ..model.metric_keys import BUSINESS, FAILURES
 from .database import among
 from .health import DIMENSION_SQL, NOT_REMOVED
 
@@ -31,16 +32,16 @@ def stored_metrics(db: Connection, dataset: str, key: str | None) -> list[tuple[
         WHERE batch IN (SELECT id FROM batches WHERE dataset = {literal(dataset)} AND {NOT_REMOVED})
             AND {"true" if key is None else f"key = {literal(key)}"}
         GROUP BY key
-        ORDER BY key <> 'rows', key NOT LIKE 'metric:%', key LIKE 'failures:%', 3 NULLS FIRST, 2""").fetchall()
+        ORDER BY key <> 'rows', key NOT LIKE '{BUSINESS}%', key LIKE '{FAILURES}%', 3 NULLS FIRST, 2""").fetchall()
 
 
 def metric_values(db: Connection, dataset: str, key: str, adds_up: bool) -> list[tuple[Any, ...]]:
     """Each time's batch, time, value, expected value, low and high, and the late rows that the value leaves out."""
     ours = f"(FROM metrics WHERE key = {literal(key)})"
-    value = "coalesce(value, 0)" if key.startswith("failures:") else "value"  # a rule that none failed stores no count
+    value = "coalesce(value, 0)" if key.startswith(FAILURES) else "value"  # a rule that none failed stores no count
     added = "rows - set_aside" if key == "rows" else value if adds_up else "NULL"
     # A late batch's range for a contract's metric is that of its whole day.
-    ranged = "expected NOTNULL" if adds_up and key.startswith("metric:") else "false"
+    ranged = "expected NOTNULL" if adds_up and key.startswith(BUSINESS) else "false"
     return db.execute(f"""WITH whole AS {_whole_batches(dataset)}, late AS (
             SELECT whole.batch, sum({added}) AS added, sum(rows - set_aside) FILTER (({added}) ISNULL) AS left_out,
                 arg_max([expected, low, high], id) FILTER ({ranged}) AS band

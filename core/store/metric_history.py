@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from ..engine.sql import Connection, literal, registered
+from ..model.metric_keys import business_key
 from .database import among, insert
 
 
@@ -20,7 +21,7 @@ def save_metric_history(db: Connection, name: str, values: Mapping[int, dict[str
         table = pa.table({"batch": list(profiles), "profile": list(map(json.dumps, profiles.values()))})
         with registered(db, table) as given:
             db.execute(f"UPDATE profiles SET profile = new.profile FROM {given} new WHERE profiles.batch = new.batch")
-    key, rows = f"metric:{name}", []
+    key, rows = business_key(name), []
     ours = f"(key = {literal(key)} OR starts_with(key, {literal(key + ':')}))"
     db.execute(f"DELETE FROM metrics WHERE {among('batch', values)} AND {ours}")
     for batch in profiles:

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 from ..contract import name_key
 from ..errors import NotAllowedError
+from ..model.metric_keys import BUSINESS, QUALITY
 from ..store.cards import list_cards
 from .base import WorkspaceBase
 
@@ -51,7 +52,7 @@ class Charting(WorkspaceBase):
             return read_health(db, self._named_or_all(dataset), MOST_BATCHES)[dataset]
 
     def metrics(self, dataset: str) -> list[MetricName]:
-        from ..queries.trends import BUSINESS, QUALITY_METRICS, metric_names
+        from ..queries.trends import QUALITY_METRICS, metric_names
 
         with self._store.session() as db:
             measured = metric_names(db, dataset, self._mask(dataset))
@@ -60,7 +61,7 @@ class Charting(WorkspaceBase):
 
     def series(self, dataset: str, key: str, around: Sequence[datetime] = ()) -> Series | None:
         """A metric at each batch, with its expected range. None if the dataset has no such metric for this user."""
-        from ..queries.trends import QUALITY, QUALITY_METRICS, Point, Series, metric_names, read_series
+        from ..queries.trends import QUALITY_METRICS, Point, Series, metric_names, read_series
 
         if metric := next((one for one in QUALITY_METRICS if one.key == key), None):
             name = key.removeprefix(QUALITY)

@@ -4,6 +4,7 @@ from typing import Literal
 
 from ..engine.sql import ident, literal
 from ..errors import ContractError
+from ..model.metric_keys import business_key
 from ..store.batches import load_batches
 from ..store.contracts import current_contract, save_contract
 from .base import WorkspaceBase
@@ -45,7 +46,7 @@ class Metrics(WorkspaceBase):
         with self._store.transaction() as db:  # the contract may have changed meanwhile
             save_contract(db, dataset, edited(current_contract(db, dataset), change), self.user.name, given=False)
             save_metric_history(db, name, values)
-        return f"metric:{name}"
+        return business_key(name)
 
 
 def _aggregate(kind: str, column: str | None, value: str | None) -> str:

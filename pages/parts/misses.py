@@ -13,7 +13,8 @@ import streamlit as st
 from core import Edit, WinnowError, Workspace
 from core.formatting import counted
 from core.model.cards import Correction
-from core.queries.trends import QUALITY, MetricName
+from core.model.metric_keys import QUALITY
+from core.queries.trends import MetricName
 
 from .downloads import download_menu
 from .markup import Tone, escape, notice, show, tag

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 
 from core.formatting import counted
+from core.model.metric_keys import QUALITY
 from core.model.uploads import ScanJob
 from core.queries.quality import RECENT, Quality
-from core.queries.trends import QUALITY
 
 from .links import link
 from .markup import Html, Tone, badge, joined, tag

@@ -79,7 +79,7 @@ def test_correcting_missed_cells_and_retraining_finds_their_like_on_a_new_card(s
 
 
 def test_a_retrain_from_elsewhere_shows_after_a_reload_and_cannot_be_started_twice(served, page):
-    tell(served, story(8))
+    tell(served, story(8, own_word=False))
     go_on = threading.Event()
     worker = threading.Thread(target=served.retrain, args=(lambda *_: go_on.wait(300),))
     worker.start()

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from ...profiling.encoding import MISSING
+from .diagnoses import RIGHT, Diagnosis, Fault, Marks
 from .subgroups import of_one_kind
 from .table import Field
-from .verdicts import RIGHT, Fault, Marks, Verdict
 
 OPTIONAL_SHARE = 0.25  # a column with more blanks is optional
 ONE_KIND = 0.8  # of the blanks lie in rows of one kind, when they mark that kind
@@ -30,5 +30,5 @@ def mark_unexpected_blanks(marks: Marks, fields: Sequence[Field]) -> None:
         blank = np.flatnonzero((field.codes == MISSING) & (marks.cells == RIGHT))
         if 0 < len(blank) <= max(1, FEW * len(field.codes)) and not blanks_are_normal(field, fields):
             marks.mark(
-                blank, Verdict(Fault.unexpected_blank, f"all {field.past.rows:,} earlier rows have a value here")
+                blank, Diagnosis(Fault.unexpected_blank, f"all {field.past.rows:,} earlier rows have a value here")
             )

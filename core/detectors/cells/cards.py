@@ -8,7 +8,7 @@ import numpy as np
 
 from ...formatting import listed
 from ...model.findings import Finding, anomaly_table
-from .verdicts import Fault, Marks, Verdict
+from .diagnoses import Diagnosis, Fault, Marks
 
 MOST_FINDINGS = 32  # leaves room for the other tiers' cards
 
@@ -20,7 +20,7 @@ class Cells:
     column: str
     rows: np.ndarray
     values: Sequence[str | None]
-    verdicts: Sequence[Verdict]
+    diagnoses: Sequence[Diagnosis]
 
 
 def wrong_cells(marks: Marks, rows: np.ndarray, start: int = 0) -> Iterator[Cells]:
@@ -30,18 +30,18 @@ def wrong_cells(marks: Marks, rows: np.ndarray, start: int = 0) -> Iterator[Cell
     if not len(wrong):
         return
     cards: dict[tuple[Fault, str | None], int] = {}
-    card_of = np.array([cards.setdefault((one.fault, one.action), len(cards)) for one in marks.verdicts])
-    values, verdicts = np.array([*marks.field.texts, None], object), np.array(marks.verdicts, object)
+    card_of = np.array([cards.setdefault((one.fault, one.action), len(cards)) for one in marks.diagnoses])
+    values, diagnoses = np.array([*marks.field.texts, None], object), np.array(marks.diagnoses, object)
     for card in range(len(cards)):
         if len(chosen := wrong[card_of[marks.cells[wrong]] == card]):
             texts = values[marks.field.codes[chosen]].tolist()
-            yield Cells(marks.field.name, rows[chosen], texts, verdicts[marks.cells[chosen]].tolist())
+            yield Cells(marks.field.name, rows[chosen], texts, diagnoses[marks.cells[chosen]].tolist())
 
 
 def findings_of(found: Sequence[Cells], batch_rows: int) -> list[Finding]:
     cards: dict[tuple[Fault, str | None, str | None], list[Cells]] = defaultdict(list)
     for cells in found:
-        fault, action = cells.verdicts[0].fault, cells.verdicts[0].action
+        fault, action = cells.diagnoses[0].fault, cells.diagnoses[0].action
         # Both ends of a move share a card, so that they are decided together.
         cards[fault, action, None if fault == Fault.misplaced_value else cells.column].append(cells)
     # Past the limit, the smallest share a card with others of their fault.
@@ -59,21 +59,23 @@ def _reason(values: Sequence[str | None]) -> str:
 
 def _finding(fault: Fault, action: str | None, parts: list[Cells], batch_rows: int) -> Finding:
     columns = tuple(dict.fromkeys(part.column for part in parts))
-    verdicts = [verdict for part in parts for verdict in part.verdicts]
+    diagnoses = [diagnosis for part in parts for diagnosis in part.diagnoses]
     values = [value for part in parts for value in part.values]
-    confidences = [verdict.confidence for verdict in verdicts]
+    confidences = [diagnosis.confidence for diagnosis in diagnoses]
     anomalies = anomaly_table(
         np.concatenate([part.rows for part in parts]),
         column=[part.column for part in parts for _ in part.values],
         value=values,
         action=action,
-        fix=[verdict.fix for verdict in verdicts],
-        detail=[verdict.detail for verdict in verdicts],
-        segment=[verdict.segment for verdict in verdicts],
+        fix=[diagnosis.fix for diagnosis in diagnoses],
+        detail=[diagnosis.detail for diagnosis in diagnoses],
+        segment=[diagnosis.segment for diagnosis in diagnoses],
         confidence=confidences,
-        probability=[verdict.probability for verdict in verdicts],
+        probability=[diagnosis.probability for diagnosis in diagnoses],
     )
-    mentions = sorted({name for names in {verdict.mentions for verdict in verdicts} for name in names} - set(columns))
+    mentions = sorted(
+        {name for names in {diagnosis.mentions for diagnosis in diagnoses} for name in names} - set(columns)
+    )
     return Finding(
         tier=1,
         type="record",

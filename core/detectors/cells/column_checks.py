@@ -10,6 +10,7 @@ from ...formatting import counted
 from ...profiling.encoding import MISSING
 from ...sources import NUMBERS
 from .dates import stray_dates
+from .diagnoses import Diagnosis, Fault, corrected
 from .encoding import garbled_texts
 from .formats import stray_formats
 from .neighbours import Neighbours
@@ -19,7 +20,6 @@ from .odd_texts import OddTexts
 from .placeholders import placeholders, sentinels
 from .spelling import stray_capitals, stray_symbols, variant_spellings
 from .table import Field
-from .verdicts import Fault, Verdict, corrected
 from .vocabulary import Vocabulary
 
 Features = dict[str, np.ndarray | float]
@@ -29,23 +29,23 @@ COMMON = 20  # a value counts as common within this factor of the commonest
 
 
 class ColumnChecks:
-    """`firm` verdicts are those that later checks may build on. `suspicions` apply where nothing else is found."""
+    """`firm` diagnoses are those that later checks may build on. `suspicions` apply where nothing else is found."""
 
     def __init__(self, field: Field) -> None:
         self.field = field
         found = self._judged() if len(field.distinct) and not field.governed else {}
         found = {
-            value: _followed(verdict, found)
-            for value, verdict in found.items()
-            if value not in field.familiar and verdict.fix != value
+            value: _followed(diagnosis, found)
+            for value, diagnosis in found.items()
+            if value not in field.familiar and diagnosis.fix != value
         }
-        self.firm = {value: verdict for value, verdict in found.items() if verdict.firm}
-        self.suspicions = {value: verdict for value, verdict in found.items() if not verdict.firm}
+        self.firm = {value: diagnosis for value, diagnosis in found.items() if diagnosis.firm}
+        self.suspicions = {value: diagnosis for value, diagnosis in found.items() if not diagnosis.firm}
 
     @cached_property
     def slips(self) -> float:
         mistyped = (Fault.misspelling, Fault.stray_symbols)
-        rows = sum(self.field.tally[value] for value, verdict in self.firm.items() if verdict.fault in mistyped)
+        rows = sum(self.field.tally[value] for value, diagnosis in self.firm.items() if diagnosis.fault in mistyped)
         return rows / self.field.learned if rows else 0.0
 
     @cached_property
@@ -63,16 +63,16 @@ class ColumnChecks:
     def _numbers(self) -> OddNumbers:
         return OddNumbers(self.field)
 
-    def _judged(self) -> dict[str, Verdict]:
+    def _judged(self) -> dict[str, Diagnosis]:
         """Where several checks fault one value, the later one knows better."""
         field, kind = self.field, self.field.column.kind
-        found = (self._numbers.verdicts() if kind in NUMBERS else {}) | sentinels(field)
+        found = (self._numbers.diagnoses() if kind in NUMBERS else {}) | sentinels(field)
         if field.is_regular or not field.unfamiliar:
             return found
         if kind == "text" and field.has_rare_values:
             neighbours, vocabulary = self._spelling
-            words, slips = vocabulary.verdicts(), neighbours.verdicts()
-            found |= self._texts.verdicts() | words
+            words, slips = vocabulary.diagnoses(), neighbours.diagnoses()
+            found |= self._texts.diagnoses() | words
             found |= {value: slip for value, slip in slips.items() if slip.action or value not in found}
             firm = stray_formats(field) | stray_capitals(field) | stray_symbols(field) | variant_spellings(field)
             # A rewriting that gives none of the column's values yields to a slip of one that it has.
@@ -85,7 +85,7 @@ class ColumnChecks:
         found |= stray_numbers(field) | dates
         return found | self._filled(placeholders(field), found)
 
-    def _filled(self, stand_ins: dict[str, Verdict], others: dict[str, Verdict]) -> dict[str, Verdict]:
+    def _filled(self, stand_ins: dict[str, Diagnosis], others: dict[str, Diagnosis]) -> dict[str, Diagnosis]:
         """In a column with one value, a few placeholders stand for that value."""
         sound = {value: rows for value, rows in self.field.tally.items() if value not in others} if stand_ins else {}
         marked = sum(sound.pop(value, 0) for value in stand_ins)
@@ -125,17 +125,17 @@ class ColumnChecks:
         return {name: np.r_[np.zeros(pad), one] if pad and np.ndim(one) else one for name, one in found.items()}
 
 
-def _has_fix(found: dict[str, Verdict], value: str) -> bool:
+def _has_fix(found: dict[str, Diagnosis], value: str) -> bool:
     return value in found and found[value].action is not None
 
 
-def _followed(verdict: Verdict, found: dict[str, Verdict]) -> Verdict:
+def _followed(diagnosis: Diagnosis, found: dict[str, Diagnosis]) -> Diagnosis:
     """A fix that is itself to be fixed goes all the way."""
-    further = found.get(verdict.fix or "")
-    return replace(verdict, fix=further.fix) if further and further.action and further.firm else verdict
+    further = found.get(diagnosis.fix or "")
+    return replace(diagnosis, fix=further.fix) if further and further.action and further.firm else diagnosis
 
 
-def _misspelt_truths(field: Field) -> dict[str, Verdict]:
+def _misspelt_truths(field: Field) -> dict[str, Diagnosis]:
     """`yse` in a column of yes and no."""
     truths = dict(zip(field.texts, field.plain, strict=True))
     known = [value for value, truth in truths.items() if truth and len(value) > 1]

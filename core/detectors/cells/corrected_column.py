@@ -6,8 +6,8 @@ import numpy as np
 
 from ...profiling.encoding import MISSING
 from ...sources import NUMBERS
+from .diagnoses import RIGHT, Marks
 from .shapes import tidy
-from .verdicts import RIGHT, Marks
 
 
 class CorrectedColumn:
@@ -15,9 +15,9 @@ class CorrectedColumn:
         self.marks, self.field = marks, marks.field
         self.codes = self.field.codes
         self._added: list[str] = []
-        if marks.verdicts:
+        if marks.diagnoses:
             places = dict(self.field.places)
-            fixed = [MISSING if one.fix is None else places.setdefault(one.fix, len(places)) for one in marks.verdicts]
+            fixed = [MISSING if one.fix is None else places.setdefault(one.fix, len(places)) for one in marks.diagnoses]
             self._added = list(places)[len(self.field.texts) :]
             self.codes = np.where(marks.cells == RIGHT, self.codes, np.array(fixed, np.int32)[marks.cells])
         if self.field.from_text and self.field.column.kind != "text" and (same := self._first_spellings()) is not None:

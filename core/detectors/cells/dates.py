@@ -8,9 +8,9 @@ from datetime import date
 from ...sources import TIMES, Column, typed_sql
 from ...sources.date_formats import MONTHS
 from ...sources.dates import sure_styles
+from .diagnoses import Diagnosis, Fault, corrected
 from .shapes import LONGEST, outline, shape_of
 from .table import Field
-from .verdicts import Fault, Verdict, corrected
 
 CONVENTION = 0.6
 FEWEST_VALUES = 8
@@ -30,7 +30,7 @@ class WrittenDate:
     days: dict[bool, date]  # its readings, by whether the day comes before the month
 
 
-def stray_dates(field: Field) -> dict[str, Verdict]:
+def stray_dates(field: Field) -> dict[str, Diagnosis]:
     if not _may_have_strays(field):
         return {}
     written = _read(field)
@@ -54,7 +54,7 @@ def stray_dates(field: Field) -> dict[str, Verdict]:
     return {
         value: corrected(Fault.stray_format, fixes[value], detail)
         if fixes.get(value)
-        else Verdict(Fault.stray_format, detail if one.days else "the calendar has no such day")
+        else Diagnosis(Fault.stray_format, detail if one.days else "the calendar has no such day")
         for value, one in strays.items()
     }
 

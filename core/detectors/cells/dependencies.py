@@ -10,11 +10,11 @@ from ...profiling.encoding import MISSING
 from ...sources import NUMBERS
 from .blanks import blanks_are_normal
 from .corrected_column import CorrectedColumn
+from .diagnoses import RIGHT, Diagnosis, Fault
 from .differences import is_damaged, is_honest_neighbour, is_power_of_ten_apart
 from .majority import Dependency
 from .shapes import tidy
 from .subgroups import of_one_kind
-from .verdicts import RIGHT, Fault, Verdict
 
 CLEAR_MAJORITY = 0.66
 CONVENTION = 0.1  # placeholders in more of a column are its way to say "none", and are not to be filled in
@@ -32,7 +32,7 @@ LEAST_DISSENT, DISSENT_MARGIN = 0.1, 3  # a group may be split by this share, or
 @dataclass(frozen=True)
 class Proposal:
     link: Dependency
-    verdict: Verdict
+    diagnosis: Diagnosis
     standing: int  # how many more of the row's cells bear out its key than contradict it
     is_suspect: bool  # the cell looks wrong by itself too
 
@@ -122,16 +122,18 @@ class MajorityVote:
         fault = _fault(text, usual, column.marks.at(position), damaged)
         if own != MISSING and column.field.column.kind in NUMBERS and is_power_of_ten_apart(*plain):
             fault = Fault.slipped_decimal
-        verdict = replace(self._verdict(link, position, fault), obvious=votes >= MANY_VOTES)
-        return Proposal(link, verdict, standing, damaged or own == MISSING)
+        diagnosis = replace(self._diagnosis(link, position, fault), obvious=votes >= MANY_VOTES)
+        return Proposal(link, diagnosis, standing, damaged or own == MISSING)
 
-    def _verdict(self, link: Dependency, position: int, fault: Fault) -> Verdict:
+    def _diagnosis(self, link: Dependency, position: int, fault: Fault) -> Diagnosis:
         key, column = self.columns[link.key], self.columns[link.dependent]
         group, is_blank = key.codes[position], bool(column.codes[position] == MISSING)
         votes, rows, winner = int(link.votes[group]), int(link.voters[group]) + is_blank, int(link.winner[group])
         detail = f"{votes:,} of {rows:,} rows with this {key.field.name} say {column.shown(winner)}"
         segment = None if is_blank else Segment.of([key.field.name], [key.fix(group)])
-        return Verdict(fault, detail, "set", column.fix(winner), (key.field.name,), segment, support=votes / (rows + 1))
+        return Diagnosis(
+            fault, detail, "set", column.fix(winner), (key.field.name,), segment, support=votes / (rows + 1)
+        )
 
     def mark_contradictions(self) -> None:
         columns = self.columns
@@ -141,10 +143,10 @@ class MajorityVote:
             for position, proposal in found.items():
                 rival = proposals.get(proposal.link.key, {}).get(position)
                 mutual = rival is not None and rival.link.key == dependent
-                if verdict := _between(proposal, rival, columns) if rival and mutual else proposal.verdict:
+                if diagnosis := _between(proposal, rival, columns) if rival and mutual else proposal.diagnosis:
                     earlier = columns[dependent].marks.at(position)
                     columns[dependent].marks.mark(
-                        position, replace(verdict, partner=earlier.partner if earlier else None)
+                        position, replace(diagnosis, partner=earlier.partner if earlier else None)
                     )
 
     def _has_gaps(self, place: int) -> bool:
@@ -159,7 +161,7 @@ class MajorityVote:
             for position in np.flatnonzero((against > self.borne_out[key]) & (marks.cells != RIGHT)).tolist():
                 is_backed = key in self.backed and self.backed[key][position]
                 is_strict = any(link.strict and link.error < RESPELLING_ERROR for link in self.links if link.key == key)
-                if marks.verdicts[marks.cells[position]].fault == Fault.misspelling and is_strict and not is_backed:
+                if marks.diagnoses[marks.cells[position]].fault == Fault.misspelling and is_strict and not is_backed:
                     marks.cells[position] = RIGHT
                     self.cleared.append((key, position))
 
@@ -170,7 +172,7 @@ class MajorityVote:
             clear = ((link.votes >= 2) & (link.votes >= DISPUTED * link.voters))[keys]
             differs = (column.codes != MISSING) & (link.winner[keys] != column.codes) & (column.marks.cells == RIGHT)
             for position in np.flatnonzero(clear & differs).tolist() if not column.field.governed else ():
-                column.marks.mark(position, replace(self._verdict(link, position, Fault.contradiction), firm=False))
+                column.marks.mark(position, replace(self._diagnosis(link, position, Fault.contradiction), firm=False))
 
     def features(self, place: int, positions: np.ndarray) -> dict[str, np.ndarray | float]:
         """What the row's keys say of each cell, and what the cell, as a key, says of its row."""
@@ -201,23 +203,23 @@ class MajorityVote:
 
 
 def _strongest(options: list[Proposal]) -> Proposal:
-    best = max(options, key=lambda one: (one.standing, one.verdict.support))
-    if any(one.verdict.fix != best.verdict.fix and one.standing == best.standing for one in options):
-        return replace(best, verdict=best.verdict.doubted("but other rows differ"))
+    best = max(options, key=lambda one: (one.standing, one.diagnosis.support))
+    if any(one.diagnosis.fix != best.diagnosis.fix and one.standing == best.standing for one in options):
+        return replace(best, diagnosis=best.diagnosis.doubted("but other rows differ"))
     return best
 
 
-def _between(own: Proposal, rival: Proposal, columns: list[CorrectedColumn]) -> Verdict | None:
+def _between(own: Proposal, rival: Proposal, columns: list[CorrectedColumn]) -> Diagnosis | None:
     """Two cells each say that the other is wrong. Where nothing tells which, one is reported with no fix."""
     if (own.is_suspect, own.standing) != (rival.is_suspect, rival.standing):
-        return own.verdict if (own.is_suspect, own.standing) > (rival.is_suspect, rival.standing) else None
+        return own.diagnosis if (own.is_suspect, own.standing) > (rival.is_suspect, rival.standing) else None
     if own.link.dependent < own.link.key:
         return None
     other = columns[own.link.key].field.name
-    return own.verdict.doubted(f"though {other} may be the wrong one")
+    return own.diagnosis.doubted(f"though {other} may be the wrong one")
 
 
-def _fault(text: str | None, usual: str, earlier: Verdict | None, damaged: bool) -> Fault:
+def _fault(text: str | None, usual: str, earlier: Diagnosis | None, damaged: bool) -> Fault:
     if earlier and earlier.fault == Fault.misplaced_value:
         return earlier.fault
     if text is None or (earlier and earlier.fault == Fault.placeholder):

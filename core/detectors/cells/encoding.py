@@ -3,8 +3,8 @@
 import html
 import re
 
+from .diagnoses import Diagnosis, Fault, corrected
 from .table import Field
-from .verdicts import Fault, Verdict, corrected
 
 _LOST = "\N{REPLACEMENT CHARACTER}"
 # UTF-8 that was read one byte at a time starts each character in one of these ways.
@@ -12,14 +12,14 @@ _MISREAD = re.compile(r"[ÃÂÄÅÐÑÎÏâãäåæçèéð√][^\x00-\x7f]|‚�
 _ESCAPE = re.compile(r"&(amp|quot|apos|#0?39);|(?<=[A-Za-z])''(?=[A-Za-z])")
 
 
-def garbled_texts(field: Field) -> dict[str, Verdict]:
+def garbled_texts(field: Field) -> dict[str, Diagnosis]:
     found = {}
     whole = "".join(field.unfamiliar)
     for value in field.unfamiliar if not whole.isascii() or ";" in whole or "''" in whole else ():
         if value.isascii() and "&" not in value and "''" not in value:
             continue
         if _LOST in value:
-            found[value] = Verdict(Fault.garbled_text, "a character was lost when the text was decoded")
+            found[value] = Diagnosis(Fault.garbled_text, "a character was lost when the text was decoded")
         elif _MISREAD.search(value) and (restored := _restored(value)) != value:
             found[value] = corrected(Fault.garbled_text, restored, "it was read with the wrong character set")
         elif _ESCAPE.search(value) and not re.search(r"<\w|://", value):  # markup and links need their escapes

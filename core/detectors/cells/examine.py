@@ -13,13 +13,13 @@ from .blanks import mark_unexpected_blanks
 from .column_checks import ColumnChecks
 from .corrected_column import CorrectedColumn
 from .dependencies import MajorityVote
+from .diagnoses import RIGHT, Marks
 from .keys import mark_repeated_keys
 from .majority import Dependency, Related, may_be_key, related_columns, vote, worth_a_vote
 from .memory import Memory
 from .shifted_values import mark_shifted_values
 from .table import Field, Table
 from .truth_discovery import find_reports, mark_outvoted
-from .verdicts import RIGHT, Marks
 
 DIRTY = 0.002  # with plain mistakes in this share of its cells, a table's looser dependencies are worth a look
 

@@ -7,9 +7,9 @@ import numpy as np
 from ...profiling.encoding import MISSING
 from ...sources import NUMBERS, TIMES
 from .column_checks import Features
+from .diagnoses import RIGHT, Diagnosis, Fault, Marks
 from .examine import DIRTY, Examined
 from .table import Field
-from .verdicts import RIGHT, Fault, Marks, Verdict
 
 _OF_VERDICTS = ("firm", "has_fix", "fix_is_missing", "fix_rows", "support", "rests_on_row")
 _FAULTS = {fault: place for place, fault in enumerate(Fault)}
@@ -27,7 +27,7 @@ def describe(examined: Examined, place: int, positions: np.ndarray) -> Features:
     return (
         found
         | examined.votes.features(place, positions)
-        | _of_verdicts(examined.sheet[place], positions)
+        | _of_diagnoses(examined.sheet[place], positions)
         | {
             "blank": field.codes[positions] == MISSING,
             "column_blanks": 1 - field.counts.sum() / field.learned,
@@ -49,17 +49,17 @@ def matrix(features: Features, names: Sequence[str], rows: int) -> np.ndarray:
     return grid.T
 
 
-def _of_verdicts(marks: Marks, positions: np.ndarray) -> Features:
+def _of_diagnoses(marks: Marks, positions: np.ndarray) -> Features:
     """What the checks said of each cell, and of how much of its column they said the same."""
     field, cells = marks.field, marks.cells[positions]
-    if not marks.verdicts:
+    if not marks.diagnoses:
         return {}
     said, which = np.unique(cells, return_inverse=True)
     traits = np.array(
-        [_traits(marks.verdicts[one], field) if one != RIGHT else (0,) * 6 for one in said.tolist()], float
+        [_traits(marks.diagnoses[one], field) if one != RIGHT else (0,) * 6 for one in said.tolist()], float
     )
     found: Features = dict(zip(_OF_VERDICTS, traits[which].T, strict=True))
-    faults = np.array([*(2 * _FAULTS[one.fault] + one.firm for one in marks.verdicts), -1])
+    faults = np.array([*(2 * _FAULTS[one.fault] + one.firm for one in marks.diagnoses), -1])
     evidence = faults[marks.cells[: field.learned]]
     rows = np.bincount(evidence[evidence >= 0], minlength=2 * len(Fault) + 1)
     for code in set((faults[said] // 2).tolist()) - {-1}:
@@ -72,11 +72,18 @@ def _of_verdicts(marks: Marks, positions: np.ndarray) -> Features:
     }
 
 
-def _traits(verdict: Verdict, field: Field) -> tuple[float, ...]:
-    fix_rows = field.tally.get(verdict.fix, 0) if verdict.fix else 0
+def _traits(diagnosis: Diagnosis, field: Field) -> tuple[float, ...]:
+    fix_rows = field.tally.get(diagnosis.fix, 0) if diagnosis.fix else 0
     if field.column.kind == "boolean":  # its fixes are spelt true and false, whatever the column says
         fix_rows = sum(
-            rows for plain, rows in zip(field.plain, field.counts.tolist(), strict=True) if plain == verdict.fix
+            rows for plain, rows in zip(field.plain, field.counts.tolist(), strict=True) if plain == diagnosis.fix
         )
-    is_emptied = verdict.action == "set" and verdict.fix is None
-    return verdict.firm, verdict.action is not None, is_emptied, fix_rows, verdict.support, bool(verdict.mentions)
+    is_emptied = diagnosis.action == "set" and diagnosis.fix is None
+    return (
+        diagnosis.firm,
+        diagnosis.action is not None,
+        is_emptied,
+        fix_rows,
+        diagnosis.support,
+        bool(diagnosis.mentions),
+    )

@@ -5,10 +5,10 @@ from collections import Counter
 from itertools import islice
 
 from ...profiling.placeholders import is_placeholder
+from .diagnoses import Diagnosis, Fault, corrected
 from .placeholders import stand_ins
 from .shapes import EMAIL, PLAIN_NUMBER, PROSE, form_of, pattern_of, shape_of
 from .table import Field
-from .verdicts import Fault, Verdict, corrected
 
 FEWEST_VALUES = 20
 REWRITE, RECASE = 0.7, 0.88  # the share of a column that one form must have, before others are rewritten like it
@@ -62,7 +62,7 @@ class Form:
         return None
 
 
-def stray_formats(field: Field) -> dict[str, Verdict]:
+def stray_formats(field: Field) -> dict[str, Diagnosis]:
     if len(field.shape_tally) < 2 or field.filled < FEWEST_VALUES or set(field.shapes) <= set(field.past.usual_shapes):
         return {}
     if sum(rows for form, rows in field.form_tally.items() if "@" in form) >= RECASE * field.filled:
@@ -97,7 +97,7 @@ def _signs(text: str) -> str:
     return re.sub(r"[ ./()_:–-]", "", text)
 
 
-def _broken_addresses(field: Field) -> dict[str, Verdict]:
+def _broken_addresses(field: Field) -> dict[str, Diagnosis]:
     broken = {shape for shape in field.shape_tally if shape != PROSE and not re.fullmatch(EMAIL, shape)}
     sound = field.filled - sum(field.shape_tally[shape] for shape in broken)
     if sound < RECASE * field.filled:
@@ -108,6 +108,6 @@ def _broken_addresses(field: Field) -> dict[str, Verdict]:
             mended = re.sub(r" *(@+| at |\(at\)|\[at\]) *", "@", value)
             sure = re.fullmatch(EMAIL, mended)
             found[value] = (
-                corrected(Fault.stray_format, mended, detail) if sure else Verdict(Fault.stray_format, detail)
+                corrected(Fault.stray_format, mended, detail) if sure else Diagnosis(Fault.stray_format, detail)
             )
     return found

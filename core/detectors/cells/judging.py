@@ -1,4 +1,4 @@
-"""From the checks' suspicions to verdicts: which cells are flagged, how surely, and which keep their fix."""
+"""From the checks' suspicions to diagnoses: which cells are flagged, how surely, and which keep their fix."""
 
 from collections import Counter
 from dataclasses import replace
@@ -7,11 +7,11 @@ import numpy as np
 
 from ...profiling.encoding import combined
 from ...profiling.placeholders import WORDS
+from .diagnoses import MATTERS_OF_FORM, RIGHT, Diagnosis, Fault, Marks
 from .examine import Examined
 from .model import NOT_HELD, starting_model
 from .sequence import out_of_sequence
 from .taught import TaughtModel, described
-from .verdicts import MATTERS_OF_FORM, RIGHT, Fault, Marks, Verdict
 
 FLAGGED = 0.5  # the probability from which a cell is shown to a reviewer
 # Where this share of all cells is plainly mistyped, a further doubt costs the reviewer little, so the bar is lower.
@@ -29,18 +29,18 @@ _CONVENTIONS = MATTERS_OF_FORM - {Fault.garbled_text}
 def judge(examined: Examined, taught: TaughtModel | None = None) -> None:
     """Leaves on the sheet only the cells that are flagged, each with its probability."""
     moves = {
-        (marks.field.name, position): verdict
+        (marks.field.name, position): diagnosis
         for marks in examined.sheet
-        if any(verdict.partner for verdict in marks.verdicts)
+        if any(diagnosis.partner for diagnosis in marks.diagnoses)
         for position in marks.wrong.tolist()
-        if (verdict := marks.at(position)) and verdict.partner
+        if (diagnosis := marks.at(position)) and diagnosis.partner
     }
     is_dirty = taught is None and examined.slips.mean() >= DIRTY
     bar = FLAGGED_WHEN_DIRTY if is_dirty else FLAGGED
     for place, marks in enumerate(examined.sheet):
         field = marks.field
         is_taught = taught is not None and not field.governed and taught.looks_for_more(field.name)
-        positions = np.arange(len(field.codes)) if is_taught else marks.wrong if marks.verdicts else np.empty(0, int)
+        positions = np.arange(len(field.codes)) if is_taught else marks.wrong if marks.diagnoses else np.empty(0, int)
         if not len(positions):
             continue
         sequence = [out_of_sequence(field, examined.table.rows)] if taught and field.name in taught.columns else []
@@ -51,42 +51,42 @@ def judge(examined: Examined, taught: TaughtModel | None = None) -> None:
         chances = np.clip(chances, least[marks.cells[first]], most[marks.cells[first]])
         if not is_dirty and len(field.tally) > MANY_VALUES and examined.slips[place] < FEW_SLIPS:
             is_guess = np.array(
-                [*(one.fault == Fault.misspelling and not one.obvious for one in marks.verdicts), False]
+                [*(one.fault == Fault.misspelling and not one.obvious for one in marks.diagnoses), False]
             )
             chances[is_guess[marks.cells[first]] & (chances < AMONG_NAMES)] = 0
         if taught:
             chances = taught.probability(field.name, features, chances)
         chances[chances < bar] = 0
-        verdicts = _verdicts(marks, first, chances, grid, conventions[marks.cells[first]])
+        diagnoses = _diagnoses(marks, first, chances, grid, conventions[marks.cells[first]])
         if taught and not field.governed:
-            verdicts = [
-                taught.verdict(field, field.cell(position), verdict, chance)
-                for position, verdict, chance in zip(first.tolist(), verdicts, chances.tolist(), strict=True)
+            diagnoses = [
+                taught.diagnosis(field, field.cell(position), diagnosis, chance)
+                for position, diagnosis, chance in zip(first.tolist(), diagnoses, chances.tolist(), strict=True)
             ]
-        is_kept = np.array([verdict is not None for verdict in verdicts], bool)
+        is_kept = np.array([diagnosis is not None for diagnosis in diagnoses], bool)
         marks.cells[positions] = np.where(is_kept, np.cumsum(is_kept) - 1, RIGHT)[which]
-        marks.verdicts = [verdict for verdict in verdicts if verdict]
+        marks.diagnoses = [diagnosis for diagnosis in diagnoses if diagnosis]
     _keep_moves_whole({marks.field.name: marks for marks in examined.sheet}, moves)
 
 
-def _keep_moves_whole(sheet: dict[str, Marks], moves: dict[tuple[str, int], Verdict]) -> None:
+def _keep_moves_whole(sheet: dict[str, Marks], moves: dict[tuple[str, int], Diagnosis]) -> None:
     """Half a move would lose a value or double it, so both cells get their fix or neither does."""
     settled = {}
-    for (name, position), verdict in moves.items():
-        other = moves.get((verdict.partner or "", position))
-        judged = [one for column in (name, verdict.partner or name) if (one := sheet[column].at(position))]
+    for (name, position), diagnosis in moves.items():
+        other = moves.get((diagnosis.partner or "", position))
+        judged = [one for column in (name, diagnosis.partner or name) if (one := sheet[column].at(position))]
         if probability := max((one.probability for one in judged), default=0):
-            is_sure = probability >= FIXED and verdict.action and other and other.action
-            whole = verdict if is_sure else replace(verdict, action=None, fix=None)
+            is_sure = probability >= FIXED and diagnosis.action and other and other.action
+            whole = diagnosis if is_sure else replace(diagnosis, action=None, fix=None)
             settled[name, position] = replace(whole, probability=probability)
-    for (name, position), verdict in settled.items():
-        sheet[name].mark(position, verdict)
+    for (name, position), diagnosis in settled.items():
+        sheet[name].mark(position, diagnosis)
 
 
 def _first_of_each_kind(
     examined: Examined, place: int, positions: np.ndarray, traits: list[np.ndarray]
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Cells with one value, one verdict and the same `traits` are scored once, unless their rows have a say."""
+    """Cells with one value, one diagnosis and the same `traits` are scored once, unless their rows have a say."""
     marks, links = examined.sheet[place], examined.votes.links
     parts = [marks.field.codes, marks.cells, *traits]
     parts += [examined.votes.columns[link.key].codes for link in links if link.dependent == place]
@@ -98,46 +98,46 @@ def _first_of_each_kind(
     return positions[first], which
 
 
-def _verdicts(
+def _diagnoses(
     marks: Marks, positions: np.ndarray, chances: np.ndarray, grid: np.ndarray, is_convention: np.ndarray
-) -> list[Verdict | None]:
-    found: list[Verdict | None] = [None] * len(positions)
+) -> list[Diagnosis | None]:
+    found: list[Diagnosis | None] = [None] * len(positions)
     flagged = np.flatnonzero((chances > 0) & (marks.cells[positions] != RIGHT))
     model = starting_model()
     fix_chances = model.fix_chance(grid[flagged])
     confidences = model.confidence(chances[flagged] * fix_chances)
     for at, fix_chance, confidence in zip(flagged.tolist(), fix_chances.tolist(), confidences.tolist(), strict=True):
-        verdict = replace(marks.verdicts[marks.cells[positions[at]]], probability=round(float(chances[at]), 3))
+        diagnosis = replace(marks.diagnoses[marks.cells[positions[at]]], probability=round(float(chances[at]), 3))
         may_be_an_answer = (
-            verdict.fault == Fault.placeholder
+            diagnosis.fault == Fault.placeholder
             and marks.field.role != "measure"
             and (marks.field.cell(positions[at]) or "").lower() in WORDS
         )
-        if may_be_an_answer and verdict.probability < FIXED and not is_convention[at]:
-            found[at] = replace(verdict, action=None)
-        elif is_convention[at] or verdict.fix is None:
-            found[at] = verdict  # emptying a cell restores nothing, so there is no share of right fixes to state
-        elif fix_chance * verdict.probability >= FIXED:
-            found[at] = replace(verdict, confidence=confidence)
-        elif verdict.obvious and fix_chance >= FIXED:
+        if may_be_an_answer and diagnosis.probability < FIXED and not is_convention[at]:
+            found[at] = replace(diagnosis, action=None)
+        elif is_convention[at] or diagnosis.fix is None:
+            found[at] = diagnosis  # emptying a cell restores nothing, so there is no share of right fixes to state
+        elif fix_chance * diagnosis.probability >= FIXED:
+            found[at] = replace(diagnosis, confidence=confidence)
+        elif diagnosis.obvious and fix_chance >= FIXED:
             found[at] = replace(
-                verdict, confidence=confidence if fix_chance * verdict.probability >= MEASURED else None
+                diagnosis, confidence=confidence if fix_chance * diagnosis.probability >= MEASURED else None
             )
-        elif verdict.fault == Fault.garbled_text or (fix_chance >= TIDIED and verdict.fault in _HARMLESS):
-            found[at] = verdict  # these destroy nothing, even in a cell that was meant so
+        elif diagnosis.fault == Fault.garbled_text or (fix_chance >= TIDIED and diagnosis.fault in _HARMLESS):
+            found[at] = diagnosis  # these destroy nothing, even in a cell that was meant so
         else:
-            found[at] = replace(verdict, action=None, fix=None)
+            found[at] = replace(diagnosis, action=None, fix=None)
     return found
 
 
 def _bounds(marks: Marks, conventions: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """By verdict, the least and the most probability. Some are always worth a look, and some never hold a row."""
-    breaks_a_rule = [one.obvious and bool(one.mentions) for one in marks.verdicts]
-    may_be_a_word = [one.fault == Fault.misspelling and not (one.firm or one.action) for one in marks.verdicts]
+    """By diagnosis, the least and the most probability. Some are always worth a look, and some never hold a row."""
+    breaks_a_rule = [one.obvious and bool(one.mentions) for one in marks.diagnoses]
+    may_be_a_word = [one.fault == Fault.misspelling and not (one.firm or one.action) for one in marks.diagnoses]
     # "Unknown" in place of a name is true as it stands. In place of an amount it would falsify a total.
     is_frank = [
         one.fault == Fault.placeholder and marks.field.role != "measure" and marks.field.column.kind == "text"
-        for one in marks.verdicts
+        for one in marks.diagnoses
     ]
     return (
         np.where(conventions | np.array([*breaks_a_rule, False]), FLAGGED, 0),
@@ -146,9 +146,9 @@ def _bounds(marks: Marks, conventions: np.ndarray) -> tuple[np.ndarray, np.ndarr
 
 
 def _conventions(marks: Marks) -> np.ndarray:
-    """By verdict: whether it is a matter of form that a large share of the column has. That holds no row."""
+    """By diagnosis: whether it is a matter of form that a large share of the column has. That holds no row."""
     cells = marks.cells[: marks.field.learned]
-    faults = [one.fault if one.firm and one.action and one.fault in _CONVENTIONS else None for one in marks.verdicts]
+    faults = [one.fault if one.firm and one.action and one.fault in _CONVENTIONS else None for one in marks.diagnoses]
     rows = Counter[Fault | None]()
     for fault, count in zip(faults, np.bincount(cells + 1, minlength=len(faults) + 1)[1:].tolist(), strict=True):
         rows[fault] += count

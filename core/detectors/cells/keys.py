@@ -6,8 +6,8 @@ import numpy as np
 
 from ...profiling.encoding import MISSING
 from .blanks import blanks_are_normal
+from .diagnoses import RIGHT, Diagnosis, Fault, Marks
 from .table import Field
-from .verdicts import RIGHT, Fault, Marks, Verdict
 
 FEWEST_ROWS = 100
 TOLERANCE = 0.02
@@ -26,14 +26,14 @@ def mark_repeated_keys(sheet: list[Marks]) -> None:
     repeats = np.flatnonzero((codes != MISSING) & (first[codes] != np.arange(len(codes))))
     same = np.array([one.field.codes[repeats] == one.field.codes[first[codes[repeats]]] for one in sheet])
     copies = same.all(axis=0)
-    marks.mark(repeats[copies], Verdict(Fault.repeated_key, "the whole row came before", "drop"))
+    marks.mark(repeats[copies], Diagnosis(Fault.repeated_key, "the whole row came before", "drop"))
     # Rows that share much else with the first are further lines of one order or case.
     clashes = repeats[~copies & (marks.cells[repeats] == RIGHT)]
     if len(clashes) <= TOLERANCE / 4 * len(codes) and same[:, ~copies].sum() <= 0.5 * same[:, ~copies].size:
-        marks.mark(clashes, Verdict(Fault.repeated_key, "an earlier row has it, and nearly all others are unique"))
+        marks.mark(clashes, Diagnosis(Fault.repeated_key, "an earlier row has it, and nearly all others are unique"))
     blank = np.flatnonzero((codes == MISSING) & (marks.cells == RIGHT))
     if len(blank) and not blanks_are_normal(marks.field, [one.field for one in sheet]):
-        marks.mark(blank, Verdict(Fault.unexpected_blank, "this column identifies the rows"))
+        marks.mark(blank, Diagnosis(Fault.unexpected_blank, "this column identifies the rows"))
 
 
 def _is_row_key(field: Field) -> bool:

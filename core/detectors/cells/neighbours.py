@@ -11,9 +11,9 @@ from rapidfuzz.distance import OSA, Indel
 from ...formatting import counted
 from ...profiling.placeholders import is_placeholder
 from ...profiling.similarity import LONGEST, LONGEST_CODE, MOST_EDITS, is_another_value, is_code, is_one_slip_from
+from .diagnoses import Diagnosis, Fault, corrected, suspected
 from .shapes import PLAIN_NUMBER, form_of, marks_a_kind, shape_of
 from .table import Field
-from .verdicts import Fault, Verdict, corrected, suspected
 from .vocabulary import Vocabulary, edit_kind
 
 MOST_COMMON, MOST_PAIRS = 2_000, 4_000_000  # bound the work in one column
@@ -105,7 +105,7 @@ class Neighbours:
             return RARITY * field.shape_tally[own] > field.shape_tally[its] or is_alike
         return is_another_value(text, usual, self._vocabulary.usual_words)
 
-    def verdicts(self) -> dict[str, Verdict]:
+    def diagnoses(self) -> dict[str, Diagnosis]:
         tally, found = self.field.tally, {}
         for text, near in self.found.items():
             detail = f"{counted(tally[near.usual], 'row')} say {near.usual}"

@@ -11,9 +11,9 @@ from ...profiling.placeholders import is_placeholder
 from ...profiling.scale import Unit, duration_in, unit_of, units_named
 from ...sources import NUMBERS
 from ...sources.numbers import parse_number
+from .diagnoses import Diagnosis, Fault, corrected
 from .shapes import LONGEST, PLAIN_NUMBER
 from .table import Field
-from .verdicts import Fault, Verdict, corrected
 
 _AMOUNT = re.compile(r"([-−]?)([^\d\s.,+(−-]{1,3} ?|)([-−]?)(\d+(?:[.,' \xa0\u202f]\d+)*|\.\d+)(\D*)", re.ASCII)
 _STARTS_AS_NUMBER = re.compile(r"[^9]{0,5}9[9.,' \xa0\u202f]*[^9]*")
@@ -54,7 +54,7 @@ class Amount:
         return f"{short if noisy else self.number:f}"
 
 
-def stray_numbers(field: Field) -> dict[str, Verdict]:
+def stray_numbers(field: Field) -> dict[str, Diagnosis]:
     forms = field.form_tally
     if field.column.kind not in ("text", *NUMBERS) or forms.keys() <= {PLAIN_NUMBER}:
         return {}
@@ -108,7 +108,7 @@ def _read(value: str, mark: str) -> Amount | None:
     return Amount((match[2], match[5]), sign + digits, Decimal(sign + number))
 
 
-def _separators(field: Field, amounts: dict[str, Amount], mark: str) -> dict[str, Verdict]:
+def _separators(field: Field, amounts: dict[str, Amount], mark: str) -> dict[str, Diagnosis]:
     """A decimal comma among decimal points, or thousands grouped where they mostly are not."""
     bare = {value: amount for value, amount in amounts.items() if amount.affix == BARE}
     odd = {value: amount for value, amount in bare.items() if re.search(r"[^\d.-]", amount.digits)}
@@ -129,7 +129,7 @@ def _separators(field: Field, amounts: dict[str, Amount], mark: str) -> dict[str
     }
 
 
-def _units_among_numbers(field: Field, amounts: dict[str, Amount], affixes: Counter[Affix]) -> dict[str, Verdict]:
+def _units_among_numbers(field: Field, amounts: dict[str, Amount], affixes: Counter[Affix]) -> dict[str, Diagnosis]:
     affixed = {value: amount for value, amount in amounts.items() if amount.affix != BARE}
     measured = {value: amount for value, amount in affixed.items() if amount.unit or _has_noun(amount, affixes)}
     if not measured or 2 * sum(field.tally[value] for value in measured) < sum(map(field.tally.__getitem__, affixed)):
@@ -147,7 +147,7 @@ def _units_among_numbers(field: Field, amounts: dict[str, Amount], affixes: Coun
     found = {}
     for value, amount in measured.items():
         fix = None if amount.unit and rivals[amount.unit.dimension] > 1 else _number_alone(amount, span)
-        found[value] = corrected(Fault.stray_unit, fix, detail) if fix else Verdict(Fault.stray_unit, detail)
+        found[value] = corrected(Fault.stray_unit, fix, detail) if fix else Diagnosis(Fault.stray_unit, detail)
     return found
 
 
@@ -172,7 +172,7 @@ def _number_alone(amount: Amount, span: tuple[Decimal, Decimal] | None) -> str |
     return amount.plain if low - room <= amount.number <= high + room else None
 
 
-def _unlike_the_convention(field: Field, amounts: dict[str, Amount], affixes: Counter[Affix]) -> dict[str, Verdict]:
+def _unlike_the_convention(field: Field, amounts: dict[str, Amount], affixes: Counter[Affix]) -> dict[str, Diagnosis]:
     """Most values are like `45%` or `37 patients`, and a few spell that otherwise."""
     usual, count = affixes.most_common(1)[0]
     model = next(amount for amount in amounts.values() if amount.affix == usual)
@@ -198,7 +198,7 @@ def _unlike_the_convention(field: Field, amounts: dict[str, Amount], affixes: Co
     return {value: corrected(Fault.stray_format, fix, detail) for value, fix in fixes if fix}
 
 
-def _durations(field: Field, usual: Affix, count: int) -> dict[str, Verdict]:
+def _durations(field: Field, usual: Affix, count: int) -> dict[str, Diagnosis]:
     """`1 hr 30 min`, where the others say `90 min`."""
     unit = unit_of(usual[1])
     if usual[0] or not unit or field.column.kind != "text":

@@ -5,9 +5,9 @@ from functools import cached_property
 import numpy as np
 
 from ...formatting import counted
+from .diagnoses import Diagnosis, Fault, suspected
 from .spread import FEWEST_ROWS, Spread
 from .table import Field
-from .verdicts import Fault, Verdict, suspected
 
 FEWEST_STRAYS = 3  # fewer are for the outlier detectors, which these would otherwise blind by their number
 EXTRA_DIGITS = 4  # beyond what most of the column has, before a number looks computed and not recorded
@@ -32,7 +32,7 @@ class OddNumbers:
     def _places(self) -> np.ndarray:
         return np.array([len(value.partition(".")[2].rstrip("0")) for value in self.field.texts])
 
-    def verdicts(self) -> dict[str, Verdict]:
+    def diagnoses(self) -> dict[str, Diagnosis]:
         """With history, the outlier detectors and the monitors know a column's numbers better."""
         field = self.field
         if field.past.rows or field.filled < FEWEST_ROWS:
@@ -41,18 +41,18 @@ class OddNumbers:
         strays = self._spread.strays()
         if field.counts[strays].sum() >= FEWEST_STRAYS:
             usual = field.texts[int(np.argmax(field.counts))] if not self._spread.width else None
-            verdict = suspected(Fault.stray_number, f"most values are {self._spread.usual}", usual)
-            found |= {field.texts[code]: verdict for code in strays.tolist()}
+            diagnosis = suspected(Fault.stray_number, f"most values are {self._spread.usual}", usual)
+            found |= {field.texts[code]: diagnosis for code in strays.tolist()}
         return found
 
-    def _too_precise(self) -> dict[str, Verdict]:
+    def _too_precise(self) -> dict[str, Diagnosis]:
         field = self.field
         if not field.from_text or self._lengths.max() - self._lengths.min() < EXTRA_DIGITS:
             return {}
         rows = np.cumsum(np.bincount(self._places, field.counts))
         usual = int(np.searchsorted(rows, (1 - MOST_PRECISE) * rows[-1]))
-        verdict = suspected(Fault.stray_number, f"most values have no more than {counted(usual, 'decimal place')}")
-        return {field.texts[code]: verdict for code in np.flatnonzero(self._places >= usual + EXTRA_DIGITS).tolist()}
+        diagnosis = suspected(Fault.stray_number, f"most values have no more than {counted(usual, 'decimal place')}")
+        return {field.texts[code]: diagnosis for code in np.flatnonzero(self._places >= usual + EXTRA_DIGITS).tolist()}
 
     def features(self, codes: np.ndarray) -> dict[str, np.ndarray | float]:
         field, places = self.field, self._places

@@ -11,11 +11,11 @@ from rapidfuzz.distance import OSA
 
 from ...formatting import counted
 from .dates import looks_like_a_date
+from .diagnoses import Diagnosis, Fault, suspected
 from .grams import rarest_gram
 from .shapes import PLAIN_NUMBER, PROSE, joined, marks_a_kind
 from .spread import Spread
 from .table import Field
-from .verdicts import Fault, Verdict, suspected
 
 FEWEST_VALUES = 15
 RARITY = 4  # a way of writing is odd when the usual one is this many times commoner
@@ -36,7 +36,7 @@ class OddTexts:
         self.form_rows, self.form = max(zip(field.form_tally.values(), field.form_tally, strict=True))
         self.shape_rows, self.shape = max(zip(field.shape_tally.values(), field.shape_tally, strict=True))
 
-    def verdicts(self) -> dict[str, Verdict]:
+    def diagnoses(self) -> dict[str, Diagnosis]:
         field = self.field
         if field.filled < FEWEST_VALUES:
             return {}
@@ -47,8 +47,8 @@ class OddTexts:
         found = self._stray_parts()
         odd = {shape: why for shape, why in odd.items() if not self._counts_on(shape)}
         if odd:
-            verdicts = {shape: suspected(Fault.stray_format, why) for shape, why in odd.items()}
-            found |= {value: verdicts[shape] for value, shape in field.shaped(odd).items()}
+            diagnoses = {shape: suspected(Fault.stray_format, why) for shape, why in odd.items()}
+            found |= {value: diagnoses[shape] for value, shape in field.shaped(odd).items()}
         return found
 
     def _counts_on(self, shape: str) -> bool:
@@ -152,7 +152,7 @@ class OddTexts:
         numbers = np.array(list(map(int, digits)), float).reshape(len(codes), runs)
         return codes, [Spread(run, field.counts[codes]) for run in numbers.T] if len(codes) else []
 
-    def _stray_parts(self) -> dict[str, Verdict]:
+    def _stray_parts(self) -> dict[str, Diagnosis]:
         codes, spreads = self._parts
         found = {}
         for place, spread in enumerate(spreads):

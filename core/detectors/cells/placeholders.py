@@ -7,9 +7,9 @@ import numpy as np
 
 from ...profiling.placeholders import DAYS, LONGEST, is_marker, is_placeholder, is_sentinel
 from ...sources import NUMBERS, TIMES
+from .diagnoses import Diagnosis, Fault, corrected
 from .shapes import PLAIN_NUMBER, form_of, shape_of
 from .table import Field
-from .verdicts import Fault, Verdict, corrected
 
 WORD_SHARE = 0.05  # any commoner, a word like "none" or "unknown" is one of the column's answers
 SENTINEL_SHARE = 0.05
@@ -32,15 +32,15 @@ def stand_ins(field: Field) -> list[str]:
     return list(filter(is_placeholder, field.shaped(wordless))) if wordless else []
 
 
-def placeholders(field: Field) -> dict[str, Verdict]:
+def placeholders(field: Field) -> dict[str, Diagnosis]:
     if not (found := stand_ins(field)):
         return {}
     others = field.filled - sum(field.tally[value] for value in found)
     numbers = field.column.kind != "text" or field.form_tally[PLAIN_NUMBER] >= max(
         FEWEST_NUMBERS, MOSTLY_NUMBERS * others
     )
-    verdict = corrected(Fault.placeholder, None, "it stands for a missing value")
-    return {value: verdict for value in found if numbers or _is_out_of_place(field, value, others)}
+    diagnosis = corrected(Fault.placeholder, None, "it stands for a missing value")
+    return {value: diagnosis for value in found if numbers or _is_out_of_place(field, value, others)}
 
 
 def _is_out_of_place(field: Field, value: str, others: int) -> bool:
@@ -59,7 +59,7 @@ def _is_out_of_place(field: Field, value: str, others: int) -> bool:
     return not is_an_option or (value.lower() != "none" and count <= RARE_OPTION * field.filled)
 
 
-def sentinels(field: Field) -> dict[str, Verdict]:
+def sentinels(field: Field) -> dict[str, Diagnosis]:
     """-999 or 1900-01-01, where it is rare and far from every other value."""
     if field.filled < FEWEST_VALUES:
         return {}
@@ -79,9 +79,9 @@ def sentinels(field: Field) -> dict[str, Verdict]:
         return {}
     low, high = rest.min(), rest.max()
     reach = FAR_RANGES * (high - low) if field.column.kind in NUMBERS else max(high - low, FAR_DAYS)
-    verdict = corrected(Fault.placeholder, None, "it is a usual stand-in, and far from every other value")
+    diagnosis = corrected(Fault.placeholder, None, "it is a usual stand-in, and far from every other value")
     return {
-        value: verdict
+        value: diagnosis
         for value, size in far.items()
         if not low - reach <= size <= high + reach
         or (size < -1 and low >= 0)

@@ -8,10 +8,10 @@ import numpy as np
 
 from ...engine.sql import ident, literal, literals
 from ...profiling.encoding import MISSING
+from .diagnoses import RIGHT, Fault, Marks
 from .examine import Examined
 from .shapes import PROSE, outline, pattern_of
 from .table import Field
-from .verdicts import RIGHT, Fault, Marks
 
 MOST_VALUES, MOST_PAIRS, MOST_FORMS = 1_000, 20_000, 30
 UNSEEN = 0.002  # the share of rows that may have a value which the sample lacks
@@ -23,7 +23,7 @@ def suspect_rows(sample: Examined) -> str | None:
     tests = [test for marks in sample.sheet for test in _odd_values(marks)]
     for dependent in sorted({link.dependent for link in sample.votes.links}):
         marks = sample.sheet[dependent]
-        if any(verdict.fault in _LINKED for verdict in marks.verdicts):
+        if any(diagnosis.fault in _LINKED for diagnosis in marks.diagnoses):
             link = max(
                 (link for link in sample.votes.links if link.dependent == dependent), key=lambda link: link.agreeing
             )
@@ -54,7 +54,7 @@ def _odd_values(marks: Marks) -> Iterator[str]:
             yield f"NOT regexp_full_match({cell}, {literal(pattern)})"
         # Where mistakes look like the sound values, only the model can tell them, so it sees every new value.
         hidden = [code for code in bad if re.fullmatch(pattern, field.texts[code], re.DOTALL)]
-        is_of_its_text = any(verdict.fault in _OF_THE_TEXT for verdict in marks.verdicts)
+        is_of_its_text = any(diagnosis.fault in _OF_THE_TEXT for diagnosis in marks.diagnoses)
         if is_of_its_text and field.counts[hidden].sum() > UNSEEN * field.learned:
             known = literals(field.texts[code] for code in sound if field.counts[code] > 1)
             yield f"{cell} NOT IN (SELECT unnest([{known}]::VARCHAR[]))"

@@ -7,9 +7,9 @@ from itertools import pairwise
 import numpy as np
 
 from ...profiling.encoding import MISSING
+from .diagnoses import Fault, Marks, corrected
 from .shapes import form_of, shape_of
 from .table import Field
-from .verdicts import Fault, Marks, corrected
 
 FEWEST_VALUES = 20
 FOREIGN, AT_HOME = 0.05, 0.3  # a form is foreign to a column below the first share, and at home in it above the second
@@ -41,9 +41,9 @@ def mark_shifted_values(sheet: list[Marks]) -> None:
         for (belongs_in, found_in, _), rows in zip(pairs, misplaced, strict=True)
     ]
     for belongs_in, found_in, positions in moves:
-        verdict = corrected(Fault.misplaced_value, None, f"it belongs in {belongs_in.field.name}")
+        diagnosis = corrected(Fault.misplaced_value, None, f"it belongs in {belongs_in.field.name}")
         if len(positions):
-            found_in.mark(positions, replace(verdict, partner=belongs_in.field.name))
+            found_in.mark(positions, replace(diagnosis, partner=belongs_in.field.name))
     for belongs_in, found_in, positions in moves:
         _move_back(
             belongs_in, found_in, {position: found_in.field.cell(position) or "" for position in positions.tolist()}
@@ -56,9 +56,9 @@ def _move_back(belongs_in: Marks, found_in: Marks, values: dict[int, str]) -> No
     fixes = belongs_in.field.read(list(values.values())) if values else []
     for (position, value), fix in zip(values.items(), fixes, strict=True):
         detail = f"its value {value} is in {found_in.field.name}"
-        verdict = corrected(Fault.misplaced_value, fix, detail, found_in.field.name)
-        verdict = replace(verdict, partner=found_in.field.name)
-        belongs_in.mark(position, verdict if fix else verdict.doubted("and is not of this column's type"))
+        diagnosis = corrected(Fault.misplaced_value, fix, detail, found_in.field.name)
+        diagnosis = replace(diagnosis, partner=found_in.field.name)
+        belongs_in.mark(position, diagnosis if fix else diagnosis.doubted("and is not of this column's type"))
 
 
 def _misplaced(belongs_in: Field, found_in: Field) -> np.ndarray:
@@ -135,9 +135,9 @@ def _mark_run_together(belongs_in: Marks, found_in: Marks, at_end: bool) -> None
     fixes = found_in.field.read([own for own, _ in parted.values()]) if parted else []
     for (position, (_, other)), fix in zip(parted.items(), fixes, strict=True):
         detail = f"{other} belongs in {belongs_in.field.name}, which is blank"
-        verdict = corrected(Fault.misplaced_value, fix, detail, belongs_in.field.name)
-        verdict = replace(verdict, partner=belongs_in.field.name)
-        found_in.mark(position, verdict if fix else verdict.doubted("and the rest is not of this column's type"))
+        diagnosis = corrected(Fault.misplaced_value, fix, detail, belongs_in.field.name)
+        diagnosis = replace(diagnosis, partner=belongs_in.field.name)
+        found_in.mark(position, diagnosis if fix else diagnosis.doubted("and the rest is not of this column's type"))
     _move_back(belongs_in, found_in, {position: other for position, (_, other) in parted.items()})
 
 

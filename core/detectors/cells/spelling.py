@@ -7,9 +7,9 @@ from collections.abc import Iterator
 
 from ...formatting import counted
 from ...profiling.similarity import LONGEST, fold, is_code
+from .diagnoses import Diagnosis, Fault, corrected
 from .shapes import joined
 from .table import Field
-from .verdicts import Fault, Verdict, corrected
 
 MANY_VALUES = 200
 RARER, FAR_RARER = 4, 10  # times, than the usual spelling; the second where a variant may be a value of its own
@@ -23,7 +23,7 @@ OWN_SYMBOLS = 3  # values in which a word has the same symbols, for them to be p
 _NO_LETTER = bytes(range(1, 256)).translate(None, (string.ascii_letters + string.digits).encode())
 
 
-def variant_spellings(field: Field) -> dict[str, Verdict]:
+def variant_spellings(field: Field) -> dict[str, Diagnosis]:
     # Among thousands of names, a few are always being respelt; only this batch says which spelling is usual now.
     is_open = len(field.tally) > MANY_VALUES
     tally = dict(zip(field.texts, field.counts.tolist(), strict=True)) if is_open else field.tally
@@ -67,7 +67,7 @@ def _has_taken_over(field: Field, value: str, usual: str) -> bool:
     return ("  " in usual and "  " not in value) or now > max(2, old)
 
 
-def stray_capitals(field: Field) -> dict[str, Verdict]:
+def stray_capitals(field: Field) -> dict[str, Diagnosis]:
     """JOHN SMITH among names with initial capitals, or n564jb among codes in capitals."""
     if set(field.shapes) <= set(field.past.usual_shapes):
         return {}
@@ -113,7 +113,7 @@ def _recased(value: str, usual: str, spelt: dict[str, str], titled: bool) -> str
     return None
 
 
-def stray_symbols(field: Field) -> dict[str, Verdict]:
+def stray_symbols(field: Field) -> dict[str, Diagnosis]:
     """`ADAIR ***` or `"Boston`, where most values start and end with a letter or a digit."""
     shapes = {shape for shape in field.shape_tally if shape.strip(_PADDING) not in (shape, "")}
     padded = sum(field.shape_tally[shape] for shape in shapes)

@@ -8,13 +8,13 @@ import numpy as np
 from ...formatting import counted
 from ...sources import NUMBERS
 from .column_checks import Features
+from .diagnoses import RIGHT, Diagnosis, Fault
 from .examine import Examined
 from .features import describe, matrix
 from .learned_fixes import LearnedFix
 from .model import MOST_CERTAIN, NOT_HELD, starting_model
 from .table import Field
 from .trees import Trees
-from .verdicts import RIGHT, Fault, Verdict
 
 VERSION = 1
 # A few labels make rough trees. These shares of them must call a cell wrong, to flag it and to hold its row.
@@ -51,21 +51,23 @@ class TaughtModel:
         fixes = (fix for fix in self.fixes if fix.column == column and (is_flagged or fix.finds))
         return next((fix for fix in fixes if fix.apply(value) != value), None) if value is not None else None
 
-    def verdict(self, field: Field, value: str | None, said: Verdict | None, probability: float) -> Verdict | None:
-        """`said` is the checks' verdict, and `probability` is 0 for a cell that is not flagged so far."""
+    def diagnosis(
+        self, field: Field, value: str | None, said: Diagnosis | None, probability: float
+    ) -> Diagnosis | None:
+        """`said` is the checks' diagnosis, and `probability` is 0 for a cell that is not flagged so far."""
         labels = self.columns.get(field.name, {})
         if probability and not said:
             detail = f"it is like the {counted(labels['wrong'], 'value')} that reviewers called wrong here"
-            said = Verdict(Fault.taught_error, detail, probability=round(probability, 3))
+            said = Diagnosis(Fault.taught_error, detail, probability=round(probability, 3))
         if (said and said.confidence) or not (fix := self.fix_for(field.name, value, bool(probability))):
             return said
         detail = f"reviewers corrected {counted(fix.examples, 'value')} like it: {fix.sentence}"
         probability = round(max(probability, certainty(fix.examples)), 3)
-        verdict = Verdict(Fault.taught_error, detail, "set", fix.apply(value or ""), probability=probability)
-        if verdict.fix is None or not field.from_text or field.column.kind == "text":
-            return verdict
-        (plain,) = field.read([verdict.fix])
-        return replace(verdict, fix=plain) if plain else said
+        diagnosis = Diagnosis(Fault.taught_error, detail, "set", fix.apply(value or ""), probability=probability)
+        if diagnosis.fix is None or not field.from_text or field.column.kind == "text":
+            return diagnosis
+        (plain,) = field.read([diagnosis.fix])
+        return replace(diagnosis, fix=plain) if plain else said
 
 
 def taught_model(data: dict[str, Any] | None) -> TaughtModel | None:

@@ -15,7 +15,7 @@ from ...model.segments import Segment
 from ...profiling.dependencies import NEIGHBOURS
 from ...profiling.encoding import MISSING
 from .corrected_column import CorrectedColumn
-from .verdicts import RIGHT, Fault, corrected
+from .diagnoses import RIGHT, Fault, corrected
 
 FEWEST_SOURCES, MOST_SOURCES = 3, 200
 FEWEST_THINGS = 20
@@ -147,15 +147,15 @@ def _mark(column: CorrectedColumn, thing: CorrectedColumn, claims: _Claims, weig
         blank = column.field.codes[wrong] == MISSING
         for fault, positions in ((Fault.unexpected_blank, wrong[blank]), (Fault.outvoted, wrong[~blank])):
             if len(positions):
-                verdict = corrected(fault, column.fix(value), detail, thing.field.name)
+                diagnosis = corrected(fault, column.fix(value), detail, thing.field.name)
                 segment = Segment.of([thing.field.name], [thing.fix(claims.things[claim])])
                 column.marks.mark(
-                    positions, replace(verdict, support=share, segment=segment if fault == Fault.outvoted else None)
+                    positions, replace(diagnosis, support=share, segment=segment if fault == Fault.outvoted else None)
                 )
 
 
 def _withdraw_fixes(column: CorrectedColumn, rows: np.ndarray) -> None:
     """Tidying a report would vouch for it, though the sources are split."""
     for position in rows.tolist():
-        if (verdict := column.marks.at(position)) and verdict.fix:
-            column.marks.mark(position, verdict.doubted("and the sources disagree on it"))
+        if (diagnosis := column.marks.at(position)) and diagnosis.fix:
+            column.marks.mark(position, diagnosis.doubted("and the sources disagree on it"))

@@ -14,9 +14,9 @@ from rapidfuzz.distance import OSA
 
 from ...profiling.similarity import LONGEST, is_another_value, is_code
 from ...profiling.words import known_words
+from .diagnoses import Diagnosis, Fault, suspected
 from .grams import UNREADABLE, readability
 from .table import Field
-from .verdicts import Fault, Verdict, suspected
 
 MOST_USUAL, MOST_STRANGE = 1_000, 5_000  # words; these bound the work in one column
 SHORTEST = 3
@@ -153,7 +153,7 @@ class Vocabulary:
             else Slip(UNKNOWN, word)
         )
 
-    def verdicts(self) -> dict[str, Verdict]:
+    def diagnoses(self) -> dict[str, Diagnosis]:
         found = {}
         for value, slip in self.slips.items():
             lower = value.lower()

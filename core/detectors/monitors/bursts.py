@@ -24,27 +24,27 @@ ALIKE, APART = 0.8, 0.3  # the share of a burst's rows that agree in some other 
 FADED = 0.5  # of its size: a change that falls below it without the bursts was their doing
 
 
-def bursts(case: MonitorContext) -> None:
-    alerts = [one for one in case.changes() if one.severity == "high" and not one.tuned and one.series.column]
-    found = sorted(_bursts(case), key=lambda burst: -burst[2].sum()) if alerts else []
+def bursts(context: MonitorContext) -> None:
+    alerts = [one for one in context.changes() if one.severity == "high" and not one.tuned and one.series.column]
+    found = sorted(_bursts(context), key=lambda burst: -burst[2].sum()) if alerts else []
     rows = np.any([burst[2] for burst in found], axis=0)
     if not found or rows.mean() > MOST_SHARE:
         return
-    rest = {name: _without(column, rows) for name, column in case.table.columns.items()}
-    trial = case.trial(replace(case.table, columns=rest))
-    faded = [one for one in case.strayed() if one.series.column and _has_faded(one, trial.read(one.series))]
+    rest = {name: _without(column, rows) for name, column in context.table.columns.items()}
+    trial = context.trial(replace(context.table, columns=rest))
+    faded = [one for one in context.strayed() if one.series.column and _has_faded(one, trial.read(one.series))]
     if not (lowered := [one for one in alerts if one in faded]):
         return
     name, value, largest = found[0]
-    what = f"one {name}" if name in case.table.sensitive else f"{name} = {value[:LONGEST_QUOTE]}"
-    explained = set(case.explained)
-    case.report(
-        "categories", "other", "low", lowered, rows=largest, count=case.rows_for(largest.mean()), variant="burst",
+    what = f"one {name}" if name in context.table.sensitive else f"{name} = {value[:LONGEST_QUOTE]}"
+    explained = set(context.explained)
+    context.report(
+        "categories", "other", "low", lowered, rows=largest, count=context.rows_for(largest.mean()), variant="burst",
         title="A burst of similar rows fills much of a batch", fix="Look over these rows",
-        reason=f"{case.say(lowered[0])} That comes from a burst: {percent(largest.mean())} of the rows have {what}.",
+        reason=f"{context.say(lowered[0])} That comes from a burst: {percent(largest.mean())} of the rows have {what}.",
         evidence={"mentions": [name]},
     )  # fmt: skip
-    case.explained = explained | {one.series for one in faded}
+    context.explained = explained | {one.series for one in faded}
 
 
 def _has_faded(reading: Reading, left: Reading | None) -> bool:
@@ -53,11 +53,11 @@ def _has_faded(reading: Reading, left: Reading | None) -> bool:
     return left is None or abs(left.shift) < FADED * abs(reading.shift)
 
 
-def _bursts(case: MonitorContext) -> list[tuple[str, str, np.ndarray]]:
-    columns, found = list(case.table.columns.values())[:MOST_RELATED], []
+def _bursts(context: MonitorContext) -> list[tuple[str, str, np.ndarray]]:
+    columns, found = list(context.table.columns.values())[:MOST_RELATED], []
     for column in columns:
-        usual = [one["distinct"] for one in case.past.usual(column.name)]
-        if max(usual, default=0) < MANY_VALUES or case.table.roles[column.name] not in (
+        usual = [one["distinct"] for one in context.past.usual(column.name)]
+        if max(usual, default=0) < MANY_VALUES or context.table.roles[column.name] not in (
             "identifier",
             "text",
             "category",
@@ -65,18 +65,20 @@ def _bursts(case: MonitorContext) -> list[tuple[str, str, np.ndarray]]:
             continue
         for code in set(column.commonest[:3].tolist()) - set(placeholder_codes(column) if column.present else ()):
             rows, text = column.codes == code, column.text(code)[:LONGEST_TEXT]
-            share = case.read(Series("share", column.name, value=text)) or case.read(Series("commonest", column.name))
+            share = context.read(Series("share", column.name, value=text)) or context.read(
+                Series("commonest", column.name)
+            )
             surged = share is not None and rows.mean() >= max(LEAST_SHARE, SURGE * share.expected)
             # In a column that has never known a burst, one is news in itself.
             surged = surged and share is not None and share.significance < UNHEARD_OF
-            if surged and rows.sum() >= FEWEST_CHANGED and is_one_thing(case, column, rows):
+            if surged and rows.sum() >= FEWEST_CHANGED and is_one_thing(context, column, rows):
                 found.append((column.name, text, rows))
     return found
 
 
-def is_one_thing(case: MonitorContext, column: EncodedColumn, rows: np.ndarray) -> bool:
+def is_one_thing(context: MonitorContext, column: EncodedColumn, rows: np.ndarray) -> bool:
     """The rows with one value of a column agree in another too. Not so a default, which lands in rows of every kind."""
-    others = list(case.table.columns.values())[:MOST_RELATED]
+    others = list(context.table.columns.values())[:MOST_RELATED]
     return any(_agree(other, rows) for other in others if other is not column)
 
 

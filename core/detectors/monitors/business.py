@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 
 from ...formatting import listed, number
+from ...model.metric_keys import business_key
 from .context import MonitorContext
 from .figures import Figure
 from .shifts import CHECK
@@ -13,22 +14,22 @@ from .wording import LONGEST_QUOTE, compared
 ACCOUNTS_FOR, MOST_NAMED = 0.7, 3  # the share of a total's change that so few segments must hold, to be named
 
 
-def business(case: MonitorContext, figures: dict[str, list[Figure]]) -> None:
+def business(context: MonitorContext, figures: dict[str, list[Figure]]) -> None:
     for name, found in figures.items():
-        found = _for_late_rows(case, name, found) if case.batch.late else found
+        found = _for_late_rows(context, name, found) if context.batch.late else found
         if odd := [one for one in found if one.is_odd]:
-            _report(case, name, found, odd)
+            _report(context, name, found, odd)
 
 
-def _for_late_rows(case: MonitorContext, name: str, figures: list[Figure]) -> list[Figure]:
+def _for_late_rows(context: MonitorContext, name: str, figures: list[Figure]) -> list[Figure]:
     """They answer only for pushing their day's total out of range, since more may come. An update adds nothing."""
-    if not case.batch.metrics[name]["additive"] or case.batch.contract.load == "upsert":
+    if not context.batch.metrics[name]["additive"] or context.batch.contract.load == "upsert":
         return []
     return [one if one.gap * one.metric.value > 0 else replace(one, reading=None) for one in figures]
 
 
-def _report(case: MonitorContext, name: str, figures: list[Figure], odd: list[Figure]) -> None:
-    measured = case.batch.metrics[name]
+def _report(context: MonitorContext, name: str, figures: list[Figure], odd: list[Figure]) -> None:
+    measured = context.batch.metrics[name]
     whole = [one for one in figures[:1] if one.series.value is None and one.reading]
     parts = [one for one in odd if one not in whole] or (_accounting(figures) if measured["additive"] else [])
     parts.sort(key=lambda one: -abs(one.gap))
@@ -36,24 +37,24 @@ def _report(case: MonitorContext, name: str, figures: list[Figure], odd: list[Fi
     parts = [one for one in parts if one.gap * way > 0]
     lead = next(one for one in (*parts, *odd) if one.is_odd)
     reason, *points = map(_sentence, dict.fromkeys([lead, *parts[:MOST_NAMED], *whole]))
-    columns = [column for column in case.table.columns if column in measured["columns"]]
+    columns = [column for column in context.table.columns if column in measured["columns"]]
 
     # An incident that has been named already is the reason, and keeps the one card.
-    for cause in (one for one in case.findings if one.severity != "low" and one.rule != "metric_change"):
+    for cause in (one for one in context.findings if one.severity != "low" and one.rule != "metric_change"):
         if "rows" in cause.metrics or not set(cause.columns).isdisjoint(columns):
             cause.evidence["points"] = [*cause.evidence["points"], reason]
             cause.evidence["mentions"] = sorted({*cause.evidence["mentions"], *columns} - set(cause.columns))
-            cause.metrics += (f"metric:{name}",)
+            cause.metrics += (business_key(name),)
             return
     assert lead.reading
     by, values = ", ".join(measured["by"]), sorted((one.series.value or "")[:LONGEST_QUOTE] for one in parts)
     segment = {"column": by, "value": listed(values, 5, "or")}
     where = f" where {by} = {segment['value']}" if parts else ""
-    familiar = case.volume is None or case.volume.familiar
-    case.report(
+    familiar = context.volume is None or context.volume.familiar
+    context.report(
         "metric_change", "other", "high" if familiar else "low", [lead.reading], columns,
         title=f"{name} is {'higher' if way > 0 else 'lower'} than usual{where}", reason=reason, fix=CHECK,
-        metrics=[lead.series.key, f"metric:{name}"], variant=f"{name}{where}",
+        metrics=[lead.series.key, business_key(name)], variant=f"{name}{where}",
         count=round(sum(one.rows for one in parts or [lead])),
         evidence={"points": points} | ({"segment": segment} if parts else {}),
     )  # fmt: skip

@@ -27,43 +27,47 @@ IN_ONE_RUN = 0.9  # of a value's rows follow one another, when it is stuck rathe
 _BLANKS = ("missing", "missing_alone", "twins", "relation")
 
 
-def completeness(case: MonitorContext) -> None:
+def completeness(context: MonitorContext) -> None:
     # Where cells are often empty together for a reason, as for a cancelled flight, those empty alone tell more.
     graded: dict[str, Reading] = {}
-    for one in sorted(case.changes("missing", "missing_alone"), key=lambda one: (one.severity, one.series.name)):
+    for one in sorted(context.changes("missing", "missing_alone"), key=lambda one: (one.severity, one.series.name)):
         name = one.series.column or ""
-        if (whole := case.read(Series("missing", name))) and whole.z >= WITH_IT:
+        if (whole := context.read(Series("missing", name))) and whole.z >= WITH_IT:
             graded.setdefault(name, one)
     waiting = sorted(graded, key=lambda name: (graded[name].severity, -graded[name].change))
     while waiting:
-        lead, blank = graded[waiting[0]], {name: case.table.columns[name].codes < 0 for name in waiting}
+        lead, blank = graded[waiting[0]], {name: context.table.columns[name].codes < 0 for name in waiting}
         rows = blank[waiting[0]]
         group = [n for n in waiting if (blank[n] & rows).sum() >= TOGETHER * min(blank[n].sum(), rows.sum())]
         waiting = [name for name in waiting if name not in group]
-        columns = [name for name in case.table.columns if name in group]
-        where, evidence = segment_of(case.table, rows, columns)
-        case.report(
+        columns = [name for name in context.table.columns if name in group]
+        where, evidence = segment_of(context.table, rows, columns)
+        context.report(
             "completeness", "missing_values", lead.severity or "low", [graded[name] for name in group], columns,
             title=f"{listed(columns)} {'is' if len(columns) == 1 else 'are'} missing far more often than usual{where}",
-            fix=f"Find out why {listed(columns)} came empty, and ask for {day(case.batch.time)} again",
-            count=case.rows_for(lead.change), evidence=evidence,
+            fix=f"Find out why {listed(columns)} came empty, and ask for {day(context.batch.time)} again",
+            count=context.rows_for(lead.change), evidence=evidence,
         )  # fmt: skip
 
 
-def defaults(case: MonitorContext) -> None:
+def defaults(context: MonitorContext) -> None:
     """Zero, UNKNOWN or any other one value fills a column, and the rest of the column is as ever."""
-    for name in dict.fromkeys(one.series.column for one in case.changes() if one.shift > 0):
-        for reading in case.strayed("placeholder", "share", "commonest", column=name) if name else ():
-            column = case.table.columns[name or ""]
-            if reading.shift > 0 and reading.size >= 0.5 and (code := _default_in(case, column, reading)) is not None:
+    for name in dict.fromkeys(one.series.column for one in context.changes() if one.shift > 0):
+        for reading in context.strayed("placeholder", "share", "commonest", column=name) if name else ():
+            column = context.table.columns[name or ""]
+            if (
+                reading.shift > 0
+                and reading.size >= 0.5
+                and (code := _default_in(context, column, reading)) is not None
+            ):
                 rows = column.codes == code
                 excess = rows & (np.random.default_rng(0).random(len(rows)) < reading.change / reading.value)
-                if case.is_ordinary([edited(column, excess)], _BLANKS):
-                    _report_default(case, reading, column, code)
+                if context.is_ordinary([edited(column, excess)], _BLANKS):
+                    _report_default(context, reading, column, code)
                 break
 
 
-def _default_in(case: MonitorContext, column: EncodedColumn, reading: Reading) -> int | None:
+def _default_in(context: MonitorContext, column: EncodedColumn, reading: Reading) -> int | None:
     known = placeholder_codes(column)
     if reading.series.name == "placeholder":
         return max(known, key=column.counts.__getitem__)
@@ -71,83 +75,85 @@ def _default_in(case: MonitorContext, column: EncodedColumn, reading: Reading) -
     if code in known:
         return code
     # A category gains new values by right, a limit piles values up at one end, and a stuck value makes one run.
-    share = case.read(Series("share", column.name, value=column.text(code))) or reading
+    share = context.read(Series("share", column.name, value=column.text(code))) or reading
     places = np.flatnonzero(column.codes == code)
     stuck = np.mean(np.diff(places) == 1) >= IN_ONE_RUN and len(places) < column.present
     at_an_end = column.is_numeric and code in (0, len(column.counts) - 1) and len(column.counts) > 1
-    odd = share.expected <= RARELY * share.value and case.table.roles[column.name] != "category"
-    odd &= reading.change >= SIZEABLE and not is_one_thing(case, column, column.codes == code)
-    odd &= case.volume is None or case.volume.z < STRAYED  # a default adds no rows, as a rush of orders does
+    odd = share.expected <= RARELY * share.value and context.table.roles[column.name] != "category"
+    odd &= reading.change >= SIZEABLE and not is_one_thing(context, column, column.codes == code)
+    odd &= context.volume is None or context.volume.z < STRAYED  # a default adds no rows, as a rush of orders does
     return code if odd and not stuck and not at_an_end and reading.severity == "high" else None
 
 
-def _report_default(case: MonitorContext, reading: Reading, column: EncodedColumn, code: int) -> None:
+def _report_default(context: MonitorContext, reading: Reading, column: EncodedColumn, code: int) -> None:
     name, text, rows = column.name, column.text(code), column.codes == code
-    value = "one value" if name in case.table.sensitive else text[:LONGEST_QUOTE] or "blank"
-    placeholder = case.read(Series("placeholder", name))
+    value = "one value" if name in context.table.sensitive else text[:LONGEST_QUOTE] or "blank"
+    placeholder = context.read(Series("placeholder", name))
     # Otherwise some of its rows may be real: it has been there before, or no list says that it means nothing.
     certain = (
-        code in placeholder_codes(column) and placeholder is not None and not _has_held(case, column, code, placeholder)
+        code in placeholder_codes(column)
+        and placeholder is not None
+        and not _has_held(context, column, code, placeholder)
     )
     is_alone = reading.series.name == "placeholder" and placeholder_codes(column) == [code]
     throughout = len(column.counts) == 1
     # Zero in every row may be true, as of a fee that was abolished, and no other row is there to say.
     certain &= not (throughout and column.is_numeric and column.values[code] == 0)
-    where, evidence = segment_of(case.table, rows, [name])
-    again = f"Ask for {day(case.batch.time)} again: a default of {value} cannot be told from a real {value}"
-    severity = min(one.severity or "low" for one in [reading, *case.changes(column=name)])
-    case.report(
+    where, evidence = segment_of(context.table, rows, [name])
+    again = f"Ask for {day(context.batch.time)} again: a default of {value} cannot be told from a real {value}"
+    severity = min(one.severity or "low" for one in [reading, *context.changes(column=name)])
+    context.report(
         "defaults", "default_values", severity, [reading], [name],
         title=f"Looks like a default value: {name} is {value} far more often than usual{where}",
         fix=f"Set {name} to missing where it is {value}" if certain else again,
         repair=Repair(equals(column, [code]), {name: "NULL"}) if certain else None,
         reason=sentence(replace(reading, series=Series("share", name)), value) if is_alone else None,
-        rows=rows, count=case.rows_for(reading.change), evidence=evidence,
+        rows=rows, count=context.rows_for(reading.change), evidence=evidence,
         flows=throughout,  # a column that has been given up is no reason to hold every row
     )  # fmt: skip
 
 
-def _has_held(case: MonitorContext, column: EncodedColumn, code: int, placeholder: Reading) -> bool:
-    usual, value = case.past.usual(column.name, HISTORY_DEPTH), column.values[code]
+def _has_held(context: MonitorContext, column: EncodedColumn, code: int, placeholder: Reading) -> bool:
+    usual, value = context.past.usual(column.name, HISTORY_DEPTH), column.values[code]
     if column.is_numeric and any(one.get("min") is not None and one["min"] <= value <= one["max"] for one in usual):
         return True
-    share = case.read(Series("share", column.name, value=column.text(code))) or placeholder
+    share = context.read(Series("share", column.name, value=column.text(code))) or placeholder
     return share.most > 0 or any(text == column.text(code) for one in usual for text, _ in one["top"])
 
 
-def truncation(case: MonitorContext) -> None:
+def truncation(context: MonitorContext) -> None:
     """Texts pile up at one length at the expense of longer ones, and are the openings of the usual ones."""
     for name in dict.fromkeys(
-        one.series.column or "" for one in case.changes("at_length", "longest", "length", "share")
+        one.series.column or "" for one in context.changes("at_length", "longest", "length", "share")
     ):
-        column, mean = case.table.columns[name], case.read(Series("length", name))
+        column, mean = context.table.columns[name], context.read(Series("length", name))
         if column.is_numeric or mean is None or mean.shift >= 0:
             continue
-        piled = [one for one in case.strayed("at_length", "longest", "share", column=name) if one.shift > 0]
-        if not piled or any(one.shift > 0 for one in case.changes("opening", "characters", column=name)):
+        piled = [one for one in context.strayed("at_length", "longest", "share", column=name) if one.shift > 0]
+        if not piled or any(one.shift > 0 for one in context.changes("opening", "characters", column=name)):
             continue
         lead, sizes = piled[0], lengths(column)
         value = lead.series.value or ""
         width = {"share": len(value), "longest": sizes.max()}.get(lead.series.name) or int(value or 0)
-        if 0 < width < mean.expected * 2 and _are_openings(case, column, sizes == width, lead):
+        if 0 < width < mean.expected * 2 and _are_openings(context, column, sizes == width, lead):
             rows = rows_with(column, sizes == width)
-            where, evidence = segment_of(case.table, rows, [name])
-            case.report(
-                "truncation", "truncated_values", min(one.severity or "low" for one in case.changes(column=name)),
+            where, evidence = segment_of(context.table, rows, [name])
+            context.report(
+                "truncation", "truncated_values", min(one.severity or "low" for one in context.changes(column=name)),
                 [lead, mean], [name],
                 title=f"Looks like truncation: {name} is cut off after {width} characters{where}",
-                fix=f"Have {name} widened at the source, and ask for {day(case.batch.time)} again",
-                rows=rows, count=case.rows_for(rows.mean() * lead.change / lead.value), evidence=evidence,
+                fix=f"Have {name} widened at the source, and ask for {day(context.batch.time)} again",
+                rows=rows, count=context.rows_for(rows.mean() * lead.change / lead.value), evidence=evidence,
             )  # fmt: skip
 
 
-def _are_openings(case: MonitorContext, column: EncodedColumn, cut: np.ndarray, lead: Reading) -> bool:
+def _are_openings(context: MonitorContext, column: EncodedColumn, cut: np.ndarray, lead: Reading) -> bool:
     """Not so when one new value has come, when values have lost their start, or when a code has become an initial."""
     texts = set(column.values[cut])
     width = len(next(iter(texts), ""))
-    known = {text for usual in case.past.usual(column.name, HISTORY_DEPTH) for text, _ in usual["top"]}
+    known = {text for usual in context.past.usual(column.name, HISTORY_DEPTH) for text, _ in usual["top"]}
     longer = [text for text in known.union(column.values[:2000]) if len(text) > width]
     opens, ends = ((texts - known) & {text[part] for text in longer} for part in (slice(width), slice(-width, None)))
     if lead.series.name == "share":
         return lead.series.value in opens and not (width == 1 and cut.all())
-    return len(opens) >= len(ends) and bool(opens or case.table.roles[column.name] != "category")
+    return len(opens) >= len(ends) and bool(opens or context.table.roles[column.name] != "category")

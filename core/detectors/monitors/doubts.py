@@ -24,9 +24,9 @@ _OF_SIZE = ("below", "above", "extreme", "rounding")
 CLOCKS_CHANGE = (3, 4, 9, 10, 11)  # the months in which they do so, somewhere
 
 
-def grade(case: MonitorContext, reading: Reading) -> Severity | None:
+def grade(context: MonitorContext, reading: Reading) -> Severity | None:
     """None for a change that is no news at all."""
-    column = case.table.columns[reading.series.column or ""]
+    column = context.table.columns[reading.series.column or ""]
     no_news = (
         _muted,
         _of_few_values,
@@ -37,18 +37,18 @@ def grade(case: MonitorContext, reading: Reading) -> Severity | None:
         _as_the_whole,
         _always_there,
     )
-    if any(test(case, reading, column) for test in no_news):
+    if any(test(context, reading, column) for test in no_news):
         return None
     if reading.tuned or reading.severity != "high":
         return reading.severity
     doubts = (_a_label, _a_newcomer, _seen_before, _at_an_odd_time, _newly_sorted, _gained_a_digit, _summer_time)
-    return "low" if any(doubt(case, reading, column) for doubt in doubts) else "high"
+    return "low" if any(doubt(context, reading, column) for doubt in doubts) else "high"
 
 
-def _muted(case: MonitorContext, reading: Reading, _: EncodedColumn) -> bool:
+def _muted(context: MonitorContext, reading: Reading, _: EncodedColumn) -> bool:
     """It must not lead a card, which would silence the other changes on it. A muted level takes its tails with it."""
     monitors = reading.series.view.monitors
-    return any(case.setting(one, reading.series).mute for one in monitors if one in (monitors[0], "level"))
+    return any(context.setting(one, reading.series).mute for one in monitors if one in (monitors[0], "level"))
 
 
 def _of_few_values(_: MonitorContext, reading: Reading, __: EncodedColumn) -> bool:
@@ -56,36 +56,36 @@ def _of_few_values(_: MonitorContext, reading: Reading, __: EncodedColumn) -> bo
     return reading.rows < FEWEST_CHANGED
 
 
-def _of_late_rows(case: MonitorContext, reading: Reading, _: EncodedColumn) -> bool:
+def _of_late_rows(context: MonitorContext, reading: Reading, _: EncodedColumn) -> bool:
     """They are no fair sample."""
-    return case.batch.late and reading.series.view.natural
+    return context.batch.late and reading.series.view.natural
 
 
-def _of_one_amount(case: MonitorContext, reading: Reading, column: EncodedColumn) -> bool:
+def _of_one_amount(context: MonitorContext, reading: Reading, column: EncodedColumn) -> bool:
     """One among many may come or go."""
     slight = not reading.tuned and abs(reading.change) < SIZEABLE
     return (
         reading.series.name == "share"
-        and case.table.is_measure(column.name)
+        and context.table.is_measure(column.name)
         and slight
-        and not _is_recast(case, column)
+        and not _is_recast(context, column)
     )
 
 
-def _is_recast(case: MonitorContext, column: EncodedColumn) -> bool:
+def _is_recast(context: MonitorContext, column: EncodedColumn) -> bool:
     """Many of its values have come or gone at once."""
-    moved = [one.change for one in case.strayed("share", column=column.name) if one.significance >= STARK]
+    moved = [one.change for one in context.strayed("share", column=column.name) if one.significance >= STARK]
     return max(sum(way * change for change in moved if way * change > 0) for way in (1, -1)) >= NEW_MIX
 
 
-def _of_no_amount(case: MonitorContext, reading: Reading, column: EncodedColumn) -> bool:
+def _of_no_amount(context: MonitorContext, reading: Reading, column: EncodedColumn) -> bool:
     """Codes and clock times have no size. It is news only when a large range of them is new or gone."""
     if reading.tuned or reading.series.name not in _OF_SIZE or column.column.kind in TIMES:
         return False
     is_stark = reading.severity == "high" and (
         not reading.value or reading.significance >= STARK or reading.most < reading.value / 2
     )
-    return not (case.table.is_measure(column.name) or is_stark)
+    return not (context.table.is_measure(column.name) or is_stark)
 
 
 def _only_fewer(_: MonitorContext, reading: Reading, __: EncodedColumn) -> bool:
@@ -93,54 +93,54 @@ def _only_fewer(_: MonitorContext, reading: Reading, __: EncodedColumn) -> bool:
     return reading.series.name in ("missing", "recurring") and 0 < reading.value < reading.expected
 
 
-def _as_the_whole(case: MonitorContext, reading: Reading, column: EncodedColumn) -> bool:
+def _as_the_whole(context: MonitorContext, reading: Reading, column: EncodedColumn) -> bool:
     """Where a whole column has moved, its segments have nothing to add."""
-    whole = case.read(Series("level", column.name)) if reading.series.name == "segment_level" else None
+    whole = context.read(Series("level", column.name)) if reading.series.name == "segment_level" else None
     return whole is not None and whole.severity == "high" and whole.shift / reading.shift > AS_WHOLE
 
 
-def _always_there(case: MonitorContext, reading: Reading, column: EncodedColumn) -> bool:
+def _always_there(context: MonitorContext, reading: Reading, column: EncodedColumn) -> bool:
     """A value that is always common merely happens to be the batch's smallest or largest."""
     if reading.series.name != "extreme":
         return False
-    code = column.codes[rows_in(case.table, reading.series)][0]
-    share = case.read(Series("share", column.name, value=column.text(code)))
+    code = column.codes[rows_in(context.table, reading.series)][0]
+    share = context.read(Series("share", column.name, value=column.text(code)))
     return share is not None and share.value <= 2 * share.expected
 
 
-def _a_label(case: MonitorContext, _: Reading, column: EncodedColumn) -> bool:
+def _a_label(context: MonitorContext, _: Reading, column: EncodedColumn) -> bool:
     """A column with one value in each batch is most often a version, a season or a source."""
-    return len(column.counts) == 1 and all(one["distinct"] == 1 for one in case.past.usual(column.name, YOUNG))
+    return len(column.counts) == 1 and all(one["distinct"] == 1 for one in context.past.usual(column.name, YOUNG))
 
 
-def _a_newcomer(case: MonitorContext, reading: Reading, column: EncodedColumn) -> bool:
+def _a_newcomer(context: MonitorContext, reading: Reading, column: EncodedColumn) -> bool:
     """New categories come, and so do new timetables."""
     if reading.series.name == "familiar":
-        return case.table.roles[column.name] == "time_of_day"
+        return context.table.roles[column.name] == "time_of_day"
     is_slight = reading.series.name == "share" and abs(reading.change) < NEW_MIX and reading.value > 0
-    is_unheard_of = reading.significance >= 2 * STARK or (is_slight and _is_recast(case, column))
-    return is_slight and (case.table.roles[column.name] == "category" or not is_unheard_of)
+    is_unheard_of = reading.significance >= 2 * STARK or (is_slight and _is_recast(context, column))
+    return is_slight and (context.table.roles[column.name] == "category" or not is_unheard_of)
 
 
 def _seen_before(_: MonitorContext, reading: Reading, __: EncodedColumn) -> bool:
     return reading.series.view.natural and reading.precedents >= PRECEDENTS
 
 
-def _at_an_odd_time(case: MonitorContext, reading: Reading, _: EncodedColumn) -> bool:
+def _at_an_odd_time(context: MonitorContext, reading: Reading, _: EncodedColumn) -> bool:
     """A holiday, a rush, or a time that is new to the feed brings another mix of rows, but no new form."""
-    other_crowd = case.volume is not None and (not case.volume.familiar or case.volume.z >= STRAYED)
-    if not (case.days_from_special <= 1 or reading.points < YOUNG or other_crowd):
+    other_crowd = context.volume is not None and (not context.volume.familiar or context.volume.z >= STRAYED)
+    if not (context.days_from_special <= 1 or reading.points < YOUNG or other_crowd):
         return False
     if reading.series.view.natural:
         return reading.significance < 2 * STARK
     return reading.significance < STARK and reading.value * reading.most > 0
 
 
-def _newly_sorted(case: MonitorContext, reading: Reading, _: EncodedColumn) -> bool:
+def _newly_sorted(context: MonitorContext, reading: Reading, _: EncodedColumn) -> bool:
     """Runs of one value come from a new order of the rows, if some column is grouped and as varied as ever."""
-    for runs in case.strayed("runs") if reading.series.name == "runs" else ():
-        column = case.table.columns[runs.series.column or ""]
-        usual = case.past.usual(column.name, YOUNG)
+    for runs in context.strayed("runs") if reading.series.name == "runs" else ():
+        column = context.table.columns[runs.series.column or ""]
+        usual = context.past.usual(column.name, YOUNG)
         if usual and np.count_nonzero(np.diff(column.codes)) <= len(column.counts):
             alike = usual[np.argmin([abs(one["present"] - column.present) for one in usual])]
             growth = (column.present / alike["present"]) ** (alike["distinct"] / alike["present"])
@@ -149,17 +149,17 @@ def _newly_sorted(case: MonitorContext, reading: Reading, _: EncodedColumn) -> b
     return False
 
 
-def _gained_a_digit(case: MonitorContext, reading: Reading, column: EncodedColumn) -> bool:
+def _gained_a_digit(context: MonitorContext, reading: Reading, column: EncodedColumn) -> bool:
     """As R9999 does when it becomes R10000."""
-    if reading.series.name not in ("at_length", "length") or case.changes("opening", column=column.name):
+    if reading.series.name not in ("at_length", "length") or context.changes("opening", column=column.name):
         return False
     longest = max(column.values[:: 1 + len(column.values) // 100], key=len)
     return bool(longest[len(longest.rstrip(string.digits)) :].startswith("10"))
 
 
-def _summer_time(case: MonitorContext, reading: Reading, column: EncodedColumn) -> bool:
+def _summer_time(context: MonitorContext, reading: Reading, column: EncodedColumn) -> bool:
     """Times in UTC move by an hour when the clocks change."""
-    if not case.is_timed(reading.series) or case.batch.time.month not in CLOCKS_CHANGE:
+    if not context.is_timed(reading.series) or context.batch.time.month not in CLOCKS_CHANGE:
         return False
-    ends = filter(None, (case.read(Series(name, column.name)) for name in ("earliest", "nearly_latest")))
+    ends = filter(None, (context.read(Series(name, column.name)) for name in ("earliest", "nearly_latest")))
     return max((round(abs(end.shift)) for end in ends), default=0) == 1

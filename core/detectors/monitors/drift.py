@@ -33,9 +33,9 @@ LEVELLED = 0.92  # the middle of a climb that is over
 GLANCE = 0.8  # of a notable change: what moved less is not looked into
 
 
-def drift(case: MonitorContext) -> None:
-    judged = case.judgement
-    if case.batch.late or case.other_rows or len(case.past.profiled) < GAP + REFERENCE:
+def drift(context: MonitorContext) -> None:
+    judged = context.judgement
+    if context.batch.late or context.other_rows or len(context.past.profiled) < GAP + REFERENCE:
         return
     followed = np.array([name in _FOLLOWED for name, _ in judged.stack.views])[judged.stack.owners[judged.moving]]
     known = judged.sound[:, judged.moving[followed]]
@@ -45,20 +45,20 @@ def drift(case: MonitorContext) -> None:
     found: list[tuple[Reading, Severity]] = []
     for at, series in zip(judged.moving[followed][moved].tolist(), plain.T[moved], strict=True):
         reading = judged.reading_at(at)
-        if reading and _is_followed(case, reading.series):
-            found += filter(None, [_slide(case, reading, series[~np.isnan(series)])])
+        if reading and _is_followed(context, reading.series):
+            found += filter(None, [_slide(context, reading, series[~np.isnan(series)])])
     if not found:
         return
     found.sort(key=lambda pair: (pair[1], -abs(pair[0].z)))
     lead, severity = found[0]
     slides = [slide for slide, grade in found if grade == severity]
     moving = {slide.series.column for slide in slides}
-    before = [flag for batch in case.past.on_time[-1:] for flag in batch.flags if flag.rule == "drift"]
+    before = [flag for batch in context.past.on_time[-1:] for flag in batch.flags if flag.rule == "drift"]
     card = next((flag.columns for flag in before if flag.severity == severity and moving <= set(flag.columns)), None)
     name = label(lead.series)
     subject = lead.series.column if lead.series.view.scale == "size" else f"The s{name[1:]}"
-    case.report(
-        "drift", "drift", severity, [lead], card or [name for name in case.table.columns if name in moving],
+    context.report(
+        "drift", "drift", severity, [lead], card or [name for name in context.table.columns if name in moving],
         # The series itself stays in the baseline, which would otherwise fall ever further behind.
         metrics=[_key(slide.series) for slide in slides], fix=CHECK, rows=np.zeros(0, bool),
         title=f"{subject} is drifting {'up' if lead.shift > 0 else 'down'}",
@@ -66,12 +66,12 @@ def drift(case: MonitorContext) -> None:
     )  # fmt: skip
 
 
-def _is_followed(case: MonitorContext, series: Series) -> bool:
+def _is_followed(context: MonitorContext, series: Series) -> bool:
     """Single customers and amounts come and go, so only a category's shares are."""
     name = series.column or ""
-    if series.name == "share" and case.table.roles[name] != "category":
+    if series.name == "share" and context.table.roles[name] != "category":
         return False
-    return series not in case.explained and name not in case.explained_columns
+    return series not in context.explained and name not in context.explained_columns
 
 
 def _reason(slide: Reading) -> str:
@@ -84,9 +84,9 @@ def _key(series: Series) -> str:
     return f"drift:{series.key}"
 
 
-def _slide(case: MonitorContext, reading: Reading, plain: np.ndarray) -> tuple[Reading, Severity] | None:
+def _slide(context: MonitorContext, reading: Reading, plain: np.ndarray) -> tuple[Reading, Severity] | None:
     series = reading.series
-    plain = since_reject(case, plain, _key(series), series.view_key)
+    plain = since_reject(context, plain, _key(series), series.view_key)
     before, now = plain[:-GAP], float(np.sort(plain[-RECENT:])[1:-1].mean()) if len(plain) > RECENT else 0.0
     if len(before) < REFERENCE or now == (then := float(median(before[-REFERENCE:]))):
         return None
@@ -102,23 +102,23 @@ def _slide(case: MonitorContext, reading: Reading, plain: np.ndarray) -> tuple[R
     deviation = max(float(stretches.std()), 1.15 * float(median(np.abs(np.diff(before)))) / math.sqrt(RECENT), 1e-3)
     value, expected = (math.exp(one) if series.view.scale == "size" else one for one in (now, then))
     slide = replace(reading, value=value, expected=expected, z=(now - then) / deviation, deviation=deviation)
-    alerted = any(_key(series) in one.excluded for one in case.past.usable[-GAP - RECENT :])
-    if _is_alarming(case, slide, way, alerted):
+    alerted = any(_key(series) in one.excluded for one in context.past.usable[-GAP - RECENT :])
+    if _is_alarming(context, slide, way, alerted):
         return slide, "high"
-    return (slide, "low") if passes(case, "drift", slide, *NOTABLE) and not alerted else None
+    return (slide, "low") if passes(context, "drift", slide, *NOTABLE) and not alerted else None
 
 
-def _is_alarming(case: MonitorContext, slide: Reading, way: np.ndarray, alerted: bool) -> bool:
+def _is_alarming(context: MonitorContext, slide: Reading, way: np.ndarray, alerted: bool) -> bool:
     """Seasons and habits drift too. An alert takes a steady climb, in a figure that is otherwise calm."""
     series = slide.series
-    if case.setting("drift", series).model_fields_set & {"threshold", "min_change"}:
-        return passes(case, "drift", slide, SIGNIFICANT, LARGE)
+    if context.setting("drift", series).model_fields_set & {"threshold", "min_change"}:
+        return passes(context, "drift", slide, SIGNIFICANT, LARGE)
     first, second = median(way[:RECENT]), median(way[RECENT:-RECENT])
-    if case.past.running(_key(series)):  # the card grows for as long as the slide does
-        return bool(second < LEVELLED) and passes(case, "drift", slide, STRAYED, LARGE)
+    if context.past.running(_key(series)):  # the card grows for as long as the slide does
+        return bool(second < LEVELLED) and passes(context, "drift", slide, STRAYED, LARGE)
     steady = first - SLIPPED <= second and MIDWAY[0] <= second <= MIDWAY[1] and median(way[-3:]) >= ARRIVED
     # Differences, such as delays and discounts, hover about zero, where any change is a large one.
-    quantiles = case.profile["columns"][series.column].get("quantiles") or {"0.25": 1, "0.75": 1}
+    quantiles = context.profile["columns"][series.column].get("quantiles") or {"0.25": 1, "0.75": 1}
     calm = slide.deviation <= CALM[series.view.scale] and quantiles["0.25"] * quantiles["0.75"] > 0
-    grows = case.table.roles[series.column or ""] == "counter" or case.table.returns
-    return bool(steady and calm) and not alerted and not grows and passes(case, "drift", slide, SIGNIFICANT, LARGE)
+    grows = context.table.roles[series.column or ""] == "counter" or context.table.returns
+    return bool(steady and calm) and not alerted and not grows and passes(context, "drift", slide, SIGNIFICANT, LARGE)

@@ -26,80 +26,81 @@ RESENT = 0.97  # of the rows; the estimate of an overlap is no finer
 LEAST_RUN = 0.05  # of the batch
 
 
-def stale(case: MonitorContext) -> None:
-    profile, load = case.profile, case.batch.contract.load
-    if (reading := case.read(Series("overlap"))) is None:
+def stale(context: MonitorContext) -> None:
+    profile, load = context.profile, context.batch.contract.load
+    if (reading := context.read(Series("overlap"))) is None:
         return
     earlier = day(datetime.fromisoformat(profile["overlaps"]))
     severity = reading.severity
-    if profile["identical"] and len(profile["sketch"]) >= FEWEST_TO_MATCH and _always_changed(case):
+    if profile["identical"] and len(profile["sketch"]) >= FEWEST_TO_MATCH and _always_changed(context):
         severity = "high" if load != "snapshot" or reading.expected < STEADY else None
     elif load in ("snapshot", "upsert"):
         return
     if severity is None:
         return
     if reading.value >= RESENT:
-        case.report(
+        context.report(
             "stale", "stale_data", severity, [reading], whole_batch=True, withdraws=profile["identical"],
             title="Looks like old data sent again: the rows are those of an earlier batch",
             reason=f"Apart from their dates and times, the rows are those of {earlier}.",
-            fix=f"{'Remove this batch, and ask' if profile['identical'] else 'Ask'} for {day(case.batch.time)} again",
+            fix=f"{'Remove this batch, and ask' if profile['identical'] else 'Ask'} "
+            f"for {day(context.batch.time)} again",
         )  # fmt: skip
     else:
-        case.report(
+        context.report(
             "stale", "duplicate_load", severity, [reading], whole_batch=True, variant="earlier",
             title="Looks like an overlapping load: many rows were in an earlier batch too",
             reason=f"About {percent(reading.value)} of the rows came on {earlier} too; "
             f"{percent(reading.expected)} is usual.",
-            fix=f"Ask for {day(case.batch.time)} again, without the rows of {earlier}",
-            count=round(reading.change * case.batch.rows),
+            fix=f"Ask for {day(context.batch.time)} again, without the rows of {earlier}",
+            count=round(reading.change * context.batch.rows),
         )  # fmt: skip
 
 
-def _always_changed(case: MonitorContext) -> bool:
-    return not any(one.profile.get("identical") and "overlap" not in one.excluded for one in case.past.profiled)
+def _always_changed(context: MonitorContext) -> bool:
+    return not any(one.profile.get("identical") and "overlap" not in one.excluded for one in context.past.profiled)
 
 
-def duplicates(case: MonitorContext) -> None:
-    reading = case.read(Series("repeated"))
+def duplicates(context: MonitorContext) -> None:
+    reading = context.read(Series("repeated"))
     if reading is None or reading.value < reading.series.view.rise / 2:
         return
     severity = reading.severity
     # Where rows often repeat by chance, a long run that repeats in order still tells.
-    if severity is None and (reading.tuned or not _may_hide_a_run(case, reading)):
+    if severity is None and (reading.tuned or not _may_hide_a_run(context, reading)):
         return
-    repair, count, in_order = _surplus(case, reading)
-    flags = (flag for one in case.past.profiled for flag in one.batch.flags)
+    repair, count, in_order = _surplus(context, reading)
+    flags = (flag for one in context.past.profiled for flag in one.batch.flags)
     rejected = any(flag.rule == "duplicates" and flag.verdict == "reject" for flag in flags)
-    if in_order and count >= max(SHORTEST_RUN, LEAST_RUN * case.batch.rows) and not rejected:
+    if in_order and count >= max(SHORTEST_RUN, LEAST_RUN * context.batch.rows) and not rejected:
         severity = severity or "high"
-    if severity is None or (not repair and _columns_collapsed(case)):
+    if severity is None or (not repair and _columns_collapsed(context)):
         return
-    count = count or round(reading.change / max(0.01, 1 - reading.expected) * case.batch.rows)
-    again = f"Ask for {day(case.batch.time)} again: the copies cannot be told from rows that repeat by right"
-    case.report(
+    count = count or round(reading.change / max(0.01, 1 - reading.expected) * context.batch.rows)
+    again = f"Ask for {day(context.batch.time)} again: the copies cannot be told from rows that repeat by right"
+    context.report(
         "duplicates", "duplicate_load", severity, [reading], whole_batch=True, repair=repair, count=count,
         title="Looks like a duplicate load: rows appear twice in the batch",
         fix=f"Drop the {counted(count, 'repeated row')}" if repair else again,
     )  # fmt: skip
 
 
-def _may_hide_a_run(case: MonitorContext, reading: Reading) -> bool:
-    if case.table.rows < case.batch.rows:
-        return reading.z >= 1 and reading.expected >= reading.series.view.rise and case.batch.rows <= MOST_TO_SEARCH
-    start, end = _repeated_run(row_prints(case.table)[-1])
+def _may_hide_a_run(context: MonitorContext, reading: Reading) -> bool:
+    if context.table.rows < context.batch.rows:
+        return reading.z >= 1 and reading.expected >= reading.series.view.rise and context.batch.rows <= MOST_TO_SEARCH
+    start, end = _repeated_run(row_prints(context.table)[-1])
     return end - start >= SHORTEST_RUN
 
 
-def _columns_collapsed(case: MonitorContext) -> bool:
+def _columns_collapsed(context: MonitorContext) -> bool:
     """Rows also come to look alike when the column that set them apart is blanked or cut. That adds no rows."""
-    has_surplus = case.volume is not None and case.volume.z >= STRAYED
-    return not has_surplus and any(one.shift > 0 for one in case.changes(*_COLLAPSES))
+    has_surplus = context.volume is not None and context.volume.z >= STRAYED
+    return not has_surplus and any(one.shift > 0 for one in context.changes(*_COLLAPSES))
 
 
-def _surplus(case: MonitorContext, reading: Reading) -> tuple[Repair | None, int, bool]:
+def _surplus(context: MonitorContext, reading: Reading) -> tuple[Repair | None, int, bool]:
     """The repair that drops just the copies, how many those are, and whether they came as one run."""
-    batch = case.batch
+    batch = context.batch
     names = [column.name for column in batch.columns]
     if batch.rows > MOST_TRACED:
         return None, 0, False
@@ -116,7 +117,7 @@ def _surplus(case: MonitorContext, reading: Reading) -> tuple[Repair | None, int
         return Repair(f"{ROW} BETWEEN {rows[start]} AND {rows[end - 1]}"), end - start, True
     same = f"PARTITION BY {', '.join(map(ident, names))}"
     copy = f"row_number() OVER ({same} ORDER BY {ROW})"
-    if never_repeats and not _columns_collapsed(case):
+    if never_repeats and not _columns_collapsed(context):
         return Repair(f"{copy} > 1", among=names), len(hashes) - len(counts), False
     if (times := int(np.gcd.reduce(counts))) > 1 and len(counts) >= FEWEST_TO_MATCH:
         surplus = f"{copy} * {times} > count(*) OVER ({same})"

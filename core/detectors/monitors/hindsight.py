@@ -8,6 +8,7 @@ from dataclasses import replace
 from ...contract import Contract
 from ...model.batch import Flag, PastBatch
 from ...model.cards import REPORTED_MISS
+from ...model.metric_keys import business_key
 from ...model.teaching import Hindsight, Outcome
 from .figures import read_figures
 from .judging import Judgement
@@ -57,5 +58,5 @@ def _alerts(contract: Contract, batch: PastBatch, past: Past, lessons: Lessons, 
     volume = None if batch.late else read_volume(batch.rows, past, contract, lessons)
     keys |= {"rows"} if volume and volume.severity == "high" else set()
     for name, measured in profile.get("metrics", {}).items():
-        keys |= {f"metric:{name}" for one in read_figures(name, measured, past, contract, lessons) if one.is_odd}
+        keys |= {business_key(name) for one in read_figures(name, measured, past, contract, lessons) if one.is_odd}
     return any(bool(keys) if flag.rule == REPORTED_MISS else not keys.isdisjoint(flag.metrics) for flag in flags)

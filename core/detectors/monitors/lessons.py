@@ -11,12 +11,13 @@ import numpy as np
 
 from ...model.batch import Flag, PastBatch
 from ...model.cards import REPORTED_MISS
+from ...model.metric_keys import BUSINESS, is_within
 
 WIDER, WIDEST = 1.3, 2.0  # for each rejected alert, and at most
 TIGHTER, TIGHTEST = 0.85, 0.5  # for a reported miss at least, and at most
 MARGIN = 0.85  # of a missed batch's score, so that a slightly smaller fault is caught too
 SCATTERED = 3  # rejected values of one view, from which its other values are excused too
-_BY_VALUE = ("share:", "segment_level:", "metric:")
+_BY_VALUE = ("share:", "segment_level:", BUSINESS)
 
 
 class Lessons:
@@ -79,4 +80,4 @@ def _same(flag: Flag, other: Flag) -> bool:
 
 def _view_of(flag: Flag) -> str:
     """A finding lists the series that it leads with, and then the views that it touched."""
-    return min((key for key in flag.metrics if f"{flag.metrics[0]}:".startswith(f"{key}:")), key=len)
+    return min((key for key in flag.metrics if is_within(flag.metrics[0], key)), key=len)

@@ -24,55 +24,57 @@ MOST_OF = 0.8  # of the rows that a lost end lacks, for a vanished segment to be
 FIRST_TURN = 3  # the most that rows may grow by, at the first turn of a month, with no alert
 
 
-def vanished(case: MonitorContext, column: str | None = None) -> list[Reading]:
+def vanished(context: MonitorContext, column: str | None = None) -> list[Reading]:
     """Regular values that are absent, the blank among them. The largest comes first."""
-    gone = [one for one in case.strayed("share", "missing", column=column) if not one.value and one.significance >= 1]
+    gone = [
+        one for one in context.strayed("share", "missing", column=column) if not one.value and one.significance >= 1
+    ]
     return sorted(gone, key=lambda one: -one.expected)
 
 
-def lost_segment(case: MonitorContext) -> None:
+def lost_segment(context: MonitorContext) -> None:
     """A missing segment that the count bears out changes every other figure, so it is looked for early."""
-    if case.volume and case.volume.z <= -STRAYED and case.volume.change <= -ROWS.view.fall:
-        missing_segment(case, least=-case.volume.change / 2)
+    if context.volume and context.volume.z <= -STRAYED and context.volume.change <= -ROWS.view.fall:
+        missing_segment(context, least=-context.volume.change / 2)
 
 
-def missing_segment(case: MonitorContext, least: float = 0) -> None:
+def missing_segment(context: MonitorContext, least: float = 0) -> None:
     by_column: dict[str, list[Reading]] = {}
-    for one in vanished(case):
-        if one.series.column and not case.table.is_measure(one.series.column):
+    for one in vanished(context):
+        if one.series.column and not context.table.is_measure(one.series.column):
             by_column.setdefault(one.series.column, []).append(one)
-    if not by_column or case.batch.late:
+    if not by_column or context.batch.late:
         return
     # A segment takes with it the smaller ones that lie within it.
     name = max(by_column, key=lambda name: sum(one.expected for one in by_column[name]))
-    gone, volume = by_column[name], case.volume
+    gone, volume = by_column[name], context.volume
     share = min(0.99, sum(one.expected for one in gone))
-    if share < least or not gone[0].severity or (volume and not _accounts_for(case, volume, name, share)):
+    if share < least or not gone[0].severity or (volume and not _accounts_for(context, volume, name, share)):
         return
-    varieties = {usual["distinct"] for usual in case.past.usual(name, 28)}
+    varieties = {usual["distinct"] for usual in context.past.usual(name, 28)}
     # Among hundreds of customers or cards, one may well stop.
     large = (gone[0].severity == "high" and max(varieties, default=0) <= MOST_CATEGORIES) or len(varieties) == 1
-    familiar = case.days_from_special > 0 and (volume is None or volume.familiar)
-    values = listed(sorted(case.words(one.series) for one in gone), 5, "or")
-    count = _roughly(share * (volume.expected if volume else case.batch.rows))
-    case.report(
+    familiar = context.days_from_special > 0 and (volume is None or volume.familiar)
+    values = listed(sorted(context.words(one.series) for one in gone), 5, "or")
+    count = _roughly(share * (volume.expected if volume else context.batch.rows))
+    context.report(
         "segments", "missing_segment", "high" if large and familiar else "low", gone, [name],
         whole_batch=large and familiar, count=count,
         title=f"Rows are missing: there are none where {name} = {values}",
         reason=f"Such rows usually make up {percent(share)} of a batch.",
-        fix=f"Ask for the rows of {day(case.batch.time)} where {name} = {values}: about {counted(count, 'row')}",
+        fix=f"Ask for the rows of {day(context.batch.time)} where {name} = {values}: about {counted(count, 'row')}",
         evidence={"segment": {"column": name, "value": values}},
     )  # fmt: skip
 
 
-def _accounts_for(case: MonitorContext, volume: Volume, name: str, share: float) -> bool:
+def _accounts_for(context: MonitorContext, volume: Volume, name: str, share: float) -> bool:
     """Not so when the rows are still there under other values, when far more has gone, or when a file lost its end."""
     beyond = (volume.shift - math.log1p(-share)) / volume.deviation
     if (beyond > UNACCOUNTED and volume.z > -2) or (beyond < -UNACCOUNTED and share < -volume.change / 2):
         return False
-    edge = _lost_end(case)
-    if _is_sorted(case.table.columns[name]) or case.table.roles[name] in ("time", "time_of_day"):
-        return len(vanished(case, name)) == 1 and not edge
+    edge = _lost_end(context)
+    if _is_sorted(context.table.columns[name]) or context.table.roles[name] in ("time", "time_of_day"):
+        return len(vanished(context, name)) == 1 and not edge
     return not edge or share >= max(-volume.change, edge.expected if edge.series.view.scale == "share" else 0) * MOST_OF
 
 
@@ -81,19 +83,19 @@ def _is_sorted(column: EncodedColumn) -> bool:
     return len(column.counts) > 1 and abs(np.corrcoef(places, column.codes[places])[0, 1]) >= SORTED
 
 
-def _lost_end(case: MonitorContext) -> Reading | None:
+def _lost_end(context: MonitorContext) -> Reading | None:
     """The first or last values are gone from a column of times, or from one that the file is in the order of."""
-    volume = case.volume
+    volume = context.volume
     if volume is None or volume.tuned:
         return None
-    for one in case.strayed("latest", "earliest", "nearly_latest", "above", "below"):
-        column = case.table.columns[one.series.column or ""]
+    for one in context.strayed("latest", "earliest", "nearly_latest", "above", "below"):
+        column = context.table.columns[one.series.column or ""]
         if one.series.view.scale == "share":
-            lost = one.value <= one.expected / 10 and (case.is_timed(one.series) or _is_sorted(column))
+            lost = one.value <= one.expected / 10 and (context.is_timed(one.series) or _is_sorted(column))
         else:
             lost = one.size >= 1
         # Rows that have moved to the other end were not lost.
-        opposite = case.read(
+        opposite = context.read(
             one.series._replace(name="latest" if one.series.name == "earliest" else "earliest", value=None)
         )
         if lost and not (
@@ -107,40 +109,40 @@ def _lost_end(case: MonitorContext) -> Reading | None:
     return None
 
 
-def volume(case: MonitorContext) -> None:
-    reading = case.volume
-    if reading is None or ROWS in case.explained or not reading.familiar:
+def volume(context: MonitorContext) -> None:
+    reading = context.volume
+    if reading is None or ROWS in context.explained or not reading.familiar:
         return
-    edge, severity = _lost_end(case), reading.severity
+    edge, severity = _lost_end(context), reading.severity
     if edge:
         severity = "low" if reading.leeway[0] >= UNKNOWN[1][0] and not severity else "high"
-    if severity is None or (not edge and _is_filtered(case, reading)):
+    if severity is None or (not edge and _is_filtered(context, reading)):
         return
     if edge or reading.shift < 0:
-        _report_drop(case, severity, reading, edge)
+        _report_drop(context, severity, reading, edge)
         return
     # As many rows as another weekday brings are most often that day's work, done late.
     a_backlog = reading.value <= reading.most and reading.significance < STARK and not reading.tuned
     severity = "low" if a_backlog or (reading.first_turn and reading.change < FIRST_TURN) else severity
-    case.report(
+    context.report(
         "volume", "volume_spike", severity, [reading],
         whole_batch=severity == "high", count=round(reading.value - reading.expected),
         title="Far more rows than usual came" if severity == "high" else "More rows than usual came",
-        reason=_reason(case, reading),
+        reason=_reason(context, reading),
         fix="Check whether business was really this busy",
     )  # fmt: skip
 
 
-def _is_filtered(case: MonitorContext, volume: Volume) -> bool:
+def _is_filtered(context: MonitorContext, volume: Volume) -> bool:
     """One kind of row accounts for the count, and says more than it: none with a large amount, or many twins."""
     if volume.shift > 0:
         return any(
             one.severity == "high" and one.change >= volume.change / (1 + volume.change) / 2
-            for one in case.changes("twins")
+            for one in context.changes("twins")
         )
     return any(
         one.severity == "high" and not one.value and one.expected >= -volume.change / 2
-        for one in case.changes("above", "below", "sign", "recurring")
+        for one in context.changes("above", "below", "sign", "recurring")
     )
 
 
@@ -148,23 +150,23 @@ def _roughly(rows: float) -> int:
     return int(float(f"{rows:.2g}"))
 
 
-def _reason(case: MonitorContext, reading: Reading) -> str:
-    when = f" on a {case.batch.time:%A}" if case.past.seasons(case.batch.time) else ""
-    when += f" at {case.batch.time:%H:%M}" if case.past.intraday else ""
-    return f"{counted(case.batch.rows, 'row')} came; about {number(round(reading.expected))} were expected{when}."
+def _reason(context: MonitorContext, reading: Reading) -> str:
+    when = f" on a {context.batch.time:%A}" if context.past.seasons(context.batch.time) else ""
+    when += f" at {context.batch.time:%H:%M}" if context.past.intraday else ""
+    return f"{counted(context.batch.rows, 'row')} came; about {number(round(reading.expected))} were expected{when}."
 
 
-def _report_drop(case: MonitorContext, severity: Severity, reading: Volume, edge: Reading | None) -> None:
+def _report_drop(context: MonitorContext, severity: Severity, reading: Volume, edge: Reading | None) -> None:
     lacking = _roughly(max(1, reading.expected - reading.value))
     what = "far fewer rows than usual came"
     if edge:
         what = "the rows start late" if edge.series.name in ("earliest", "below") else "the rows stop early"
     # The chart shows whichever of the two is out of its range.
     by_edge = edge is not None and not reading.severity and edge.severity
-    case.report(
+    context.report(
         "volume", "partial_load", severity, [edge, reading] if edge and by_edge else [reading, *filter(None, [edge])],
         whole_batch=severity == "high", count=lacking,
         title=f"Looks like a partial load: {what}" if edge or severity == "high" else "Fewer rows than usual came",
-        reason=_reason(case, reading) + (f" {case.say(edge)}" if edge else ""), evidence={"points": []},
-        fix=f"Ask for {day(case.batch.time)} again: about {counted(lacking, 'row')} are missing",
+        reason=_reason(context, reading) + (f" {context.say(edge)}" if edge else ""), evidence={"points": []},
+        fix=f"Ask for {day(context.batch.time)} again: about {counted(lacking, 'row')} are missing",
     )  # fmt: skip

@@ -80,16 +80,16 @@ class Monitors(Detector):
 
         volume = None if batch.late else read_volume(batch.rows, past, batch.contract, lessons)
         judgement = Judgement(measures, table, past, batch.contract, lessons, {*_CHARTED, *_OF_BATCH, "like_for_like"})
-        case = MonitorContext(batch, table, sample.rows, profile, past, lessons, judgement, volume)
+        examined = MonitorContext(batch, table, sample.rows, profile, past, lessons, judgement, volume)
         figures = {name: read_figures(name, now, past, batch.contract, lessons) for name, now in batch.metrics.items()}
         if not still_learning(past.batches) and (table.columns or not batch.unwatched):
             for monitor in (*CAUSES, partial(business, figures=figures), *UNNAMED):
-                monitor(case)
-                if any(finding.withdraws for finding in case.findings):
+                monitor(examined)
+                if any(finding.withdraws for finding in examined.findings):
                     break
-            profile["scores"] = _scores(case)
-        context.measured.metrics += [*_metrics(case), *(one.metric for some in figures.values() for one in some)]
-        return case.findings
+            profile["scores"] = _scores(examined)
+        context.measured.metrics += [*_metrics(examined), *(one.metric for some in figures.values() for one in some)]
+        return examined.findings
 
 
 def _table(context: Context, past: Past, profile: Profile) -> Table:
@@ -118,35 +118,35 @@ def _add_totals(found: Recorder, table: Table, profile: Profile) -> None:
             found.add("total", name, column["total"], rows)
 
 
-def _scores(case: MonitorContext) -> dict[str, list]:
+def _scores(context: MonitorContext) -> dict[str, list]:
     """For each view, how near it came to an alert under the usual limits, and its column."""
-    readings = sorted([*case.judgement.strayed, *filter(None, [case.volume])], key=lambda one: one.score)
+    readings = sorted([*context.judgement.strayed, *filter(None, [context.volume])], key=lambda one: one.score)
     return {
-        series.view_key: [round(one.score * case.lessons.factor(series.view_key, series.column), 2), series.column]
+        series.view_key: [round(one.score * context.lessons.factor(series.view_key, series.column), 2), series.column]
         for one in readings[-MOST_SCORES:]
         if (series := one.series) and one.score >= LEAST_SCORE
     }
 
 
-def _metrics(case: MonitorContext) -> list[Metric]:
+def _metrics(context: MonitorContext) -> list[Metric]:
     """Those that findings point to, and the main ones. In a wide table, completeness and levels come first."""
-    judged, volume = case.judgement, case.volume
+    judged, volume = context.judgement, context.volume
     main = [Series(name) for name in _OF_BATCH]
     views = set(judged.stack.views)
-    main += [Series(name, column) for name in _CHARTED for column in case.table.columns if (name, column) in views]
+    main += [Series(name, column) for name in _CHARTED for column in context.table.columns if (name, column) in views]
     indexes = np.flatnonzero([name == "like_for_like" for name, _ in judged.stack.views])
     main += filter(None, map(judged.series_at, np.flatnonzero(np.isin(judged.stack.owners, indexes)).tolist()))
     measured = [
         (series, at) for series in main[:MOST_METRICS] if (at := judged.place(series, learned=False)) is not None
     ]
     chosen = dict(measured[: MOST_METRICS - 1])
-    chosen |= {series: at for series in case.cited if (at := judged.place(series)) is not None}
+    chosen |= {series: at for series in context.cited if (at := judged.place(series)) is not None}
     band = (volume.expected, volume.low, volume.high) if volume else ()
-    metrics = [Metric(ROWS.key, label(ROWS), case.batch.rows, None, None, *band)]
+    metrics = [Metric(ROWS.key, label(ROWS), context.batch.rows, None, None, *band)]
     for (series, at), (value, *limits) in zip(
         chosen.items(), judged.ranges(list(chosen.values())).tolist(), strict=True
     ):
-        name = label(series, case.is_timed(series))
+        name = label(series, context.is_timed(series))
         metrics.append(
             Metric(series.key, name, value, series.column, series.segment, *(limits if judged.judged[at] else ()))
         )

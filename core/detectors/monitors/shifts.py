@@ -19,20 +19,22 @@ MOST_COLUMNS = 5
 _VAGUE = ("familiar", "relation", "lookup", "commonest", "length", "at_length", "characters", "digits")
 
 
-def unexplained(case: MonitorContext) -> None:
-    found = [one for one in case.changes() if one.series.column and one.series.name != "total"]
-    graded = {one: severity for one in found if (severity := grade(case, one))}
-    flags = [flag for batch in case.past.on_time[-1:] for flag in batch.flags if flag.severity != "low"]
+def unexplained(context: MonitorContext) -> None:
+    found = [one for one in context.changes() if one.series.column and one.series.name != "total"]
+    graded = {one: severity for one in found if (severity := grade(context, one))}
+    flags = [flag for batch in context.past.on_time[-1:] for flag in batch.flags if flag.severity != "low"]
     going_on = [flag for flag in flags if flag.cause == "other" and flag.rule != "metric_change"]
     # A change that goes on keeps to its card. Whatever else moved shares one.
     for flag in [*going_on, None]:
-        open_ = set(case.changes())
+        open_ = set(context.changes())
         ours = [one for one in graded if one in open_ and (flag is None or set(one.series.columns) & set(flag.columns))]
         if not ours:
             continue
         severity = min(graded[one] for one in ours)
         ours = sorted((one for one in ours if graded[one] == severity), key=lambda one: -_telling(one))
-        _report(case, severity, ours, flag.columns if flag else _blamed(case, ours), flag.variant if flag else None)
+        _report(
+            context, severity, ours, flag.columns if flag else _blamed(context, ours), flag.variant if flag else None
+        )
 
 
 def _telling(reading: Reading) -> float:
@@ -42,7 +44,7 @@ def _telling(reading: Reading) -> float:
     return min(reading.significance, STARK) * (1 + new / 2 - vague / 3) + min(1, abs(reading.change)) / 100
 
 
-def _blamed(case: MonitorContext, readings: list[Reading]) -> tuple[str, ...]:
+def _blamed(context: MonitorContext, readings: list[Reading]) -> tuple[str, ...]:
     blame: dict[str, float] = {}
     for one in readings:
         for name in one.series.columns:
@@ -52,57 +54,57 @@ def _blamed(case: MonitorContext, readings: list[Reading]) -> tuple[str, ...]:
     blame |= {by: blame[name] for name, by, up in ways if name and by and (name, by, not up) in ways}
     chosen = sorted(blame, key=lambda name: -blame[name])[:MOST_COLUMNS]
     chosen = [name for name in chosen if blame[name] >= SIDE_EFFECT * max(blame.values())]
-    return tuple(name for name in case.table.columns if name in chosen or name in readings[0].series.columns)
+    return tuple(name for name in context.table.columns if name in chosen or name in readings[0].series.columns)
 
 
 def _report(
-    case: MonitorContext, severity: Severity, readings: list[Reading], columns: tuple[str, ...], variant: str | None
+    context: MonitorContext, severity: Severity, readings: list[Reading], columns: tuple[str, ...], variant: str | None
 ) -> None:
     lead = next((one for one in readings if set(one.series.columns) & set(columns)), readings[0])
-    series, what = lead.series, case.words(lead.series)
-    rows = rows_in(case.table, series) if lead.shift > 0 or series.name == "segment_level" else None
-    hidden = series.column in case.table.sensitive
+    series, what = lead.series, context.words(lead.series)
+    rows = rows_in(context.table, series) if lead.shift > 0 or series.name == "segment_level" else None
+    hidden = series.column in context.table.sensitive
     if rows is not None and rows.any() and series.name in ("opening", "closing") and not hidden:
-        what = _shared_end(case, lead, rows) or what
+        what = _shared_end(context, lead, rows) or what
     # Values that are new because all have risen alike are best told with that rise.
-    indexes = [one for name in columns for one in case.strayed("like_for_like", column=name) if one not in readings]
-    where, evidence = segment_of(case.table, rows if not series.segment else None, columns)
+    indexes = [one for name in columns for one in context.strayed("like_for_like", column=name) if one not in readings]
+    where, evidence = segment_of(context.table, rows if not series.segment else None, columns)
     if series.segment:
         evidence = {"segment": {"column": series.by or series.column, "value": what}}
     share = rows.mean() * min(1, lead.change / lead.value) if rows is not None and lead.shift > 0 else abs(lead.change)
-    case.report(
+    context.report(
         series.view.monitors[0], "other", severity, [lead, *indexes, *(one for one in readings if one != lead)],
         columns, title=headline(lead, what) + where, reason=sentence(lead, what), fix=CHECK, rows=rows,
         evidence=evidence,
-        count=case.rows_for(share if series.view.scale == "share" else 1 if rows is None else rows.mean()),
+        count=context.rows_for(share if series.view.scale == "share" else 1 if rows is None else rows.mean()),
         variant=variant,
     )  # fmt: skip
-    case.explained.update(one.series for one in readings)
+    context.explained.update(one.series for one in readings)
 
 
-def _shared_end(case: MonitorContext, reading: Reading, rows: np.ndarray) -> str | None:
+def _shared_end(context: MonitorContext, reading: Reading, rows: np.ndarray) -> str | None:
     """`start with X-`, where all the values that start with X do."""
-    column, way = case.table.columns[reading.series.column or ""], 1 if reading.series.name == "opening" else -1
+    column, way = context.table.columns[reading.series.column or ""], 1 if reading.series.name == "opening" else -1
     texts = [text[::way] for text in column.values[np.unique(column.codes[rows])]]
     ends = zip(min(texts), max(texts), strict=False)
     shared = "".join(first for first, _ in takewhile(lambda pair: pair[0] == pair[1], ends))[:LONGEST_QUOTE][::way]
     return f'{"start" if way > 0 else "end"} with "{shared}"' if len(texts) > 2 and len(shared) > 1 else None
 
 
-def gold(case: MonitorContext) -> None:
+def gold(context: MonitorContext) -> None:
     """What is left for use has changed, though what arrived has not. The rules that held the rows raise the alert."""
-    for one in case.changes("gold", "total") if not case.findings else ():
-        name, volume = one.series.column, case.volume
+    for one in context.changes("gold", "total") if not context.findings else ():
+        name, volume = one.series.column, context.volume
         if one.severity != "high":
             continue
         if name is None:
-            case.report(
-                "gold", "other", "low", [one], count=case.batch.rows - case.profile["gold"],
+            context.report(
+                "gold", "other", "low", [one], count=context.batch.rows - context.profile["gold"],
                 title="Far fewer rows than usual reach gold", fix="Decide the cards that hold these rows",
             )  # fmt: skip
             return
         if volume and abs(volume.shift) < abs(one.shift) / 2:
-            case.report(
+            context.report(
                 "gold", "other", "low", [one], [name], fix="Look at the largest values and the held rows",
                 title=f"The total of {name} in gold is far {'higher' if one.shift > 0 else 'lower'} than usual",
             )  # fmt: skip

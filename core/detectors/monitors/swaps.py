@@ -17,28 +17,28 @@ _OF_ORDER = ("runs", "twins", "segment_level", "like_for_like", "missing_alone")
 AS_GUILTY = 0.9  # of the most blame: such columns cannot be told apart
 
 
-def swap(case: MonitorContext) -> None:
-    alerts = [one for one in case.changes() if one.severity == "high"]
+def swap(context: MonitorContext) -> None:
+    alerts = [one for one in context.changes() if one.severity == "high"]
     own = [one.series.column for one in alerts if one.series.name not in (*_BETWEEN_COLUMNS, *_OF_ORDER)]
     # Columns with like values, such as where a trip starts and ends, show a swap only in what they go with.
     blame = Counter(name for one in alerts for name in one.series.columns)
     pool = set(own) if len(set(own)) > 1 else set(blame) if not own else set()
     suspects = [name for name, _ in blame.most_common() if name in pool][:MOST_SUSPECTS]
-    pairs = sorted(combinations(suspects, 2), key=lambda pair: _misfit(case, *pair) + _misfit(case, *pair[::-1]))
+    pairs = sorted(combinations(suspects, 2), key=lambda pair: _misfit(context, *pair) + _misfit(context, *pair[::-1]))
     fitting = []
     for pair in pairs[:MOST_TRIALS]:
-        first, second = (case.table.columns[name] for name in case.table.columns if name in pair)
-        if case.is_ordinary([_renamed(first, second.name), _renamed(second, first.name)]):
+        first, second = (context.table.columns[name] for name in context.table.columns if name in pair)
+        if context.is_ordinary([_renamed(first, second.name), _renamed(second, first.name)]):
             fitting.append((first.name, second.name))
     for one, other in fitting:
-        if case.explained_columns.isdisjoint([one, other]):
+        if context.explained_columns.isdisjoint([one, other]):
             certain = sum(one in pair or other in pair for pair in fitting) == 1
             readings = [reading for reading in alerts if {one, other}.intersection(reading.series.columns)]
             readings = [reading for reading in readings if reading.series.name != "lookup"] or readings
-            case.report(
+            context.report(
                 "swap", "swapped_columns", "high", readings, (one, other),
                 title=f"Looks like swapped columns: {one} and {other} hold each other's values",
-                reason=f"{one} now looks as {other} usually does, and {other} as {one}. {case.say(readings[0])}",
+                reason=f"{one} now looks as {other} usually does, and {other} as {one}. {context.say(readings[0])}",
                 fix=f"Swap {one} and {other} back" if certain else "Ask which of the columns were exchanged",
                 repair=Repair(assign={one: ident(other), other: ident(one)}) if certain else None,
             )  # fmt: skip
@@ -48,9 +48,9 @@ def _renamed(column: EncodedColumn, name: str) -> EncodedColumn:
     return replace(column, column=replace(column.column, name=name))
 
 
-def _misfit(case: MonitorContext, name: str, other: str) -> float:
+def _misfit(context: MonitorContext, name: str, other: str) -> float:
     """How unlike a column is to what another has been, at a glance: this only orders the trials."""
-    now, usual = case.profile["columns"][name], case.past.usual(other, 1)
+    now, usual = context.profile["columns"][name], context.past.usual(other, 1)
     if not usual or not now["present"]:
         return 3
     then = usual[0]
@@ -61,25 +61,27 @@ def _misfit(case: MonitorContext, name: str, other: str) -> float:
     return variety + (now["kind"] != then["kind"]) + {text for text, _ in now["top"]}.isdisjoint(dict(then["top"])) / 2
 
 
-def relations(case: MonitorContext) -> None:
+def relations(context: MonitorContext) -> None:
     """A column's own values are as ever, but they are in the wrong rows."""
-    broken = [one for one in case.changes(*_BETWEEN_COLUMNS) if one.shift < 0 and one.severity == "high"]
+    broken = [one for one in context.changes(*_BETWEEN_COLUMNS) if one.shift < 0 and one.severity == "high"]
     if not broken:
         return
     blame: Counter[str] = Counter()
-    for one in case.strayed(*_BETWEEN_COLUMNS):
+    for one in context.strayed(*_BETWEEN_COLUMNS):
         blame.update(dict.fromkeys(one.series.columns, round(-100 * min(0, one.change))))
     suspects = {name: blame[name] for one in broken for name in one.series.columns}
-    columns = [name for name in case.table.columns if suspects.get(name, 0) >= AS_GUILTY * max(suspects.values()) > 0]
-    changed = {one.series.column for one in case.changes() if _is_own(one) and one.severity == "high"}
+    columns = [
+        name for name in context.table.columns if suspects.get(name, 0) >= AS_GUILTY * max(suspects.values()) > 0
+    ]
+    changed = {one.series.column for one in context.changes() if _is_own(one) and one.severity == "high"}
     if not columns or not changed.isdisjoint(columns):
         return
     broken = [one for one in broken if set(one.series.columns) & set(columns)]
     others = list(dict.fromkeys(name for one in broken for name in one.series.columns if name != columns[0]))
-    case.report(
+    context.report(
         "relations", "broken_relation", "high", broken, columns,
         title=f"Looks like mixed-up rows: {columns[0]} no longer goes with {listed(others[:3])}",
-        fix=f"Check the join or sort that fills {listed(columns)}, and ask for {day(case.batch.time)} again",
+        fix=f"Check the join or sort that fills {listed(columns)}, and ask for {day(context.batch.time)} again",
     )  # fmt: skip
 
 

@@ -23,9 +23,9 @@ from .volume import ROWS
 Values = TypeVar("Values", list[float], np.ndarray)
 
 
-def since_reject(case: MonitorContext, values: Values, *keys: str) -> Values:
+def since_reject(context: MonitorContext, values: Values, *keys: str) -> Values:
     """A series from the latest batch at which its level was called normal."""
-    ages = (age for age, one in enumerate(reversed(case.past.usable)) if not one.rejected.isdisjoint(keys))
+    ages = (age for age, one in enumerate(reversed(context.past.usable)) if not one.rejected.isdisjoint(keys))
     return values[-next(ages, len(values)) - 2 :]
 
 
@@ -38,45 +38,47 @@ def summarise(reading: Reading, now: float, then: float, deviation: float) -> Re
     return replace(reading, value=math.exp(now), expected=math.exp(then), z=(now - then) / max(deviation, 1e-3))
 
 
-def passes(case: MonitorContext, monitor: MonitorName, summary: Reading, threshold: float, min_change: float) -> bool:
-    tuned = case.setting(monitor, summary.series)
+def passes(
+    context: MonitorContext, monitor: MonitorName, summary: Reading, threshold: float, min_change: float
+) -> bool:
+    tuned = context.setting(monitor, summary.series)
     size = min_change if tuned.min_change is None else tuned.min_change
-    threshold = (tuned.threshold or threshold) * case.lessons.factor(f"{monitor}:{summary.series.key}")
+    threshold = (tuned.threshold or threshold) * context.lessons.factor(f"{monitor}:{summary.series.key}")
     return not tuned.mute and abs(summary.z) >= threshold and abs(summary.change) >= size
 
 
-def _week(case: MonitorContext) -> int:
+def _week(context: MonitorContext) -> int:
     """Batches in a week; for a slower feed, seven."""
-    recent = [batch for batch in case.past.on_time if (case.batch.time - batch.time).days < 14]
-    return max(5, round(len(recent) / 2)) if case.past.seasons(case.batch.time) else 7
+    recent = [batch for batch in context.past.on_time if (context.batch.time - batch.time).days < 14]
+    return max(5, round(len(recent) / 2)) if context.past.seasons(context.batch.time) else 7
 
 
-def volume_trends(case: MonitorContext) -> None:
+def volume_trends(context: MonitorContext) -> None:
     """These are worth a look and never an alarm, and the first that applies speaks for the rest."""
-    reading = case.volume
-    if reading is None or ROWS in case.explained or case.days_from_special <= AROUND:
+    reading = context.volume
+    if reading is None or ROWS in context.explained or context.days_from_special <= AROUND:
         return
-    week = _week(case)
+    week = _week(context)
     for monitor, cause, test in _TRENDS:
-        series = since_reject(case, list(reading.plain), f"{monitor}:rows", "rows")
-        if len(series) >= 4 * week and (found := test(case, reading, series, week)):
+        series = since_reject(context, list(reading.plain), f"{monitor}:rows", "rows")
+        if len(series) >= 4 * week and (found := test(context, reading, series, week)):
             summary, title, reason = found
-            case.report(
+            context.report(
                 monitor, cause, "low", [summary], metrics=[f"{monitor}:rows"], title=title, reason=reason, fix=CHECK
             )
             return
 
 
-Verdict = tuple[Reading, str, str] | None
-Test = Callable[[MonitorContext, Reading, list[float], int], Verdict]
+Trend = tuple[Reading, str, str] | None
+Test = Callable[[MonitorContext, Reading, list[float], int], Trend]
 
 
-def _week_over_week(case: MonitorContext, reading: Reading, series: list[float], week: int) -> Verdict:
+def _week_over_week(context: MonitorContext, reading: Reading, series: list[float], week: int) -> Trend:
     weeks = [trimmed(series[end - week : end]) for end in range(len(series), week - 1, -week)]
     steps = [later - earlier for later, earlier in pairwise(weeks[1:])]
     deviation = max(math.sqrt(fmean(step**2 for step in steps)), _deviation(series[:-week]) * math.sqrt(2 / week) / 2)
     summary = summarise(reading, weeks[0], weeks[1], deviation)
-    if not passes(case, "week_over_week", summary, 5, 0.15):
+    if not passes(context, "week_over_week", summary, 5, 0.15):
         return None
     amount, way = ("More", "up") if summary.shift > 0 else ("Fewer", "down")
     reason = f"The number of rows is {way} by {percent(abs(summary.change))} in a week."
@@ -94,25 +96,25 @@ def _line(values: Sequence[float]) -> tuple[float, float]:
     return slope, median([value + slope * (len(values) - 1 - at) for at, value in enumerate(values)])
 
 
-def _trend_break(case: MonitorContext, reading: Reading, series: list[float], week: int) -> Verdict:
+def _trend_break(context: MonitorContext, reading: Reading, series: list[float], week: int) -> Trend:
     before, recent = series[-6 * week : -2 * week], series[-2 * week :]
     (old_slope, old_end), (new_slope, new_end) = _line(before), _line(recent)
     scatter = _deviation([value - old_slope * at for at, value in enumerate(before)])
     summary = summarise(reading, new_end, old_end + old_slope * len(recent), scatter)
     turned = (new_slope - old_slope) * len(recent) * summary.shift >= 0.5 * summary.shift**2
-    if not turned or not passes(case, "trend_break", summary, 5, 0.15):
+    if not turned or not passes(context, "trend_break", summary, 5, 0.15):
         return None
     old, new = (f"{math.expm1(slope * week):+.0%}" for slope in (old_slope, new_slope))
     reason = f"It now changes by {new} a week; before, it changed by {old}."
     return summary, "The trend in the number of rows has turned", reason
 
 
-def _volatility(case: MonitorContext, reading: Reading, series: list[float], week: int) -> Verdict:
+def _volatility(context: MonitorContext, reading: Reading, series: list[float], week: int) -> Trend:
     """The rolling coefficient of variation. Steps between batches are used, so that a shift or a trend is no unrest."""
     steps = [abs(later - earlier) for earlier, later in pairwise(series)]
     span = max(week, 10)
     now, then = median(steps[-span:]) / 0.954, max(median(steps[:-span]) / 0.954, 0.01)
-    tuned = case.setting("volatility", reading.series)
+    tuned = context.setting("volatility", reading.series)
     if (
         tuned.mute
         or now < (tuned.threshold or 4) * then

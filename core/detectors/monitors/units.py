@@ -59,28 +59,28 @@ class Rescaling:
     proven: bool = False
 
 
-def units(case: MonitorContext) -> None:
+def units(context: MonitorContext) -> None:
     suspects = dict.fromkeys(
-        one.series.column for one in case.strayed() if one.size >= 1 and one.significance >= SUSPECT
+        one.series.column for one in context.strayed() if one.size >= 1 and one.significance >= SUSPECT
     )
-    found = [best for name in suspects if name and case.table.is_measure(name) and (best := _account(case, name))]
+    found = [best for name in suspects if name and context.table.is_measure(name) and (best := _account(context, name))]
     while found:
         lead = found[0]
         same = [
             r for r in found if r.part.where == lead.part.where and abs(math.log(r.factor / lead.factor)) < SAME_FACTOR
         ]
         found = [one for one in found if one.name not in {r.name for r in same}]
-        _report(case, same)
+        _report(context, same)
 
 
-def _account(case: MonitorContext, name: str) -> Rescaling | None:
+def _account(context: MonitorContext, name: str) -> Rescaling | None:
     """The first account that, undone, makes the column ordinary again."""
-    column, whole = case.table.columns[name], case.read(Series("level", name))
+    column, whole = context.table.columns[name], context.read(Series("level", name))
     if whole is None:
         return None
-    steps = [usual["step"] for usual in case.past.usual(name, 14) if "step" in usual]
+    steps = [usual["step"] for usual in context.past.usual(name, 14) if "step" in usual]
     step, sizes = median_low(steps or [0]), log_sizes(column.numbers)
-    parts = [*_segments(case, whole, sizes), *_scattered(case, whole, sizes)]
+    parts = [*_segments(context, whole, sizes), *_scattered(context, whole, sizes)]
     parts += [Part(column.codes >= 0, "true", whole, whole.shift, DOUBT * whole.deviation)] * (abs(whole.z) >= MOVED)
     accounts = [
         _factor(name, column.numbers[~np.isnan(sizes)], part, part.rows[~np.isnan(sizes)], step) for part in parts
@@ -91,7 +91,7 @@ def _account(case: MonitorContext, name: str) -> Rescaling | None:
     )[:MOST_TRIALS]:
         restored = np.array([float(f"{value:.14g}") for value in column.numbers[one.part.rows] / one.factor])
         restored = restored if one.places is None else restored.round(one.places)
-        if case.is_ordinary([edited(column, one.part.rows, restored)], () if one.exact else _OF_DIGITS):
+        if context.is_ordinary([edited(column, one.part.rows, restored)], () if one.exact else _OF_DIGITS):
             return one
     return None
 
@@ -103,12 +103,12 @@ def _stands_out(account: Rescaling, whole: Reading) -> bool:
     return reading.severity == "high" and (beyond or reading.significance >= STARK)
 
 
-def _segments(case: MonitorContext, whole: Reading, sizes: np.ndarray) -> Iterator[Part]:
+def _segments(context: MonitorContext, whole: Reading, sizes: np.ndarray) -> Iterator[Part]:
     jumped: dict[str, list[Reading]] = {}
-    for one in case.strayed("segment_level", column=whole.series.column):
+    for one in context.strayed("segment_level", column=whole.series.column):
         jumped.setdefault(one.series.by or "", []).append(one)
     for name, readings in jumped.items():
-        by, lead = case.table.columns[name], max(readings, key=lambda one: abs(one.shift))
+        by, lead = context.table.columns[name], max(readings, key=lambda one: abs(one.shift))
         readings = [one for one in readings if one.shift / lead.shift > SAME_JUMP]
         codes = codes_of(by, [one.series.value for one in readings])
         rows = np.isin(by.codes, codes)
@@ -119,17 +119,17 @@ def _segments(case: MonitorContext, whole: Reading, sizes: np.ndarray) -> Iterat
             yield Part(rows, equals(by, codes), first, first.shift, DOUBT * first.deviation, *described(by, codes))
 
 
-def _scattered(case: MonitorContext, whole: Reading, sizes: np.ndarray) -> Iterator[Part]:
+def _scattered(context: MonitorContext, whole: Reading, sizes: np.ndarray) -> Iterator[Part]:
     """Values beyond a wide gap, and beyond all that is usual."""
     name, ordered = whole.series.column or "", np.sort(sizes[~np.isnan(sizes)])
-    usual = [one for one in case.past.usual(name, HISTORY_DEPTH) if one.get("quantiles")]
+    usual = [one for one in context.past.usual(name, HISTORY_DEPTH) if one.get("quantiles")]
     if len(ordered) < 2 or not usual or np.diff(ordered).max() < CLEAR_GAP:
         return
     at = int(np.diff(ordered).argmax())
     edge = float(f"{math.exp(ordered[at : at + 2].mean()):.2g}")
     reach = median(max(abs(one["min"]), abs(one["max"])) for one in usual), median(one["min"] for one in usual)
     for sign, beyond, side in ((">", edge > reach[0], ordered[at + 1 :]), ("<", edge < reach[1], ordered[: at + 1])):
-        tails = [one for one in case.strayed("above" if sign == ">" else "below", column=name) if one.shift > 0]
+        tails = [one for one in context.strayed("above" if sign == ">" else "below", column=name) if one.shift > 0]
         if beyond and tails:
             rows = sizes > math.log(edge) if sign == ">" else sizes < math.log(edge)
             doubt = DOUBT * (whole.deviation + side.std() / math.sqrt(len(side)))
@@ -165,30 +165,30 @@ def _factor(name: str, numbers: np.ndarray, part: Part, rows: np.ndarray, step: 
     return Rescaling(name, part, about, False, None) if abs(part.shift) >= PLAINLY_A_UNIT else None
 
 
-def _report(case: MonitorContext, accounts: list[Rescaling]) -> None:
+def _report(context: MonitorContext, accounts: list[Rescaling]) -> None:
     lead, part = accounts[0], accounts[0].part
-    names = [name for name in case.table.columns if name in {account.name for account in accounts}]
+    names = [name for name in context.table.columns if name in {account.name for account in accounts}]
     exact, larger = all(account.exact and account.factor == lead.factor for account in accounts), lead.factor > 1
     factor = lead.factor if larger else 1 / lead.factor
     times = number(factor if exact else float(f"{factor:.2g}"))
     size = f"{'' if exact else 'about '}{times} times {'its usual size' if larger else 'smaller than usual'}"
     where = part.said.replace(", only", "").replace(", in some", " in those")
-    case.report(
+    context.report(
         "units", "unit_change", "high", [account.part.reading for account in accounts], names,
         title=f"Looks like a unit change: {listed(names)} {'is' if len(names) == 1 else 'are each'} {size}{part.said}",
         fix=f"{'Divide' if larger else 'Multiply'} {listed(names)} by {times}{where}" if exact
         else f"Ask which unit {listed(names)} is in, and for the batch again in the usual one",
-        repair=Repair(part.where, {account.name: _restored(case, account) for account in accounts}) if exact else None,
-        rows=part.rows & (case.table.columns[lead.name].numbers != 0), count=case.rows_for(part.rows.mean()),
+        repair=Repair(part.where, {one.name: _restored(context, one) for one in accounts}) if exact else None,
+        rows=part.rows & (context.table.columns[lead.name].numbers != 0), count=context.rows_for(part.rows.mean()),
         evidence=part.evidence,
     )  # fmt: skip
 
 
-def _restored(case: MonitorContext, account: Rescaling) -> str:
+def _restored(context: MonitorContext, account: Rescaling) -> str:
     """SQL for the value as it was. Rounding to 14 digits removes the error of multiplying and dividing floats."""
     cell = f"{ident(account.name)}::DOUBLE"
     value = f"{cell} / {account.factor!r}" if account.factor > 1 else f"{cell} * {1 / account.factor:.15g}"
-    if all(usual["kind"] == "integer" for usual in case.past.usual(account.name, HISTORY_DEPTH)[-1:]):
+    if all(usual["kind"] == "integer" for usual in context.past.usual(account.name, HISTORY_DEPTH)[-1:]):
         return f"round({value})::HUGEINT"
     if account.places is not None:
         return f"round({value}, {account.places})"

@@ -8,6 +8,7 @@ from ...contract.metrics import MetricRule
 from ...engine.sql import literal
 from ...formatting import counted, number
 from ...model.findings import Finding
+from ...model.metric_keys import business_key
 from ...model.rows import Rows
 from .aggregates import Figures, figures
 from .values import GreaterThan, LessThan, Max, Min
@@ -53,7 +54,8 @@ def _past(metric: MetricRule, key: str, rows: Rows, found: Figures) -> Finding |
         count=int(concerned),
         written=True,
         variant=f"{metric.name}: {key}",
-        evidence={"metric": f"metric:{metric.name}", "points": said[1:]} | ({"why": metric.why} if metric.why else {}),
+        evidence={"metric": business_key(metric.name), "points": said[1:]}
+        | ({"why": metric.why} if metric.why else {}),
     )
 
 

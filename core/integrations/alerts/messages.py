@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 from ...contract import Contract
 from ...formatting import counted, listed
 from ...model.cards import Card
+from ...model.metric_keys import business_key
 
 MOST_LISTED = 20
 LONGEST_NAME = 60
@@ -79,8 +80,10 @@ def _headline(card: Card, contract: Contract) -> str:
 
 def _metric(card: Card, contract: Contract) -> str | None:
     """The name of the metric that it is about, as the contract has it. The card's own text may add a segment."""
-    about = f"metric:{card.title}" if card.rule == "reconciliation" else str(card.evidence.get("metric"))
-    return max((one.name for one in contract.metrics if about.startswith(f"metric:{one.name}")), key=len, default=None)
+    about = business_key(card.title) if card.rule == "reconciliation" else str(card.evidence.get("metric"))
+    return max(
+        (one.name for one in contract.metrics if about.startswith(business_key(one.name))), key=len, default=None
+    )
 
 
 def _counted(card: Card) -> str | None:

@@ -10,6 +10,7 @@ from typing import Any
 
 from core import WinnowError, Workspace
 from core.formatting import number
+from core.model.metric_keys import failures_key
 from core.queries.detail import CardDetail
 
 from ..markup import Html, tag
@@ -32,7 +33,7 @@ def find_evidence(workspace: Workspace, detail: CardDetail) -> Evidence | None:
         return None
     if key := card.evidence.get("metric") or (not detail.has_rows and not card.columns and "rows"):
         return _over_time(workspace, detail, key)
-    failures = f"failures:{card.rule}:{','.join(card.columns)}"
+    failures = failures_key(card.rule, card.columns)
     found = _among_peers(detail) or _in_column(workspace, detail)
     return found or _over_time(workspace, detail, failures, "Rows flagged in each batch")
 

@@ -13,7 +13,7 @@ import streamlit as st
 from core import Edit, Workspace
 from core.formatting import counted, percent
 from core.model.cards import Card, RowId
-from core.queries.detail import CardDetail, Flaw, Record
+from core.queries.detail import CardDetail, Flaw, ShownRow
 
 from ..links import pager
 from ..markup import Html, show, tag
@@ -32,7 +32,7 @@ ROWS_ON_A_PAGE = 20
 class Chosen:
     """The ticked rows of every page, and those with a typed value."""
 
-    records: list[Record]
+    records: list[ShownRow]
     edits: list[Edit]
 
     @property
@@ -42,7 +42,7 @@ class Chosen:
     def count(self, action: str) -> int:
         """The rows that accepting would `set` or `drop`."""
 
-        def fate(record: Record) -> str | None:
+        def fate(record: ShownRow) -> str | None:
             actions = {flaw.action for flaw in record.flaws}
             typed = any(edit.row == record.id for edit in self.edits)
             return "set" if typed else next((one for one in ("drop", "set") if one in actions), None)
@@ -72,7 +72,7 @@ def show_rows(workspace: Workspace, detail: CardDetail, bar: Any, back: Callable
             _answers(workspace, detail)
 
 
-def _line(card: Card, record: Record, deciding: bool) -> None:
+def _line(card: Card, record: ShownRow, deciding: bool) -> None:
     place = f"row {record.id[1]:,} of batch {record.id[0]}"
     with st.container(horizontal=True, vertical_alignment="center", key=f"line_{record.id[0]}_{record.id[1]}"):
         if deciding:
@@ -89,13 +89,13 @@ def _line(card: Card, record: Record, deciding: bool) -> None:
                     )
 
 
-def _described(record: Record, place: str) -> Html:
+def _described(record: ShownRow, place: str) -> Html:
     flaws = list({flaw.column: flaw for flaw in reversed(record.flaws)}.values())[::-1]
     cells = [tag("span.blamed", f"{flaw.column} ", before_and_after(flaw)) for flaw in flaws if flaw.column]
     chance = max((flaw.probability for flaw in flaws if flaw.probability is not None), default=None)
     facts = place.capitalize() + ("" if chance is None else f", {percent(min(chance, 0.99))} likely to be wrong")
 
-    def whole(one: Record, label: str = "") -> Html:
+    def whole(one: ShownRow, label: str = "") -> Html:
         text = " · ".join(f"{name} {value}" for name, value in one.cells.items() if value)
         return tag("p.muted.small.clipped", label, text, title=text)
 
@@ -110,7 +110,7 @@ def _described(record: Record, place: str) -> Html:
     )
 
 
-def _editable(card: Card, record: Record) -> dict[str, Flaw | None]:
+def _editable(card: Card, record: ShownRow) -> dict[str, Flaw | None]:
     """The blamed cells; for a rule over several columns, each of those."""
     blamed = {flaw.column: flaw for flaw in sorted(record.flaws, key=lambda one: one.action == "set") if flaw.column}
     return {**blamed} or dict.fromkeys(name for name in card.columns if name in record.cells)
@@ -120,7 +120,7 @@ def _proposed(flaw: Flaw | None) -> str:
     return (flaw.fix or "") if flaw and flaw.action == "set" else ""
 
 
-def _field(card: Card, record: Record, column: str) -> str:
+def _field(card: Card, record: ShownRow, column: str) -> str:
     return my_desk().key("cell", card, *record.id, hash(column))
 
 

@@ -10,6 +10,7 @@ import streamlit as st
 from core import WinnowError, Workspace
 from core.formatting import counted
 from core.model.cards import Card, Decision
+from core.model.metric_keys import failures_key
 from core.queries.detail import CardDetail
 
 from ..links import go, set_query, show_linked
@@ -104,7 +105,7 @@ def _extras(workspace: Workspace, detail: CardDetail) -> None:
         if card.rule not in ("source_failed", "publish_failed") and st.button(
             "Trend", icon=":material/monitoring:", type="tertiary"
         ):
-            metric = card.evidence.get("metric") or f"failures:{card.rule}:{','.join(card.columns)}"
+            metric = card.evidence.get("metric") or failures_key(card.rule, card.columns)
             column = next(iter(card.columns), None)
             view = "batch" if card.tier == 2 and detail.has_rows else None  # an outlier is seen among its peers
             go("trends", dataset=card.dataset, metric=metric, batch=detail.batch, column=column, view=view)

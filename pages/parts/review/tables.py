@@ -5,7 +5,7 @@ from typing import Any
 
 from core.formatting import counted, number
 from core.model.cards import Card
-from core.queries.detail import CardDetail, Flaw, Record
+from core.queries.detail import CardDetail, Flaw, ShownRow
 
 from ..markup import Html, icon, joined, table, tag
 
@@ -20,7 +20,7 @@ def card_table(detail: CardDetail) -> Html | None:
     return _examples(detail) if detail.examples else None
 
 
-def _columns(card: Card, shown: Sequence[Record]) -> list[str]:
+def _columns(card: Card, shown: Sequence[ShownRow]) -> list[str]:
     """The blamed columns come first, then those that the evidence mentions."""
     present = list(dict.fromkeys(name for record in shown for name in record.cells))
     blamed = [flaw.column for record in shown for flaw in record.flaws if flaw.column]
@@ -76,12 +76,12 @@ def _differences(groups: dict[str, Any]) -> Html:
     return tag("div.records.long", table(header, lines), caption and tag("p.muted.small", caption))
 
 
-def _place(record: Record, role: str, with_batch: bool) -> Html:
+def _place(record: ShownRow, role: str, with_batch: bool) -> Html:
     note = ", ".join(filter(None, [f"of batch {record.id[0]}" * with_batch, role]))
     return tag("td.muted", f"{record.id[1]:,}", note and tag("span.small", f" {note}"), title=f"Batch {record.id[0]}")
 
 
-def _cell(record: Record, name: str, marked: bool = False) -> Html:
+def _cell(record: ShownRow, name: str, marked: bool = False) -> Html:
     flaws = [one for one in record.flaws if one.column == name]
     if flaw := next((one for one in flaws if one.action == "set"), next(iter(flaws), None)):
         return tag("td.blamed", before_and_after(flaw), title=flaw.reason)

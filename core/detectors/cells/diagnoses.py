@@ -1,4 +1,4 @@
-"""What is wrong with a cell, and the sheet on which each cell gets at most one verdict."""
+"""What is wrong with a cell, and the sheet on which each cell gets at most one diagnosis."""
 
 from dataclasses import dataclass, replace
 from enum import Enum
@@ -53,7 +53,7 @@ MATTERS_OF_FORM = frozenset(
 
 
 @dataclass(frozen=True)
-class Verdict:
+class Diagnosis:
     fault: Fault
     detail: str  # the evidence
     action: str | None = None
@@ -67,47 +67,47 @@ class Verdict:
     probability: float = 0  # that the cell is wrong, by the model
     confidence: float | None = None  # the measured share of such fixes that were right
 
-    def doubted(self, why: str) -> "Verdict":
+    def doubted(self, why: str) -> "Diagnosis":
         """The same fault, with its fix withdrawn."""
         return replace(self, detail=f"{self.detail}, {why}", action=None, fix=None)
 
 
-def corrected(fault: Fault, fix: str | None, detail: str, *mentions: str) -> Verdict:
-    return Verdict(fault, detail, "set", fix, mentions)
+def corrected(fault: Fault, fix: str | None, detail: str, *mentions: str) -> Diagnosis:
+    return Diagnosis(fault, detail, "set", fix, mentions)
 
 
-def suspected(fault: Fault, detail: str, fix: str | None = None) -> Verdict:
-    return Verdict(fault, detail, None if fix is None else "set", fix, firm=False)
+def suspected(fault: Fault, detail: str, fix: str | None = None) -> Diagnosis:
+    return Diagnosis(fault, detail, None if fix is None else "set", fix, firm=False)
 
 
 class Marks:
-    """The verdicts on one column. A later verdict on a cell replaces an earlier one."""
+    """The diagnoses on one column. A later diagnosis on a cell replaces an earlier one."""
 
     def __init__(self, field: Field) -> None:
         self.field = field
-        self.verdicts: list[Verdict] = []
-        self.cells = np.full(len(field.codes), RIGHT, np.int32)  # each row's place in `verdicts`
+        self.diagnoses: list[Diagnosis] = []
+        self.cells = np.full(len(field.codes), RIGHT, np.int32)  # each row's place in `diagnoses`
 
-    def mark_values(self, by_value: dict[str, Verdict]) -> None:
-        """Marks the cells with these values, unless they have a verdict already."""
+    def mark_values(self, by_value: dict[str, Diagnosis]) -> None:
+        """Marks the cells with these values, unless they have a diagnosis already."""
         if not by_value:
             return
         places = np.full(len(self.field.texts) + 1, RIGHT, np.int32)
-        for value, verdict in by_value.items():
+        for value, diagnosis in by_value.items():
             if (code := self.field.places.get(value)) is not None:
-                places[code] = len(self.verdicts)
-                self.verdicts.append(verdict)
+                places[code] = len(self.diagnoses)
+                self.diagnoses.append(diagnosis)
         self.cells = np.where(self.cells == RIGHT, places[self.field.codes], self.cells)
 
-    def mark(self, positions: np.ndarray | list[int] | int, verdict: Verdict) -> None:
-        self.cells[positions] = len(self.verdicts)
-        self.verdicts.append(verdict)
+    def mark(self, positions: np.ndarray | list[int] | int, diagnosis: Diagnosis) -> None:
+        self.cells[positions] = len(self.diagnoses)
+        self.diagnoses.append(diagnosis)
 
-    def at(self, position: int) -> Verdict | None:
-        return None if self.cells[position] == RIGHT else self.verdicts[self.cells[position]]
+    def at(self, position: int) -> Diagnosis | None:
+        return None if self.cells[position] == RIGHT else self.diagnoses[self.cells[position]]
 
     def with_fault(self, fault: Fault) -> np.ndarray:
-        return np.flatnonzero(np.array([*(one.fault == fault for one in self.verdicts), False])[self.cells])
+        return np.flatnonzero(np.array([*(one.fault == fault for one in self.diagnoses), False])[self.cells])
 
     @property
     def wrong(self) -> np.ndarray:
