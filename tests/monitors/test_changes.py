@@ -155,3 +155,62 @@ def test_muting_one_monitor_leaves_the_others(five_weeks):
     assert [finding.columns for finding in alerts(feed.send(on(36), dearer.assign(card="X" + dearer.card)))] == [
         ("card",)
     ]
+
+
+@pytest.mark.parametrize("name", ["week", "period"])
+def test_a_period_of_the_owners_own_calendar_may_turn_in_the_middle_of_a_batch(name):
+    feed = Feed()
+    for offset in range(32):
+        frame = payments(offset)
+        frame[name] = 40 + (frame.paid_at - pd.Timestamp(on(-2)) - pd.Timedelta(hours=11)).dt.days // 9
+        assert not alerts(feed.send(on(offset), frame))
+    frame = payments(32).assign(**{name: 43})
+    assert causes(feed.send(on(32), changed(frame, name, None, some(frame, 0.3)))) == ["missing_values"]
+
+
+def test_a_party_is_worth_a_look_though_no_column_names_it():
+    def day(offset, share):
+        rng = np.random.default_rng(offset)
+        columns = {name: rng.integers(1, 9, 80) for name in ("nights", "guests", "floor", "wait", "requests")}
+        party = rng.random(80) < share
+        columns = {name: np.where(party, 1 + offset % 8, cells) for name, cells in columns.items()}
+        return pd.DataFrame(columns).assign(paid=rng.lognormal(5, 0.3, 80))
+
+    feed = Feed()
+    for offset in range(22):
+        feed.send(on(offset), day(offset, 0.05 * (offset % 5)))
+    assert [(finding.severity, finding.variant) for finding in feed.send(on(22), day(22, 0.6))] == [("low", "burst")]
+
+
+def test_a_segment_that_has_often_stayed_away_is_not_missing():
+    def day(offset):
+        frame = payments(offset, rows=100)
+        return changed(frame, "channel", "web", (frame.channel == "atm") & (offset < 12 or offset == 45))
+
+    feed = Feed()
+    for offset in range(45):
+        feed.send(on(offset), day(offset))
+    assert not alerts(feed.send(on(45), day(45)))
+
+
+def test_a_column_that_comes_into_use_is_worth_a_look_and_no_alert():
+    feed = Feed()
+    for offset in range(22):
+        feed.send(on(offset), payments(offset).assign(discount=np.nan))
+    findings = feed.send(on(22), payments(22).assign(discount=lambda frame: frame.tip / 4))
+    assert [(finding.severity, finding.columns) for finding in findings] == [("low", ("discount",))]
+
+
+def test_a_column_of_times_is_not_swapped_with_one_of_words():
+    def day(offset, in_runs):
+        rng = np.random.default_rng(offset)
+        runs, scattered = np.arange(60) // 6, rng.permutation(60)
+        times, kinds = (runs, scattered) if in_runs == "at" else (np.sort(scattered), runs)
+        at = pd.Timestamp(on(offset)) + pd.to_timedelta(times * (6 if in_runs == "at" else 1) * 1200 + 1, "s")
+        return pd.DataFrame({"at": at, "kind": [f"K{n}" for n in rng.permutation(900)[kinds] + 100]})
+
+    feed = Feed()
+    for offset in range(16):
+        feed.send(on(offset), day(offset, "at"))
+    findings = alerts(feed.send(on(16), day(16, "kind")))
+    assert findings and not any(finding.repair for finding in findings)

@@ -124,3 +124,14 @@ def test_a_sparse_feed_may_have_a_quiet_day_but_not_a_quiet_week():
 def test_a_feed_that_stops_for_christmas_may_stay_shut_until_new_year():
     assert not due(pd.date_range("2025-12-01", "2025-12-24"), "2026-01-02", calendar="US")
     assert due(pd.date_range("2025-12-01", "2025-12-28"), "2025-12-30", calendar="US") == ["2025-12-29 00:00"]
+
+
+def test_a_silence_is_weighed_by_what_that_day_of_the_week_brings():
+    contract = as_contract({})
+    past = history(pd.date_range("2025-01-04", periods=35), contract)
+    past = [replace(batch, rows=2 + batch.id % 3 if batch.time.weekday() == 5 else 400) for batch in past]
+
+    def is_missed(batches):
+        return bool(missing_batches(contract, batches, batches[-1].time + timedelta(2), arriving=True))
+
+    assert (is_missed(past), is_missed(past[:-1])) == (False, True)

@@ -138,3 +138,8 @@ def test_a_feed_s_own_holidays_say_what_the_next_may_do(earlier, expected):
 def test_a_lull_at_each_month_s_end_is_learned():
     lulls = {date(2025, 3, 31): 220, date(2025, 4, 30): 220}
     assert list(alerted(play(Feed(), dict.fromkeys(days(date(2025, 3, 20), 43), 400) | lulls))) == [date(2025, 3, 31)]
+
+
+def test_a_small_feed_with_a_row_for_each_thing_is_not_allowed_the_swings_of_chance():
+    counts = dict.fromkeys(days(on(0), 22), 50) | {on(20): 45, on(21): 30}
+    assert alerted(play(Feed(), counts)) == {on(21): ["partial_load"]}

@@ -21,6 +21,7 @@ LEAST_SHARE, MOST_SHARE = 0.04, 0.8  # of the batch: of one burst, and of all to
 SURGE = 3  # times its usual share
 UNHEARD_OF = 3  # times the significance that alerts
 ALIKE, APART = 0.8, 0.3  # the share of a burst's rows that agree in some other column, and its lead over other rows
+PARTY = 3  # other columns in which rows agree, to be one party where no column names it
 FADED = 0.5  # of its size: a change that falls below it without the bursts was their doing
 
 
@@ -50,42 +51,41 @@ def bursts(context: MonitorContext) -> None:
 def _has_faded(reading: Reading, left: Reading | None) -> bool:
     if not reading.series.view.natural and not reading.most and reading.significance >= UNHEARD_OF:
         return False
-    return left is None or abs(left.shift) < FADED * abs(reading.shift)
+    if left is None or (not reading.value and left.significance < 1):  # the other rows are too few to miss anything
+        return True
+    return abs(left.shift) < FADED * abs(reading.shift)
 
 
 def _bursts(context: MonitorContext) -> list[tuple[str, str, np.ndarray]]:
-    columns, found = list(context.table.columns.values())[:MOST_RELATED], []
-    for column in columns:
-        usual = [one["distinct"] for one in context.past.usual(column.name)]
-        if max(usual, default=0) < MANY_VALUES or context.table.roles[column.name] not in (
-            "identifier",
-            "text",
-            "category",
-        ):
-            continue
+    found = []
+    for column in list(context.table.columns.values())[:MOST_RELATED]:
+        name = column.name
+        variety = max((one["distinct"] for one in context.past.usual(name)), default=0)
+        names_things = variety >= MANY_VALUES and context.table.roles[name] in ("identifier", "text", "category")
         for code in set(column.commonest[:3].tolist()) - set(placeholder_codes(column) if column.present else ()):
             rows, text = column.codes == code, column.text(code)[:LONGEST_TEXT]
-            share = context.read(Series("share", column.name, value=text)) or context.read(
-                Series("commonest", column.name)
-            )
-            surged = share is not None and rows.mean() >= max(LEAST_SHARE, SURGE * share.expected)
+            share = context.read(Series("share", name, value=text)) or context.read(Series("commonest", name))
             # In a column that has never known a burst, one is news in itself.
-            surged = surged and share is not None and share.significance < UNHEARD_OF
-            if surged and rows.sum() >= FEWEST_CHANGED and is_one_thing(context, column, rows):
-                found.append((column.name, text, rows))
+            if not share or share.significance >= UNHEARD_OF or rows.mean() < max(LEAST_SHARE, SURGE * share.expected):
+                continue
+            agreements = _agreements(context, column, rows)
+            if not names_things:
+                rows &= sum(agreements) >= PARTY
+            if agreements and rows.sum() >= FEWEST_CHANGED:
+                found.append((name, text, rows))
     return found
 
 
 def is_one_thing(context: MonitorContext, column: EncodedColumn, rows: np.ndarray) -> bool:
     """The rows with one value of a column agree in another too. Not so a default, which lands in rows of every kind."""
-    others = list(context.table.columns.values())[:MOST_RELATED]
-    return any(_agree(other, rows) for other in others if other is not column)
+    return bool(_agreements(context, column, rows))
 
 
-def _agree(column: EncodedColumn, rows: np.ndarray) -> bool:
-    code = int(np.bincount(column.codes[rows] + 1).argmax()) - 1
-    same = column.codes == code
-    return bool(not rows.all() and same[rows].mean() >= ALIKE and same[rows].mean() - same[~rows].mean() >= APART)
+def _agreements(context: MonitorContext, column: EncodedColumn, rows: np.ndarray) -> list[np.ndarray]:
+    """For each other column in which these rows agree, and the rest do not: the rows that have that value."""
+    others = [one for one in list(context.table.columns.values())[:MOST_RELATED] if one is not column]
+    masks = (one.codes == np.bincount(one.codes[rows] + 1).argmax() - 1 for one in others if not rows.all())
+    return [same for same in masks if same[rows].mean() >= max(ALIKE, same[~rows].mean() + APART)]
 
 
 def _without(column: EncodedColumn, rows: np.ndarray) -> EncodedColumn:

@@ -74,6 +74,8 @@ def _default_in(context: MonitorContext, column: EncodedColumn, reading: Reading
     code = int(codes_of(column, [reading.series.value])[0] if reading.series.value is not None else column.commonest[0])
     if code in known:
         return code
+    if context.past.labels(column.name):
+        return None
     # A category gains new values by right, a limit piles values up at one end, and a stuck value makes one run.
     share = context.read(Series("share", column.name, value=column.text(code))) or reading
     places = np.flatnonzero(column.codes == code)

@@ -41,7 +41,16 @@ def grade(context: MonitorContext, reading: Reading) -> Severity | None:
         return None
     if reading.tuned or reading.severity != "high":
         return reading.severity
-    doubts = (_a_label, _a_newcomer, _seen_before, _at_an_odd_time, _newly_sorted, _gained_a_digit, _summer_time)
+    doubts = (
+        _a_label,
+        _a_newcomer,
+        _come_into_use,
+        _seen_before,
+        _at_an_odd_time,
+        _newly_sorted,
+        _gained_a_digit,
+        _summer_time,
+    )
     return "low" if any(doubt(context, reading, column) for doubt in doubts) else "high"
 
 
@@ -82,6 +91,8 @@ def _of_no_amount(context: MonitorContext, reading: Reading, column: EncodedColu
     """Codes and clock times have no size. It is news only when a large range of them is new or gone."""
     if reading.tuned or reading.series.name not in _OF_SIZE or column.column.kind in TIMES:
         return False
+    if reading.series.name == "rounding":  # one busy customer's number may be a round one
+        return not context.table.is_measure(column.name)
     is_stark = reading.severity == "high" and (
         not reading.value or reading.significance >= STARK or reading.most < reading.value / 2
     )
@@ -109,8 +120,9 @@ def _always_there(context: MonitorContext, reading: Reading, column: EncodedColu
 
 
 def _a_label(context: MonitorContext, _: Reading, column: EncodedColumn) -> bool:
-    """A column with one value in each batch is most often a version, a season or a source."""
-    return len(column.counts) == 1 and all(one["distinct"] == 1 for one in context.past.usual(column.name, YOUNG))
+    """A column with one value in each batch is most often a version, a season or a source. It may turn within one."""
+    turns_once = np.count_nonzero(np.diff(column.codes[column.codes >= 0])) <= 1
+    return bool(turns_once and context.past.labels(column.name))
 
 
 def _a_newcomer(context: MonitorContext, reading: Reading, column: EncodedColumn) -> bool:
@@ -120,6 +132,10 @@ def _a_newcomer(context: MonitorContext, reading: Reading, column: EncodedColumn
     is_slight = reading.series.name == "share" and abs(reading.change) < NEW_MIX and reading.value > 0
     is_unheard_of = reading.significance >= 2 * STARK or (is_slight and _is_recast(context, column))
     return is_slight and (context.table.roles[column.name] == "category" or not is_unheard_of)
+
+
+def _come_into_use(_: MonitorContext, reading: Reading, __: EncodedColumn) -> bool:
+    return reading.series.name == "missing" and reading.least >= 1
 
 
 def _seen_before(_: MonitorContext, reading: Reading, __: EncodedColumn) -> bool:

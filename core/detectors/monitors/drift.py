@@ -100,6 +100,8 @@ def _slide(context: MonitorContext, reading: Reading, plain: np.ndarray) -> tupl
     # Neighbouring batches are alike, so the yardstick is how far such stretches have wandered before.
     stretches = np.sort(sliding_window_view(before, RECENT), axis=1)[:, 1:-1].mean(axis=1)
     deviation = max(float(stretches.std()), 1.15 * float(median(np.abs(np.diff(before)))) / math.sqrt(RECENT), 1e-3)
+    if series.name == "share":
+        deviation = max(deviation, math.sqrt(max(0, now * (1 - now)) / reading.rows / RECENT))
     value, expected = (math.exp(one) if series.view.scale == "size" else one for one in (now, then))
     slide = replace(reading, value=value, expected=expected, z=(now - then) / deviation, deviation=deviation)
     alerted = any(_key(series) in one.excluded for one in context.past.usable[-GAP - RECENT :])

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from datetime import datetime
 from itertools import islice
-from statistics import fmean, median
+from statistics import median
 
 from ...contract import Contract
 from ...contract.monitors import tuning
@@ -35,22 +35,24 @@ def missing_batches(contract: Contract, past: Sequence[PastBatch], until: dateti
         started = cadence.coming(before=grid.slot(now) + 1)
         skipped = (slot for slot in started if grid.due(slot) + cadence.grace <= now)
     slots = list(islice(skipped, MOST_GAPS))
-    if not contract.expect_every and _may_be_chance(past, len(slots)):
+    if not contract.expect_every and _may_be_chance(cadence, slots, past):
         return []
     return [_missing(cadence, slot, past) for slot in slots]
 
 
-def _may_be_chance(past: Sequence[PastBatch], slots: int) -> bool:
-    """A feed with a few rows a batch, and not always as many, will sometimes have none."""
-    counts = [batch.rows for batch in past[-28:] if not batch.late]
-    return len(set(counts)) > 1 and slots * fmean(counts) < SURELY_DUE
+def _may_be_chance(cadence: Cadence, slots: Sequence[int], past: Sequence[PastBatch]) -> bool:
+    """A feed whose quiet days bring a few rows, and not always as many, will sometimes have none."""
+    if len({batch.rows for batch in past[-28:] if not batch.late}) < 2:
+        return False
+    usual = (sorted(_counts_like(cadence, slot, past)[-8:]) for slot in slots)
+    return sum(counts[len(counts) // 4] for counts in usual) < SURELY_DUE
 
 
 def _missing(cadence: Cadence, slot: int, past: Sequence[PastBatch]) -> Finding:
     contract, grid = cadence.contract, cadence.grid
     due = grid.due(slot).replace(tzinfo=contract.zone)
     when = day(due) if grid.step >= DAY else f"{day(due)} at {due:%H:%M}"
-    rows = _usual_rows(past, due, by_hour=grid.step < DAY)
+    rows = int(float(f"{median(_counts_like(cadence, slot, past)[-5:]):.2g}"))
     source = "The contract expects a batch" if contract.expect_every else "A batch usually comes"
     return Finding(
         tier=3,
@@ -70,8 +72,9 @@ def _missing(cadence: Cadence, slot: int, past: Sequence[PastBatch]) -> Finding:
     )
 
 
-def _usual_rows(past: Sequence[PastBatch], due: datetime, by_hour: bool) -> int:
-    """To two significant digits, from the latest batches at the same point of the week."""
+def _counts_like(cadence: Cadence, slot: int, past: Sequence[PastBatch]) -> list[int]:
+    """The rows of the latest batches at the same point of the week, or of the day."""
+    due, by_hour = cadence.grid.due(slot), cadence.grid.step < DAY
     recent = [batch for batch in past[-200:] if not batch.late] or list(past)
     alike = [b for b in recent if (b.time.hour == due.hour if by_hour else b.time.weekday() == due.weekday())]
-    return int(float(f"{median(batch.rows for batch in (alike or recent)[-5:]):.2g}"))
+    return [batch.rows for batch in alike or recent]

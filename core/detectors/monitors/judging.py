@@ -160,7 +160,8 @@ class Judgement:
         segments = np.array([self.stack.views[owner][0] == "share" for owner in self.stack.owners[at]], bool)
         due /= np.where(segments, 1, self.below[at] ** 1.5)
         always = np.sqrt(due / BY_CHANCE) * (least >= expected / 10)
-        far = -self.z[at] / TO_NOTHING * (expected >= SIZEABLE)
+        is_regular = ordered[count // 10, np.arange(len(at))] > 0
+        far = -self.z[at] / TO_NOTHING * (expected >= SIZEABLE) * is_regular
         return np.maximum(always, far) * (count >= 2 * FEWEST_POINTS) / self.limits.factors[at]
 
     @cached_property

@@ -13,8 +13,10 @@ from statistics import median
 
 import numpy as np
 
+from ...contract import ColumnRole
 from ...contract.monitors import MetricName
 from ...model.batch import Flag, PastBatch
+from ...sources.columns import TIMES
 from .measures import HISTORY_DEPTH, Measures, measures_of
 from .profile import Profile
 from .series import Series
@@ -28,6 +30,7 @@ HABIT, HABIT_DAYS = 3, 35
 _MAY_BE_RHYTHM = ("partial_load", "volume_spike", "missing_segment", "drift", "other")
 _OF_ROWS = ("partial_load", "volume_spike", "missing_segment", "duplicate_load", "stale_data")
 INTRADAY, WEEKLY = 18, 96  # hours between batches: below these, a feed has a daily or a weekly rhythm
+ONE_A_BATCH, TURNS = 0.7, 3  # of a label's batches have one value, which has changed so often if it is of a period
 MOSTLY_DATED = 0.8  # of a column's batches name their date, when it follows the clock
 
 
@@ -133,8 +136,19 @@ class Past:
             self._filled[name] = sum(column["present"] - 3 * column["missing"] for column in self.usual(name)) >= 0
         return self._filled[name]
 
-    def follows_clock(self, name: str, now: Profile) -> bool:
-        """Its values name the batch's date, as `month` does, so that change is their nature."""
+    def labels(self, name: str) -> list[str]:
+        """Each batch's value of a column that has one to a batch, such as a week or a version; otherwise none."""
+        if sum(column["distinct"] == 1 for column in self.usual(name)) <= len(self.usual(name)) / 2:
+            return []
+        usual = self.usual(name, 28)
+        is_label = sum(column["distinct"] == 1 for column in usual) >= ONE_A_BATCH * len(usual)
+        return [column["top"][0][0] if column["top"] else "" for column in usual] if is_label else []
+
+    def follows_clock(self, name: str, now: Profile, role: ColumnRole) -> bool:
+        """Its values name the batch's date, as `month` or a fiscal week does, so that change is their nature."""
+        labels = self.labels(name) if now["kind"] not in TIMES else []
+        if labels and (role == "time" or sum(one != other for one, other in pairwise(labels)) >= TURNS):
+            return True
         if not any("clock" in column for column in self.usual(name)):
             return False
         usual = self.usual(name, 28)

@@ -93,13 +93,13 @@ class Monitors(Detector):
 
 
 def _table(context: Context, past: Past, profile: Profile) -> Table:
-    batch, shape = context.batch, context.profile.shape
+    batch, shape, roles = context.batch, context.profile.shape, context.profile.roles
     start = batch.time if past.intraday else datetime.combine(batch.time.date(), datetime.min.time())
     return Table(
         {name: column for name, column in context.profile.sample.columns.items() if name not in batch.unwatched},
-        context.profile.roles,
+        roles,
         batch.contract.sensitive,
-        dated={name for name, column in profile["columns"].items() if past.follows_clock(name, column)},
+        dated={name for name, column in profile["columns"].items() if past.follows_clock(name, column, roles[name])},
         origin=start.replace(tzinfo=UTC).timestamp(),
         updates=shape == "snapshot",
         returns=shape != "log",

@@ -8,6 +8,7 @@ from ...engine.sql import ident
 from ...formatting import day, listed
 from ...model.findings import Repair
 from ...profiling.encoding import EncodedColumn
+from ...sources.columns import TIMES
 from .context import MonitorContext
 from .readings import Reading
 
@@ -24,7 +25,10 @@ def swap(context: MonitorContext) -> None:
     blame = Counter(name for one in alerts for name in one.series.columns)
     pool = set(own) if len(set(own)) > 1 else set(blame) if not own else set()
     suspects = [name for name, _ in blame.most_common() if name in pool][:MOST_SUSPECTS]
-    pairs = sorted(combinations(suspects, 2), key=lambda pair: _misfit(context, *pair) + _misfit(context, *pair[::-1]))
+    pairs = [
+        pair for pair in combinations(suspects, 2) if _may_hold(context, *pair) and _may_hold(context, *pair[::-1])
+    ]
+    pairs.sort(key=lambda pair: _misfit(context, *pair) + _misfit(context, *pair[::-1]))
     fitting = []
     for pair in pairs[:MOST_TRIALS]:
         first, second = (context.table.columns[name] for name in context.table.columns if name in pair)
@@ -46,6 +50,12 @@ def swap(context: MonitorContext) -> None:
 
 def _renamed(column: EncodedColumn, name: str) -> EncodedColumn:
     return replace(column, column=replace(column.column, name=name))
+
+
+def _may_hold(context: MonitorContext, name: str, other: str) -> bool:
+    """Dates and times are plain to see, so a column holds another's values only if it has them where that one had."""
+    is_timed = context.profile["columns"][name]["kind"] in TIMES
+    return all((usual["kind"] in TIMES) == is_timed for usual in context.past.usual(other, 1))
 
 
 def _misfit(context: MonitorContext, name: str, other: str) -> float:

@@ -26,7 +26,8 @@ ROWS = Series("rows")
 FALL, RISE = 3.6, 5.0  # deviations
 SETTLED = 28  # batches, from which the lowest tenth of the errors gives the deviation
 TENTH = 1.15  # deviations: where that tenth ends, less a margin
-BY_CHANCE = 4.5  # deviations of a Poisson count, which no feed is taken to be steadier than
+BY_CHANCE = 4.5  # deviations of a Poisson count, which a feed is not taken to be steadier than
+STEADIER = 3  # unless its errors are this many times smaller
 FINEST = 0.01  # the least deviation, as a logarithm
 LATELY, AS_FAR = timedelta(days=7), 0.75  # a rejected alert is repeated by another with this much of its shift
 INTRADAY_DEPTH = 4 * HISTORY_DEPTH  # row counts need no profile, so an hourly feed can look back over two weeks
@@ -87,7 +88,9 @@ def _read(rows: int, past: Past, contract: Contract, lessons: Lessons, with_late
     strays = not -2 * below < shift < 2 * above and past.seasons(past.now)
     monthly = occasions.monthly() if strays else (0, 0)
     down, up = np.add((down, up), monthly or 0).tolist()
-    root, by_chance = math.sqrt(expected), (setting.threshold or BY_CHANCE) * min(1, factor) / 2
+    # A feed with a row for each thing is far steadier than one whose rows come by chance.
+    root = max(math.sqrt(expected), 1 / (STEADIER * max(below, above)) * (len(sound) >= 2 * FEWEST_POINTS))
+    by_chance = (setting.threshold or BY_CHANCE) * min(1, factor) / 2
     shifts = (logs - forecasts.expected)[:-1, 0]
     fall, rise = excused(shifts, _precedents(sound, shifts, past), np.maximum([below, above], 1 / root)).tolist()
     room_below = max((setting.threshold or FALL) * factor * below, -2 * math.log(max(1e-3, 1 - by_chance / root)), fall)
