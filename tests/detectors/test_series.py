@@ -88,3 +88,13 @@ def test_a_constant_beside_missing_measures_is_no_stuck_row(workspace):
     table = meters(days=24).drop(columns="total").assign(depth=lambda rows: rows.index % METERS * 13.5 + 20)
     table.loc[place(18, 4) :: METERS, "pressure"] = np.nan
     assert "stuck_row" not in [rule for _, _, rule, _ in found(workspace, table)]
+
+
+def test_values_that_have_gone_to_other_things_are_an_alert_even_after_another_incident(workspace):
+    table = meters(days=24)
+    table.loc[place(17, 0) : place(17, METERS - 1), "pressure"] *= 100
+    last = table.index >= place(23, 0)
+    table.loc[last, "pressure"] = np.roll(table.pressure[last], 1)
+    workspace.scan(table, dataset="meters", batch_by="day")
+    alerts = [card for card in workspace.cards() if card.severity == "high" and card.batch_times[0].day == 24]
+    assert [(card.cause, card.columns, card.held) for card in alerts] == [("broken_relation", ["pressure"], 0)]

@@ -14,10 +14,9 @@ from ...model.findings import Cause, Finding, anomaly_table
 from ...model.segments import Segment
 from ..protocol import Context, Detector, State
 from .limits import FEWEST_STEPS, LEAST_JUMP, counter_limits, level_limits
-from .panel import Panel, read_panel
+from .panel import FEW, TOGETHER, Panel, read_panel
 
-TOGETHER = 0.25  # of the things: when so many move at once it is the batch that changed, which the monitors judge
-FEW = 3  # things are never a crowd
+EITHER_WAY, SETTLED = 0.06, 14  # of the things leap each way, after so many batches, when rows are mixed up
 STUCK_CHANCE = 1e-4  # that a row repeats itself so many times running by luck
 IMPOSSIBLE = 5  # times: its limit: no running total grows so much in one step
 PROBABLE, POSSIBLE = 0.95, 0.5
@@ -40,11 +39,19 @@ class OwnSeries(Detector):
 def _leaps(panel: Panel, name: str, is_counter: bool, may_hold: bool) -> Finding | None:
     column, past = panel.today.columns[name], panel.past[name]
     limits = (counter_limits if is_counter else level_limits)(past, panel.flagged, panel.ages, column.step)
-    if not len(odd := _unless_crowd(limits.broken_by(column.numbers))):
+    broken = limits.broken_by(column.numbers)
+    if not len(odd := np.flatnonzero(broken)):
         return None
     values, (low, last, high) = column.numbers[odd], limits.nearest(column.numbers, odd)
-    wild = is_counter & may_hold & (last > 0) & (values > IMPOSSIBLE * high)
+    is_mixed_up = may_hold and _is_mixed_up(panel, values > last)
+    if not (is_mixed_up or len(_unless_crowd(broken))):
+        return None
     details = [_move(value, before, is_counter) for value, before in zip(values, last, strict=True)]
+    if is_mixed_up:
+        title = f"Looks like mixed-up rows: {name} no longer goes with {listed(panel.key)}"
+        anomalies = _anomalies(panel, name, odd, details, POSSIBLE)
+        return replace(_finding(panel, name, "sudden_change", title, anomalies, "broken_relation"), severity="high")
+    wild = is_counter & may_hold & (last > 0) & (values > IMPOSSIBLE * high)
     what = (
         "a running total, but jumps or falls" if is_counter else f"far from its past for the same {listed(panel.key)}"
     )
@@ -61,6 +68,12 @@ def _leaps(panel: Panel, name: str, is_counter: bool, may_hold: bool) -> Finding
         for at, position in enumerate(odd[:CHARTED])
     ]
     return finding
+
+
+def _is_mixed_up(panel: Panel, rises: np.ndarray) -> bool:
+    """Many things leap up as many others leap down. The batch as a whole may look as ever, so no monitor sees it."""
+    fewer = int(min(rises.sum(), (~rises).sum()))
+    return fewer >= max(FEW, EITHER_WAY * len(panel.today), len(rises) / 4) and len(panel.ages) >= SETTLED
 
 
 def _move(value: float, before: float, is_counter: bool) -> str:

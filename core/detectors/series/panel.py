@@ -9,11 +9,14 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ...engine.sql import BATCH
+from ...model.batch import PastBatch
 from ...model.segments import Segment
 from ...profiling.encoding import EncodedColumn, combined
 from ...profiling.sample import PAST_ROWS, Sample, read_sample, sample_of
 from ..protocol import Context
 
+TOGETHER = 0.25  # of the things: when so many move at once it is the batch that changed, which the monitors judge
+FEW = 3  # things are never a crowd
 DEPTH = 28  # batches: four of each weekday
 FEWEST_BATCHES = 6
 MOST_THINGS = PAST_ROWS  # a cluster leaves no more of a batch on this machine
@@ -71,16 +74,26 @@ def read_panel(context: Context) -> Panel | None:
         return grid[:, ours]
 
     past = {name: lined_up(earlier.columns[name].numbers, np.nan) for name in measures if name in earlier.columns}
+    flagged = lined_up(earlier.flagged, False)
+    # The steps into and out of an incident say nothing of how things move.
+    mixed_up = flagged.sum(axis=1) > max(FEW, TOGETHER * len(ours))
+    for name, values in past.items():
+        alerted = [times[one.id] for one in context.history.batches[-depth:] if _has_alert(one, name)]
+        values[mixed_up | np.isin(moments, alerted)] = np.nan
     ages = (batch.time.timestamp() - moments) / np.median(np.diff(moments))
     return Panel(
         today,
         profile.key,
         past,
-        lined_up(earlier.flagged, False),
+        flagged,
         lined_up(earlier.rows, 0),
         lined_up(frame[BATCH].to_numpy(), 0),
         np.maximum(ages, 1),
     )
+
+
+def _has_alert(batch: PastBatch, name: str) -> bool:
+    return any(name in flag.columns and flag.severity != "low" and flag.verdict != "reject" for flag in batch.flags)
 
 
 def _things(today: list[EncodedColumn], earlier: list[EncodedColumn]) -> tuple[np.ndarray, np.ndarray]:
