@@ -299,3 +299,43 @@ def test_broad_segments_are_used_even_where_a_tenfold_amount_is_ordinary():
     rng, youth = np.random.default_rng(1), np.arange(4000) % 2 == 1
     frame = pd.DataFrame({"youth": youth, "amount": rng.lognormal(np.where(youth, 3, 9), 1).round(2)})
     assert [one["segment"] for one in first_scan(changed(frame, 2, amount=30_000))] == ["youth=true"]
+
+
+def basket(seed, rows=1500):
+    """Fuel is counted in thousandths, and all else in whole items."""
+    rng = np.random.default_rng(seed)
+    item, is_fuel = rng.integers(60, size=rows), np.arange(rows) % 120 == 0
+    quantity = np.where(is_fuel, rng.integers(5000, 20_000, rows), rng.choice([1, 2, 3], rows, p=[0.8, 0.15, 0.05]))
+    frame = pd.DataFrame({"aisle": np.where(is_fuel, "fuel", rng.choice(list("abc"), rows)), "quantity": quantity})
+    return frame.assign(sku=[f"S{n}" for n in item], total=((1.25 + 0.35 * item) * quantity.clip(max=3)).round(2))
+
+
+def test_a_small_segment_on_a_scale_of_its_own_is_left_alone():
+    feed = Feed()
+    assert [one for day in range(8) for one in feed.scan(basket(day)) if one["column"] == "quantity"] == []
+    assert [(one["row"], one["column"]) for one in feed.scan(changed(basket(8), 2, quantity=9000))] == [(2, "quantity")]
+
+
+def test_a_total_that_is_large_in_step_with_its_quantity_has_no_slipped_point():
+    def items(seed):
+        return sales(seed).drop(columns="name").assign(count=np.random.default_rng(seed).zipf(3.5, 200).clip(max=12))
+
+    def fixes(count):
+        today = changed(items(99), 1, sku="S20", price=82.5, count=count)
+        return [one["fix"] for one in after(items).scan(today) if one["fix"]]
+
+    assert (fixes(1), fixes(10)) == (["8.25"], [])
+
+
+def test_where_many_keys_have_two_values_by_right_a_third_gets_no_fix():
+    def stops(seed, divided):
+        rng = np.random.default_rng(seed)
+        area = rng.integers(30, size=300)
+        district = area % 5 + ((area < divided) & (rng.random(300) < 0.1))
+        return pd.DataFrame({"area": [f"A{n}" for n in area], "district": [f"D{n}" for n in district]})
+
+    def fixes(divided):
+        feed = after(lambda seed: stops(seed, divided))
+        return [one["fix"] for one in feed.scan(changed(stops(99, 0), 1, area="A20", district="D3"))]
+
+    assert (fixes(0), fixes(4)) == (["D0"], [None])

@@ -12,6 +12,7 @@ from .checks import Check, Range, Row
 UNUSUAL, SLIPPED, MISMATCHED = "unusual_value", SLIPPED_DECIMAL, "unusual_combination"
 WIDEST_BAND = 6  # from low to high; in a wider range, some power of ten always fits
 BY_CHANCE = 0.025  # the odds below which a moved decimal point is certain
+IN_STEP = (0.7, 1.3)  # of the powers of ten by which a value is out
 FEWEST_STEPS = 20  # a smaller value equals a usual one too easily
 
 
@@ -36,6 +37,7 @@ class Culprit:
 
 class Judge:
     def __init__(self, checks: list[Check]) -> None:
+        self.overall = [check for check in checks if isinstance(check, Range) and not check.inputs]
         self.about: dict[str, list[Check]] = {}
         for check in checks:
             for column in check.columns:
@@ -76,7 +78,7 @@ class Judge:
         """The best value for one cell with which the row breaks none of the checks on it."""
         about, repairs = self.about[column], []
         for check in about:
-            if check.target != column or misfits[id(check)] != 2:
+            if check.target != column or misfits[id(check)] != 2 or self._is_in_step(row, check):
                 continue
             proposals = [_shifted(check, row)] if isinstance(check, Range) else []
             if (implied := check.implied(row)) is not None:
@@ -87,6 +89,19 @@ class Judge:
                     misfit = sum(1 if one is None else one for one in (misfits | after).values())
                     repairs.append(Repair(value, check, misfit, certain, shift))
         return min(repairs, key=lambda one: (one.misfit, not one.certain, not one.shift), default=None)
+
+    def _is_in_step(self, row: Row, check: Check) -> bool:
+        """Another measure is about as many times its usual size, as the quantity is when ten of a thing are bought."""
+        if not isinstance(check, Range) or check.formula or not (own := _log_ratio(check, row)):
+            return False
+        others = (_log_ratio(one, row) / own for one in self.overall if one.target != check.target)
+        return any(IN_STEP[0] <= other <= IN_STEP[1] for other in others)
+
+
+def _log_ratio(check: Range, row: Row) -> float:
+    """Of a value to the usual one; 0 where it lies within the usual range."""
+    band, value = check.band(row), row[check.target]
+    return math.log(value / band.usual) if band and value * band.usual > 0 and check.misfit(row) else 0.0
 
 
 def _shifted(check: Range, row: Row) -> tuple[float, int, bool] | None:
@@ -102,8 +117,9 @@ def _shifted(check: Range, row: Row) -> tuple[float, int, bool] | None:
     chance = max(width / math.log(10), 0.001)
     if check.step and (shift > 0 or not _on_step(value, check.step)):
         chance /= 10 ** abs(shift)
-    listed = not check.formula and moved in (band.low, band.usual, band.high) and abs(moved) > FEWEST_STEPS * check.step
-    return moved, shift, width < math.log(WIDEST_BAND) and (chance < BY_CHANCE or (listed and shift > 0))
+    listed = not check.formula and moved in (band.low, band.usual, band.high)
+    is_telling = abs(moved) > FEWEST_STEPS * check.step and width < math.log(WIDEST_BAND)
+    return moved, shift, is_telling and (chance < BY_CHANCE or (listed and shift > 0))
 
 
 def _on_step(value: float, step: float) -> bool:

@@ -31,7 +31,7 @@ def searched_trials(sample: TrainingRows) -> Iterator[list[Trial]]:
     """Lists of rivals: a column's ranges, or its dependencies."""
     usable = [field for field in sample.fields.values() if field.numbers is not None or field.repeats]
     related = usable[:_RELATED_COLUMNS]
-    keys = KeySearch(sample, [field for field in related if field.repeats])
+    keys = KeySearch(sample, [field for field in related if field.may_be_key])
     measures = [field for field in related if field.numbers is not None]
     formulas = [FormulaSearch(sample, measures, product) for product in (False, True)]
     for field in related:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, field, fields
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -64,6 +64,8 @@ class Check:
     counts: list[int]  # the rows that each segment was learned from
     alarms: float  # the share of ordinary rows that it flagged when tried
     exact: bool  # nearly every row has its segment's one usual value
+    # Values of other columns, whose rows it does not judge.
+    exempt: dict[str, list[Any]] = field(default_factory=dict, kw_only=True)
 
     @property
     def inputs(self) -> list[str]:
@@ -77,7 +79,14 @@ class Check:
     def _places(self) -> dict[tuple[Any, ...], int]:
         return {key: place for place, key in enumerate(zip(*self.segments, strict=True))} if self.keys else {(): 0}
 
+    @cached_property
+    def _exempt(self) -> dict[str, set[Any]]:
+        return {name: set(values) for name, values in self.exempt.items()}
+
     def place(self, row: Row) -> int | None:
+        """Of the row's segment; None for a row that it does not judge."""
+        if self.exempt and any(row.get(name) in values for name, values in self._exempt.items()):
+            return None
         return self._places.get(tuple([row[key] for key in self.keys]))
 
     @cached_property
@@ -92,9 +101,12 @@ class Check:
         """True where a row breaks it; NULL or false where it does not. With keys, `lookup` names its joined table."""
         raise NotImplementedError
 
-    def confirms(self, cells: pa.Table) -> np.ndarray | bool:
+    def confirms(self, cells: pa.Table) -> np.ndarray:
         """The part of the test that is cheaper on the few rows that `sql` picks than in a further join."""
-        return True
+        judged = np.ones(len(cells), bool)
+        for name in self.exempt.keys() & cells.column_names:
+            judged &= ~pc.is_in(cells[name], pa.array(self.exempt[name])).to_numpy()
+        return judged
 
     def misfit(self, row: Row) -> int | None:
         """0 for a usual value, 1 for one that is tolerated and 2 for a broken one; None for no opinion."""
@@ -105,7 +117,7 @@ class Check:
         raise NotImplementedError
 
     def to_json(self) -> dict[str, Any]:
-        values = {field.name: getattr(self, field.name) for field in fields(self)}
+        values = {one.name: getattr(self, one.name) for one in fields(self)}
         return {name: vars(value) if isinstance(value, Formula) else value for name, value in values.items()}
 
 
@@ -170,7 +182,8 @@ class Range(Check):
                 if self.exact and band.low == band.high and self.counts[self.place(row) or 0] >= _SETTLED
                 else None
             )
-        exact = self.step and band.high - band.low < self.step
+        # Near zero any range is narrow, however loose the formula.
+        exact = self.step and band.high - band.low < self.step and (self.exact or abs(band.usual) >= self.step)
         return round(band.usual, round(-math.log10(self.step))) if exact else None
 
 
@@ -203,8 +216,8 @@ class Dependency(Check):
     def sql(self, cells: dict[str, str], lookup: str) -> str:
         return f"(NOT list_contains({lookup}.seen, {cells[self.target]}))"
 
-    def confirms(self, cells: pa.Table) -> np.ndarray | bool:
-        return pc.is_in(cells[self.target], pa.array(list(self._known))).to_numpy()
+    def confirms(self, cells: pa.Table) -> np.ndarray:
+        return super().confirms(cells) & pc.is_in(cells[self.target], pa.array(list(self._known))).to_numpy()
 
     def misfit(self, row: Row) -> int | None:
         place, value = self.place(row), row[self.target]

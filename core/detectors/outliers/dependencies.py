@@ -16,6 +16,7 @@ from .sample import Field, TrainingRows
 
 _SUPPORTS = np.array([0, 1, 2, 3, 4, 6, 9, 14, 20, 30, 50, 100, 200, 500])  # rows seen for each value of a key
 _EXACT = 0.97  # of a key's rows have its usual value, for that to be offered as a fix
+_DIVIDED = 0.02  # of the keys; where more have several values by right, a further one is no proof of an error
 
 
 class DependencyLearner:
@@ -81,15 +82,18 @@ class DependencyLearner:
         places = np.full(len(support), -1)
         places[owners[kept]] = np.arange(len(kept))
         others = np.setdiff1d(np.flatnonzero((counts > 0) & (places[owners] >= 0)), kept)
-        said = codes[self.member]
+        repeated = np.flatnonzero((np.bincount(self.pairs + 1)[1:] > 1) & (places[owners] >= 0))  # flagged or not
+        divided = len(np.unique(owners[np.union1d(others, np.setdiff1d(repeated, kept))]))
+        said, odd = codes[self.member], np.append((counts == 0) & (places[owners] >= 0), False)[self.pairs]
         return Dependency(
             self.field.name,
             list(self.keys),
             sample.key_values(self.keys, self.member[kept]),
             totals[owners[kept]].tolist(),
             alarms,
-            bool(counts[kept].sum() > _EXACT * totals[owners[kept]].sum()),
+            bool(counts[kept].sum() > _EXACT * totals[owners[kept]].sum() and divided <= _DIVIDED * len(kept)),
             values[said[kept]].tolist(),
             [list(pair) for pair in zip(places[owners[others]].tolist(), values[said[others]].tolist(), strict=True)],
             values[np.setdiff1d(said[usual], said[kept])].tolist(),
+            exempt=sample.exemptions(odd, (self.field.name, *self.keys)),
         )

@@ -28,7 +28,7 @@ SEARCH_EVERY = 28  # batches; which columns predict which changes more slowly th
 
 class UnusualRows(Detector):
     name, label, tier = "outliers", "unusual rows", 2
-    version, refit_every = 2, 7
+    version, refit_every = 3, 7
     _latest: tuple[State | None, list[Check]] = None, []  # a backfill scores many batches by one state
 
     def fit(self, context: Context, previous: State | None) -> State | None:
@@ -63,7 +63,7 @@ class UnusualRows(Detector):
         if known is not state:
             self._latest = state, (checks := list(map(check_from_json, state["checks"])))
         steady = {one.name for one in context.batch.columns if state["families"].get(one.name) == family(one)}
-        return [check for check in checks if steady.issuperset(check.columns)]
+        return [check for check in checks if steady.issuperset([*check.columns, *check.exempt])]
 
 
 def _applies(check: Check, context: Context) -> bool:

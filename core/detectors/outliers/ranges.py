@@ -211,6 +211,7 @@ class RangeLearner:
             self.scale.signed,
             self.scale.field.step,
             self.formula,
+            exempt=sample.exemptions(over[0] | over[1], self.keys) | self.scale.exempt,
         )
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -16,9 +17,10 @@ from ...sources import NUMBERS, TIMES, Column
 FEWEST_ROWS = 30
 _FOLDS = 4
 _PLANTED = 4000
-_FEW_LABELS = 30
+_FEW_LABELS, _ROWS_A_LISTED_AMOUNT = 30, 20
 _HABIT = 0.1  # of its segment's rows have a value, for it to be no suspect
-_FAIR_SHARE = 0.2  # of its segment's rows, for an oddity that recurs to become normal
+_ARRIVALS, _FAIR_SHARE = 3, 0.2  # batches, and a share of its segment's rows, for an oddity to become normal
+_FEWEST_OF_A_KIND, _ALWAYS = 5, 0.9  # rows, and their share, that show the same within one batch
 
 
 def family(column: Column) -> str:
@@ -44,6 +46,11 @@ class Field:
     @property
     def repeats(self) -> bool:
         return 2 <= len(self.values) <= self.cells.present / 2
+
+    @property
+    def may_be_key(self) -> bool:
+        """An amount says something of its row only where it comes from a short list, as a route's distance does."""
+        return self.is_label or (self.repeats and self.cells.present >= _ROWS_A_LISTED_AMOUNT * len(self.values))
 
     @property
     def is_label(self) -> bool:
@@ -140,6 +147,21 @@ class TrainingRows:
         regular = counts[third] + counts[third + 1] + counts[third + 2] >= _FAIR_SHARE * among
         normal[rows] = np.isin(kind, owner[third][regular])
         return normal
+
+    def exemptions(self, odd: np.ndarray, besides: Collection[str]) -> dict[str, list]:
+        """The values of other columns whose rows break a check as a habit, as goods that are sold by weight do."""
+        found, rows = {}, np.flatnonzero(odd)
+        for field in self.fields.values() if len(rows) >= _ARRIVALS else ():
+            if field.is_measure or field.name in besides or not field.repeats:
+                continue
+            codes, last = field.codes[rows], self.batches.max() + 1
+            counts = np.bincount(codes + 1, minlength=len(field.values) + 1)[1:]
+            arrivals = np.unique((codes + 1) * last + self.batches[rows]) // last
+            recurs = np.bincount(arrivals, minlength=len(counts) + 1)[1:] >= _ARRIVALS
+            always = (counts >= _FEWEST_OF_A_KIND) & (counts >= _ALWAYS * field.cells.counts)
+            if (habits := always | (recurs & (counts >= _FAIR_SHARE * field.cells.counts))).any():
+                found[field.name] = field.values[habits].tolist()
+        return found
 
     @property
     def _in_time(self) -> bool:

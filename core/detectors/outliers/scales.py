@@ -12,6 +12,7 @@ _FEWEST_NEGATIVES = 3  # fewer may be mistakes
 # A measure crosses zero if this share is below it, or only by this share of its size.
 _OFTEN_NEGATIVE, _SHALLOW = 0.1, 0.3
 _LONG_TAIL = 12  # interquartile ranges; a measure that spans more is compared by ratios all the same
+_FEW, _FAR = 0.025, 10  # of the rows; and how many times larger or smaller than all the others they are
 _OFTEN_ZERO = 0.2  # of the values, for zero to be set apart where they are compared by differences
 
 
@@ -21,7 +22,12 @@ class Scale:
     def __init__(self, sample: TrainingRows, field: Field, ratios: bool) -> None:
         assert field.numbers is not None
         self.sample, self.field, self.ratios, self.numbers = sample, field, ratios, field.numbers
-        self.known = self.numbers[field.codes >= 0]
+        # A few rows on a scale of their own would stretch the limits of all the others.
+        self.exempt = sample.exemptions(_far_off(field), ())
+        for name, values in self.exempt.items():
+            other = sample.fields[name]
+            self.numbers = np.where(np.append(np.isin(other.values, values), False)[other.codes], np.nan, self.numbers)
+        self.known = self.numbers[~np.isnan(self.numbers)]
         some = max(3, 0.001 * len(self.known))
         self.zero = bool(np.count_nonzero(self.known == 0) >= (some if ratios else _OFTEN_ZERO * len(self.known)))
         self.signed = ratios and bool(np.count_nonzero(self.known < 0) >= some)
@@ -53,6 +59,13 @@ class Scale:
     def _of(self, numbers: np.ndarray) -> np.ndarray:
         numbers = np.where(numbers == 0, np.nan, numbers) if self.zero else numbers
         return np.log(np.maximum(np.abs(numbers) if self.signed else numbers, self.tiny)) if self.ratios else numbers
+
+
+def _far_off(field: Field) -> np.ndarray:
+    values, cells = field.values, field.cells
+    low, high = values[cells.counts.cumsum().searchsorted(np.array([_FEW, 1 - _FEW]) * cells.present)]
+    is_far = ((high > 0) & (values > _FAR * high)) | ((values > 0) & (values < low / _FAR))
+    return np.append(is_far, False)[field.codes]
 
 
 def natural_scale(scales: dict[bool, Scale]) -> Scale:

@@ -22,7 +22,7 @@ class Suspects:
 
 def find_suspects(batch: Batch, checks: list[Check]) -> Suspects:
     """The rows that break a check, with the checks' columns."""
-    wanted = {name for check in checks for name in check.columns}
+    wanted = {name for check in checks for name in (*check.columns, *check.exempt)}
     cells = {column.name: comparable(column, "scored") for column in batch.columns if column.name in wanted}
     aliases = [fresh_name("lookup") for _ in checks]
     lookups = {alias: check for alias, check in zip(aliases, checks, strict=True) if check.keys}
