@@ -5,9 +5,10 @@ import re
 _CODES = "id key code no nr num number ref index zip zipcode postcode phone sku ean isbn iban fips uuid"
 # A whole number that is named for one thing numbers it. A count of such things is named in the plural.
 _THINGS = (
-    "account agent batch beat branch bus cabin channel customer department device district employee flight "
-    "gate invoice item line machine member order patient plant port precinct product region room route seat "
-    "sensor shop site station store supplier terminal ticket tract train user vendor ward warehouse zone"
+    "account agent batch beat branch bus cabin category channel city cluster continent country county customer "
+    "department device district employee flight gate invoice item line machine market member name order patient "
+    "plant port precinct product province region room route seat sensor shop site state station status store "
+    "supplier terminal ticket tract train type user vendor ward warehouse zone"
 )
 _CODE_WORDS, _THING_WORDS = frozenset(_CODES.split()), frozenset(_THINGS.split())
 # Names in one case often have no gaps. Many ordinary words end in `id`, `no` or `key`, so those need a known start.

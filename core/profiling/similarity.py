@@ -64,7 +64,8 @@ def is_another_value(text: str, usual: str, known: Container[str] = ()) -> bool:
     """Whether a text that is spelt nearly like `usual` means something else."""
     if is_code(usual) or is_placeholder(text) or _negates(fold(text), fold(usual)):
         return True
-    if len(usual) <= LONGEST_CODE and (text.isupper() or len(text) == len(usual)) and sorted(text) != sorted(usual):
+    is_short_code = len(usual) <= LONGEST_CODE and (text.isupper() or len(text) == len(usual))
+    if is_short_code and (sorted(text) != sorted(usual) or _are_standard_codes(text, usual)):
         return True
     words, usual_words = WORD.findall(text.lower()), WORD.findall(usual.lower())
     new = [word for word in words if word not in usual_words]
@@ -81,6 +82,14 @@ def is_another_value(text: str, usual: str, known: Container[str] = ()) -> bool:
         return True  # Seniors and Senior; Daniela and Daniel
     is_real = all(word in known or (len(word) > 2 and is_word(word)) for word in new)
     return is_real and bool(new)
+
+
+def _are_standard_codes(*texts: str) -> bool:
+    """Of countries, or of currencies."""
+    import pycountry
+
+    countries = all(pycountry.countries.get(alpha_2=text) or pycountry.countries.get(alpha_3=text) for text in texts)
+    return countries or all(pycountry.currencies.get(alpha_3=text) for text in texts)
 
 
 def _is_label(word: str) -> bool:

@@ -11,7 +11,7 @@ from core.detectors.cells.model import starting_model
 from core.model.batch import Lesson
 from core.triage.holding import SURE
 from tests.cells.planting import plant, typo
-from tests.cells.tables import Earlier, anomalies_of, batch_of, findings_in, fixes_of, orders
+from tests.cells.tables import FIRST, LAST, Earlier, anomalies_of, batch_of, findings_in, fixes_of, orders
 from tools.cell_model.examples import examples_of
 
 
@@ -122,3 +122,44 @@ def test_the_model_was_trained_on_todays_features():
 def test_scoring_does_not_import_scikit_learn():
     code = "import sys; from tests.cells.tables import *; assert fixes_of({'x': ['open'] * 99 + ['OPEN']}); "
     subprocess.run([sys.executable, "-c", code + "assert 'sklearn' not in sys.modules"], check=True)
+
+
+def test_a_value_that_the_dataset_has_long_had_is_no_damaged_copy():
+    def bookings(odd):
+        channels = ["agency"] * 30 + ["own"] * 30
+        return {"channel": channels, "market": ["offline agent"] * odd + ["online agent"] * (30 - odd) + ["shop"] * 30}
+
+    assert fixes_of(bookings(1)) == {(0, "market"): ("misspelling", "online agent")}
+    # With a new column, the dependencies are learned from this batch again.
+    assert fixes_of(bookings(1) | {"note": ["x"] * 60}, history=Earlier([bookings(3)] * 12)) == {}
+
+
+def test_exceptions_that_every_batch_has_are_not_overruled():
+    def visits(seed, share):
+        rng = random.Random(seed)
+        regions = [rng.randrange(20) for _ in range(400)]
+        lands = [rng.randrange(10) if rng.random() < share else region % 10 for region in regions]
+        return {"region": [f"R{n}" for n in regions], "land": [f"L{n}" for n in lands]}
+
+    today = visits(9, 0.02)
+    assert fixes_of(today, history=Earlier([visits(seed, 0) for seed in range(6)]))
+    assert fixes_of(today, history=Earlier([visits(seed, 0.03) for seed in range(6)])) == {}
+
+
+def test_among_ever_new_names_a_likeness_is_no_slip():
+    rng = random.Random(0)
+    rare = ["".join(rng.choice("bdfgklmnprst") + rng.choice("aeiou") for _ in range(3)).title() for _ in range(600)]
+    names = ["Sadie", "Bella", "Charlie", "Phoebe"] * 60 + rare + ["Zadie", "Nella", "Charli", "Pheobe"]
+    assert fixes_of({"name": names, "age": [str(rng.randrange(90)) for _ in names]}) == {}
+
+
+def test_a_code_that_still_has_a_zero_in_front_has_lost_something_else():
+    codes = [f"{n * 7:05}" for n in range(1, 200)]
+    found = fixes_of({"code": ["412", "004", *codes]})
+    assert (found[0, "code"], found.get((1, "code"), ())[1:]) == (("stray_format", "00412"), ())
+
+
+def test_a_sentence_keeps_the_mark_that_ends_it():
+    titles = [f"The {first} of the {last}" for first in FIRST for last in LAST]
+    found = fixes_of({"title": ["Who Took the Kettle?", "The Grace of the Gupta***", *titles]})
+    assert found == {(1, "title"): ("stray_symbols", "The Grace of the Gupta")}

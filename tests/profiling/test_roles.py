@@ -46,6 +46,7 @@ def layout(batches, contract=""):
         ("x", RNG.choice(["web", "shop"], N), "category"),
         ("x", [f"{n / 7:.1f}" if n % 5 else "withheld" for n in range(N)], "measure"),
         ("x", [f"a remark on parcel {n}" for n in range(N)], "text"),
+        ("billing_country", RNG.integers(1, 200, N), "identifier"),
         ("store", RNG.integers(1, 5000, N), "identifier"),
         ("InvoiceNo", RNG.integers(1, 5000, N), "identifier"),
         ("sales_per_store", RNG.integers(1, 5000, N), "measure"),

@@ -30,7 +30,8 @@ def test_a_slip_is_a_typo(text, usual):
     ("text", "usual"),
     [("Iceland", "Ireland"), ("atypical", "typical"), ("unconfirmed", "confirmed"), ("A-", "A+"), ("AUD", "USD"),
      ("Maria", "Mario"), ("Grade B", "Grade A"), ("Plan B", "Plan"), ("size 8", "size 6"), ("XXL", "XL"),
-     ("TX0043", "TX0042"), ("none", "nine"), ("Gambia", "Zambia"), ("Boston", "Boston"), ("Denver", "Boston")],
+     ("TX0043", "TX0042"), ("none", "nine"), ("Gambia", "Zambia"), ("Boston", "Boston"), ("Denver", "Boston"),
+     ("bgr", "gbr")],
 )  # fmt: skip
 def test_a_value_of_its_own_is_no_typo(text, usual):
     assert not is_typo_of(text, usual)

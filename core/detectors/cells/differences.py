@@ -16,10 +16,12 @@ NEAR_SERIAL = 20  # steps from the usual one, as the same day's invoices are
 
 
 def is_damaged(field: Field, text: str, usual: str) -> bool:
-    """Whether it looks like a bad copy, and not like another value. Other digits make another value."""
-    if not field.from_text or re.sub(r"\d", "", text) == re.sub(r"\d", "", usual):
+    """Whether it looks like a bad copy, and not like another value. Other digits, or a lone letter, make another."""
+    if not field.from_text or text in field.familiar or re.sub(r"\d", "", text) == re.sub(r"\d", "", usual):
         return False
     if len(text) == len(usual) and text.casefold() != usual.casefold():
+        if len(text) == 1:
+            return False
         changes = [(new, old) for new, old in zip(text, usual, strict=True) if new != old]
         if len({new for new, _ in changes}) == 1 and 2 * len(changes) <= len(usual):
             return not is_code(usual) or field.form_tally[form_of(shape_of(text))] <= RARE_FORM * field.filled

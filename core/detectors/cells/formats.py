@@ -49,7 +49,8 @@ class Form:
             is_sure = value == recased.swapcase() or self.field.tally[recased]
             if is_sure and shape_of(recased) in self.common and self.share >= RECASE:
                 return recased
-        if self.is_padded and self.is_fixed and set(shape) == {"9"} and 0 < len(self.shape) - len(shape) <= 2:
+        has_lost_zeros = set(shape) == {"9"} and value[0] != "0" and 0 < len(self.shape) - len(shape) <= 2
+        if self.is_padded and self.is_fixed and has_lost_zeros:
             return value.zfill(len(self.shape))
         if self.is_fixed and _differs_in_separators(shape, self.shape):
             signs = iter(_signs(value))

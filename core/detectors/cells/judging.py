@@ -18,10 +18,13 @@ FLAGGED = 0.5  # the probability from which a cell is shown to a reviewer
 DIRTY, FLAGGED_WHEN_DIRTY = 0.005, 0.4
 # Among hundreds of well-spelt names, some lie one letter apart by chance in every batch, so the bar is higher there.
 AMONG_NAMES, MANY_VALUES, FEW_SLIPS = 0.75, 200, 0.01
+# Where this share of the values are new, as people's names are, Zadie is no slip for Sadie unless other columns slip.
+EVER_NEW = 0.3
 FIXED = 0.9  # the chance that a fix is right, from which it is offered
 TIDIED = 0.8  # the same for a harmless fix, given that the cell is wrong
 MEASURED = 0.7  # below this chance, too few fixes are offered for their share to have been measured
 CROWD_SHARE, CROWD_ROWS = 0.1, 10  # one matter of form in so much of a column is its convention
+_OF_SPELLING = (Fault.misspelling, Fault.variant_spelling)
 _HARMLESS = MATTERS_OF_FORM | {Fault.unexpected_blank}
 _CONVENTIONS = MATTERS_OF_FORM - {Fault.garbled_text}
 
@@ -49,11 +52,8 @@ def judge(examined: Examined, taught: TaughtModel | None = None) -> None:
         conventions = _conventions(marks)
         least, most = _bounds(marks, conventions)
         chances = np.clip(chances, least[marks.cells[first]], most[marks.cells[first]])
-        if not is_dirty and len(field.tally) > MANY_VALUES and examined.slips[place] < FEW_SLIPS:
-            is_guess = np.array(
-                [*(one.fault == Fault.misspelling and not one.obvious for one in marks.diagnoses), False]
-            )
-            chances[is_guess[marks.cells[first]] & (chances < AMONG_NAMES)] = 0
+        if len(field.tally) > MANY_VALUES:
+            chances = _among_names(examined, place, first, chances, is_dirty)
         if taught:
             chances = taught.probability(field.name, features, chances)
         chances[chances < bar] = 0
@@ -67,6 +67,23 @@ def judge(examined: Examined, taught: TaughtModel | None = None) -> None:
         marks.cells[positions] = np.where(is_kept, np.cumsum(is_kept) - 1, RIGHT)[which]
         marks.diagnoses = [diagnosis for diagnosis in diagnoses if diagnosis]
     _keep_moves_whole({marks.field.name: marks for marks in examined.sheet}, moves)
+
+
+def _among_names(
+    examined: Examined, place: int, positions: np.ndarray, chances: np.ndarray, is_dirty: bool
+) -> np.ndarray:
+    """The chances in a column of many values, where a likeness of spelling says less."""
+    marks, slips = examined.sheet[place], examined.slips
+    field, said = marks.field, [marks.at(position) for position in positions.tolist()]
+    is_guess = np.array([bool(one and one.fault == Fault.misspelling and not one.obvious) for one in said])
+    if not is_dirty and slips[place] < FEW_SLIPS:
+        chances = np.where(is_guess & (chances < AMONG_NAMES), 0, chances)
+    others_slip = slips.sum() - slips[place] >= DIRTY * max(1, len(slips) - 1)
+    if field.role != "text" or others_slip or field.singles < EVER_NEW:
+        return chances
+    by_spelling = np.array([bool(one and one.fault in _OF_SPELLING and not one.mentions) for one in said])
+    is_one_word = np.array([(field.cell(position) or "").isalpha() for position in positions.tolist()])
+    return np.where(by_spelling, np.minimum(chances, NOT_HELD) * ~(is_guess & is_one_word), chances)
 
 
 def _keep_moves_whole(sheet: dict[str, Marks], moves: dict[tuple[str, int], Diagnosis]) -> None:
@@ -133,7 +150,8 @@ def _diagnoses(
 def _bounds(marks: Marks, conventions: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """By diagnosis, the least and the most probability. Some are always worth a look, and some never hold a row."""
     breaks_a_rule = [one.obvious and bool(one.mentions) for one in marks.diagnoses]
-    may_be_a_word = [one.fault == Fault.misspelling and not (one.firm or one.action) for one in marks.diagnoses]
+    guesses = (Fault.misspelling, Fault.stray_format) if marks.field.role == "category" else (Fault.misspelling,)
+    may_be_a_word = [one.fault in guesses and not (one.firm or one.action) for one in marks.diagnoses]
     # "Unknown" in place of a name is true as it stands. In place of an amount it would falsify a total.
     is_frank = [
         one.fault == Fault.placeholder and marks.field.role != "measure" and marks.field.column.kind == "text"

@@ -19,6 +19,7 @@ from .table import LONG_HAD, Past
 MOST_VALUES, VALUES_A_COLUMN, SHAPES_A_COLUMN, LONGEST = 5_000, 600, 100, 100
 FEWEST_ROWS, FEWEST_BATCHES = 500, 4  # to say what always or never happens
 VOTING_ROWS = 20_000  # the latest are enough to learn the dependencies from
+RARE = 0.01  # more exceptions than this, batch after batch, are how the data is
 CONVENTION = 0.1  # a marker for "no value" in this share of a column is how the column is written
 
 
@@ -61,7 +62,7 @@ def remember(profile: TableProfile) -> Memory:
     related = related_columns([column[latest] for column in codes], keys)
     return Memory(
         past,
-        [(names[link.key], names[link.dependent], link.strict) for link in links if link],
+        [(names[link.key], names[link.dependent], link.strict and link.error <= RARE) for link in links if link],
         [(names[key], names[other], round(strength, 3)) for key, other, strength in related],
     )
 

@@ -115,7 +115,8 @@ def _mark_run_together(belongs_in: Marks, found_in: Marks, at_end: bool) -> None
         return
 
     def parts(code: int) -> tuple[str, str] | None:
-        return _split(found_in.field.texts[code], belongs_in.field, at_end)
+        value = found_in.field.texts[code]
+        return None if value in found_in.field.familiar else _split(value, belongs_in.field, at_end)
 
     splits = {code: split for code in np.unique(found_in.field.codes[candidates]).tolist() if (split := parts(code))}
     if not splits:

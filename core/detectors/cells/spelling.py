@@ -18,6 +18,7 @@ ONE_STYLE = 0.9
 FEWEST_VALUES = 50
 MOST_PADDED = 0.5  # symbols that more of a column has are part of its values
 _PADDING = "*#?!~^_|\\`\"';,:=@\u200b\ufeff "
+_MEANT = re.compile(r"#\d.*|.*\d[\"']|.*s'|\w.* .* .*\w[!?]")  # #4, 6", Kings', and a sentence
 LONGEST_ACRONYM = 5  # letters
 OWN_SYMBOLS = 3  # values in which a word has the same symbols, for them to be part of it
 _NO_LETTER = bytes(range(1, 256)).translate(None, (string.ascii_letters + string.digits).encode())
@@ -130,7 +131,7 @@ def stray_symbols(field: Field) -> dict[str, Diagnosis]:
             continue
         bare = value.strip(_PADDING)
         symbols = " ".join(value.replace(bare, " ", 1).split())
-        is_part = any(mark in bare for mark in symbols if mark in "\"'") or re.fullmatch(r"#\d.*|.*\d[\"']|.*s'", value)
+        is_part = any(mark in bare for mark in symbols if mark in "\"'") or _MEANT.fullmatch(value)
         if not is_part:
             what = f"has {symbols} at one end" if symbols.isprintable() else "has an invisible character at one end"
             found[value] = corrected(

@@ -157,6 +157,12 @@ class Field(EncodedColumn):
         return int(self.counts.sum()) + sum(self.past.shapes.values())
 
     @cached_property
+    def singles(self) -> float:
+        """The share of those values that are not known to repeat."""
+        counts = np.array(list(self.tally.values()))
+        return float(((counts == 1).sum() + self.filled - counts.sum()) / max(1, self.filled))
+
+    @cached_property
     def places(self) -> dict[str, int]:
         return {value: code for code, value in enumerate(self.texts)}
 
