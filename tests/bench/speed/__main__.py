@@ -1,6 +1,8 @@
 """Times whole processes on a generated table of orders. Run it on an idle machine.
 
 python -m tests.bench.speed everyday   a backfill, the next day, a wide table and a long listing, with no contract
+python -m tests.bench.speed models     a day's scan with and without trained models
+python -m tests.bench.speed upsert     exporting an upsert's gold, as its old versions pile up
 python -m tests.bench.speed commands   each other command, on a month of small batches and on a million rows
 python -m tests.bench.speed peers      check, beside hand-written SQL, Pandera and Pointblank; needs the bench extra
 python -m tests.bench.speed scale      check and scan at 1M, 10M and 100M rows, with WINNOW_MEMORY=1GB
@@ -22,8 +24,12 @@ from datetime import date, timedelta
 from pathlib import Path
 from typing import NamedTuple
 
+import numpy as np
+import pyarrow as pa
+
 from core import Workspace
 from tests.bench.speed import orders
+from tests.learning.cards import story, tell
 from tests.support.programs import WINNOW
 
 MILLION = 1_000_000
@@ -90,6 +96,37 @@ def everyday(scratch, days=90, rows=900):
     print(f"500 columns of 1,000 rows: {scan(orders.wide(scratch / 'wide.csv'), workspace, contract=False)}")
     scan(orders.write(scratch / "flood.csv", 50_000, replacing="'PAID' AS status"), workspace, runs=1)
     print(f"anomalies, of 50,000: {timed([*WINNOW, 'anomalies', '--workspace', workspace], read=len)}")
+
+
+def models(scratch, days=30, rows=900):
+    """The dataset's model of cells is taught that some carriers end in an asterisk."""
+    marked = "carrier || if(hash(order_id) % 4 = 0, '*', '') AS carrier"
+    workspace, at = Workspace(taught := scratch / "taught"), date(2025, 1, 1) + timedelta(days + 1)
+    workspace.scan(orders.write(scratch / "orders.csv", days * rows, rows, replacing=marked), batch_by="ordered_on")
+    tell(workspace, story(24))
+    shutil.copytree(taught, scratch / "plain")
+    workspace.export("orders", "gold", scratch / "rows.csv", with_ids=True)
+    lines = (scratch / "rows.csv").read_text(encoding="utf-8").splitlines()
+    (scratch / "rows.csv").write_text("\n".join([lines[0], *lines[-40:]]).replace("*", ""), encoding="utf-8")
+    workspace.correct("orders", scratch / "rows.csv")
+    print(workspace.retrain().summary)
+    # The first scan after a retrain refits every detector, as one in seven does anyway.
+    day = orders.write(scratch / "orders.csv", rows, rows, days * rows, replacing=marked)
+    for name in ("plain", "taught"):
+        Workspace(scratch / name).scan(day, batch_by="ordered_on")
+    day = orders.write(day, rows, rows, (days + 1) * rows, replacing=marked)
+    for name in ("plain", "taught") * 2:
+        print(f"{name}: {scan(day, scratch / 'w', '--at', at, starting_from=scratch / name, contract=False, runs=5)}")
+
+
+def upsert(scratch, rows=100_000):
+    workspace, contract = Workspace(scratch / "w"), {"load": "upsert", "key": ["id"]}
+    for version in range(1, 31):
+        table = pa.table({"id": np.arange(rows), "balance": np.random.default_rng(version).normal(500, 50, rows)})
+        workspace.scan(table, "accounts", contract, at=date(2025, 1, 1) + timedelta(version))
+        if version in (1, 10, 30):
+            export = [*WINNOW, "--workspace", scratch / "w", "export", "accounts", "--to", scratch / "gold.parquet"]
+            print(f"{version} versions of {rows:,} rows: {timed(export, read=len)}")
 
 
 def commands(scratch):
@@ -179,7 +216,10 @@ def spark(scratch):
 
 
 if __name__ == "__main__":
-    measures = {measure.__name__: measure for measure in (everyday, commands, peers, scale, history, flood, spark)}
+    measures = {
+        measure.__name__: measure
+        for measure in (everyday, models, upsert, commands, peers, scale, history, flood, spark)
+    }
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("measure", choices=measures)
     with tempfile.TemporaryDirectory() as folder:
