@@ -9,10 +9,10 @@ import numpy as np
 
 from ..contract import Contract
 from ..detectors.cells.detector import judged
+from ..detectors.cells.diagnoses import RIGHT, Fault, Marks
 from ..detectors.cells.memory import Memory
 from ..detectors.cells.reading import evidence
 from ..detectors.cells.table import Field
-from ..detectors.cells.verdicts import RIGHT, Fault, Marks
 from ..engine.execution import totals
 from ..engine.sql import ident
 from ..formatting import percent
@@ -81,13 +81,13 @@ def _sound_codes(marks: Marks) -> np.ndarray:
 def _hidden_numbers(marks: Marks) -> Kind | None:
     """The type of a column that reads as text only because of its dirt."""
     field, sound = marks.field, _sound_codes(marks)
-    faults = {verdict.fault for verdict in marks.verdicts}
+    faults = {one.fault for one in marks.diagnoses}
     if field.column.kind != "text" or not faults & {Fault.stray_unit, Fault.placeholder, Fault.stray_format}:
         return None
     values = [field.texts[code] for code in np.unique(sound)]
     if 2 * len(sound) < field.filled or not all(re.fullmatch(_NUMBER, value) for value in values):
         return None
-    if any("." in text for text in (*values, *(verdict.fix or "" for verdict in marks.verdicts))):
+    if any("." in text for text in (*values, *(one.fix or "" for one in marks.diagnoses))):
         return "decimal"
     return "integer" if field.role == "measure" else None
 
