@@ -51,9 +51,10 @@ def bursts(context: MonitorContext) -> None:
 def _has_faded(reading: Reading, left: Reading | None) -> bool:
     if not reading.series.view.natural and not reading.most and reading.significance >= UNHEARD_OF:
         return False
-    if left is None or (not reading.value and left.significance < 1):  # the other rows are too few to miss anything
+    if left is None:
         return True
-    return abs(left.shift) < FADED * abs(reading.shift)
+    is_crowded_out = not reading.value and left.rows < FADED * reading.rows and left.significance < 1
+    return is_crowded_out or abs(left.shift) < FADED * abs(reading.shift)
 
 
 def _bursts(context: MonitorContext) -> list[tuple[str, str, np.ndarray]]:
