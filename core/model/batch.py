@@ -69,6 +69,10 @@ class Flag:
     metrics: tuple[str, ...]
     verdict: Verdict | None  # None while its card is open
 
+    @property
+    def is_standing_alert(self) -> bool:
+        return self.severity != "low" and self.verdict != "reject"
+
 
 @dataclass(frozen=True)
 class PastBatch:

@@ -19,7 +19,7 @@ from .odd_numbers import OddNumbers
 from .odd_texts import OddTexts
 from .placeholders import placeholders, sentinels
 from .spelling import stray_capitals, stray_symbols, variant_spellings
-from .table import Field
+from .table import Field, share_of_singles
 from .vocabulary import Vocabulary
 
 Features = dict[str, np.ndarray | float]
@@ -119,7 +119,7 @@ class ColumnChecks:
             "column_top": counts.max() / filled,
             "column_distinct": np.count_nonzero(counts) / filled,
             "column_common": float((COMMON * counts > counts.max()).sum()),
-            "column_singles": ((counts == 1).sum() + filled - counts.sum()) / filled,
+            "column_singles": share_of_singles(counts, filled),
         }
         pad = len(codes) - len(known)  # MISSING sorts first
         return {name: np.r_[np.zeros(pad), one] if pad and np.ndim(one) else one for name, one in found.items()}

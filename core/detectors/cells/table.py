@@ -158,9 +158,7 @@ class Field(EncodedColumn):
 
     @cached_property
     def singles(self) -> float:
-        """The share of those values that are not known to repeat."""
-        counts = np.array(list(self.tally.values()))
-        return float(((counts == 1).sum() + self.filled - counts.sum()) / max(1, self.filled))
+        return share_of_singles(np.array(list(self.tally.values())), self.filled)
 
     @cached_property
     def places(self) -> dict[str, int]:
@@ -173,6 +171,11 @@ class Field(EncodedColumn):
     def cell(self, position: int) -> str | None:
         code = self.codes[position]
         return None if code == MISSING else self.texts[code]
+
+
+def share_of_singles(counts: np.ndarray, filled: int) -> float:
+    """Of `filled` values, those that are not known to repeat. `counts` may leave out the rarest."""
+    return float(((counts == 1).sum() + filled - counts.sum()) / max(1, filled))
 
 
 @dataclass(frozen=True)

@@ -91,11 +91,9 @@ def _of_no_amount(context: MonitorContext, reading: Reading, column: EncodedColu
     """Codes and clock times have no size. It is news only when a large range of them is new or gone."""
     if reading.tuned or reading.series.name not in _OF_SIZE or column.column.kind in TIMES:
         return False
-    if reading.series.name == "rounding":  # one busy customer's number may be a round one
-        return not context.table.is_measure(column.name)
-    is_stark = reading.severity == "high" and (
-        not reading.value or reading.significance >= STARK or reading.most < reading.value / 2
-    )
+    of_a_range = reading.series.name != "rounding"  # one busy customer's number may be a round one
+    is_large = not reading.value or reading.significance >= STARK or reading.most < reading.value / 2
+    is_stark = of_a_range and is_large and reading.severity == "high"
     return not (context.table.is_measure(column.name) or is_stark)
 
 

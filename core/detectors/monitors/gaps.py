@@ -11,6 +11,7 @@ from ...formatting import counted, day
 from ...model.batch import PastBatch
 from ...model.findings import Due, Finding
 from .cadence import DAY, Cadence, learn_cadence, wall_clock
+from .wording import roughly
 
 SURELY_DUE = 9  # rows: chance leaves out so many once in 8,000 times
 MOST_GAPS = 100  # reported after one batch; a longer silence is the same news
@@ -52,7 +53,7 @@ def _missing(cadence: Cadence, slot: int, past: Sequence[PastBatch]) -> Finding:
     contract, grid = cadence.contract, cadence.grid
     due = grid.due(slot).replace(tzinfo=contract.zone)
     when = day(due) if grid.step >= DAY else f"{day(due)} at {due:%H:%M}"
-    rows = int(float(f"{median(_counts_like(cadence, slot, past)[-5:]):.2g}"))
+    rows = roughly(median(_counts_like(cadence, slot, past)[-5:]))
     source = "The contract expects a batch" if contract.expect_every else "A batch usually comes"
     return Finding(
         tier=3,

@@ -15,6 +15,7 @@ from .judging import STRAYED
 from .occasions import UNKNOWN
 from .readings import Reading
 from .volume import ROWS, Volume
+from .wording import roughly
 
 SORTED = 0.8  # the rank correlation with the rows' order, from which a file is in the order of a column
 TOGETHER = 6  # deviations that a low count and a lost end must add up to
@@ -56,7 +57,7 @@ def missing_segment(context: MonitorContext, least: float = 0) -> None:
     large = (gone[0].severity == "high" and max(varieties, default=0) <= MOST_CATEGORIES) or len(varieties) == 1
     familiar = context.days_from_special > 0 and (volume is None or volume.familiar)
     values = listed(sorted(context.words(one.series) for one in gone), 5, "or")
-    count = _roughly(share * (volume.expected if volume else context.batch.rows))
+    count = roughly(share * (volume.expected if volume else context.batch.rows))
     context.report(
         "segments", "missing_segment", "high" if large and familiar else "low", gone, [name],
         whole_batch=large and familiar, count=count,
@@ -146,10 +147,6 @@ def _is_filtered(context: MonitorContext, volume: Volume) -> bool:
     )
 
 
-def _roughly(rows: float) -> int:
-    return int(float(f"{rows:.2g}"))
-
-
 def _reason(context: MonitorContext, reading: Reading) -> str:
     when = f" on a {context.batch.time:%A}" if context.past.seasons(context.batch.time) else ""
     when += f" at {context.batch.time:%H:%M}" if context.past.intraday else ""
@@ -157,7 +154,7 @@ def _reason(context: MonitorContext, reading: Reading) -> str:
 
 
 def _report_drop(context: MonitorContext, severity: Severity, reading: Volume, edge: Reading | None) -> None:
-    lacking = _roughly(max(1, reading.expected - reading.value))
+    lacking = roughly(max(1, reading.expected - reading.value))
     what = "far fewer rows than usual came"
     if edge:
         what = "the rows start late" if edge.series.name in ("earliest", "below") else "the rows stop early"

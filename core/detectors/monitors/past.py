@@ -98,7 +98,7 @@ class Past:
         """The alerts, latest first, that have covered a metric in every batch up to this one."""
         flags = []
         for batch in reversed(self.on_time):
-            alerts = [f for f in batch.flags if key in f.metrics and f.severity != "low" and f.verdict != "reject"]
+            alerts = [f for f in batch.flags if key in f.metrics and f.is_standing_alert]
             if not alerts:
                 break
             flags.append(alerts[0])

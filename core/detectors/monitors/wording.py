@@ -52,6 +52,11 @@ def label(series: Series, timed: bool = False) -> str:
     return series.view.label.format(column=series.column, by=series.by, value=value_words(series, timed))
 
 
+def roughly(rows: float) -> int:
+    """To two significant digits."""
+    return int(float(f"{rows:.2g}"))
+
+
 def said(series: Series, value: float) -> str:
     return percent(max(0, value)) if series.view.scale == "share" else number(value)
 

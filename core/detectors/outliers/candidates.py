@@ -13,7 +13,7 @@ from .dependencies import DependencyLearner
 from .formulas import FormulaSearch
 from .ranges import RangeLearner, is_tame
 from .sample import Field, TrainingRows
-from .scales import Scale, natural_scale
+from .scales import Scale, both_scales, natural_scale
 from .search import KeySearch
 
 Plan = dict[str, Any]  # a check without what it learned
@@ -43,7 +43,7 @@ def searched_trials(sample: TrainingRows) -> Iterator[list[Trial]]:
             yield [DependencyLearner(sample, field, key).trial() for key in found]
     for field in usable[_RELATED_COLUMNS:]:
         if field.judged and field.numbers is not None:
-            scale = natural_scale(_scales(sample, field))
+            scale = natural_scale(both_scales(sample, field))
             yield [] if sample.is_all_there_is and is_tame(scale) else _tried([RangeLearner(scale)])
 
 
@@ -55,7 +55,7 @@ def planned_trials(sample: TrainingRows, plans: list[Plan]) -> Iterator[list[Tri
         mine = [plan for plan in plans if plan["target"] == field.name and sample.fields.keys() >= set(plan["keys"])]
         yield [DependencyLearner(sample, field, tuple(plan["keys"])).trial() for plan in mine if "ratios" not in plan]
         if field.name in measures:
-            scales = _scales(sample, field)
+            scales = both_scales(sample, field)
             learners = _overall(scales, natural_scale(scales))
             for plan in mine:
                 formula = Formula(**plan["formula"]) if plan.get("formula") else None
@@ -67,7 +67,7 @@ def planned_trials(sample: TrainingRows, plans: list[Plan]) -> Iterator[list[Tri
 def _searched_ranges(
     sample: TrainingRows, field: Field, keys: KeySearch, formulas: list[FormulaSearch]
 ) -> list[RangeLearner]:
-    scales = _scales(sample, field)
+    scales = both_scales(sample, field)
     scale = natural_scale(scales)
     learners = _overall(scales, scale)
     learners += [RangeLearner(scale, found) for found in keys.best(field.name, scale.values, measure=True)]
@@ -76,10 +76,6 @@ def _searched_ranges(
             fitting = [scale] if search.product or not scale.ratios else scales.values()
             learners += [RangeLearner(one, (), formula) for one in fitting]
     return learners
-
-
-def _scales(sample: TrainingRows, field: Field) -> dict[bool, Scale]:
-    return {ratios: Scale(sample, field, ratios) for ratios in (True, False)}
 
 
 def _overall(scales: dict[bool, Scale], natural: Scale) -> list[RangeLearner]:

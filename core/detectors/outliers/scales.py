@@ -19,14 +19,10 @@ _OFTEN_ZERO = 0.2  # of the values, for zero to be set apart where they are comp
 class Scale:
     """A measure as the logarithm of its size (if `ratios`) or as itself, with errors planted in it."""
 
-    def __init__(self, sample: TrainingRows, field: Field, ratios: bool) -> None:
-        assert field.numbers is not None
-        self.sample, self.field, self.ratios, self.numbers = sample, field, ratios, field.numbers
-        # A few rows on a scale of their own would stretch the limits of all the others.
-        self.exempt = sample.exemptions(_far_off(field), ())
-        for name, values in self.exempt.items():
-            other = sample.fields[name]
-            self.numbers = np.where(np.append(np.isin(other.values, values), False)[other.codes], np.nan, self.numbers)
+    def __init__(
+        self, sample: TrainingRows, field: Field, ratios: bool, numbers: np.ndarray, exempt: dict[str, list]
+    ) -> None:
+        self.sample, self.field, self.ratios, self.numbers, self.exempt = sample, field, ratios, numbers, exempt
         self.known = self.numbers[~np.isnan(self.numbers)]
         some = max(3, 0.001 * len(self.known))
         self.zero = bool(np.count_nonzero(self.known == 0) >= (some if ratios else _OFTEN_ZERO * len(self.known)))
@@ -59,6 +55,16 @@ class Scale:
     def _of(self, numbers: np.ndarray) -> np.ndarray:
         numbers = np.where(numbers == 0, np.nan, numbers) if self.zero else numbers
         return np.log(np.maximum(np.abs(numbers) if self.signed else numbers, self.tiny)) if self.ratios else numbers
+
+
+def both_scales(sample: TrainingRows, field: Field) -> dict[bool, Scale]:
+    """Without the few rows that are on a scale of their own, which would stretch the limits of all the others."""
+    assert field.numbers is not None
+    numbers, exempt = field.numbers, sample.exemptions(_far_off(field), ())
+    for name, values in exempt.items():
+        other = sample.fields[name]
+        numbers = np.where(np.append(np.isin(other.values, values), False)[other.codes], np.nan, numbers)
+    return {ratios: Scale(sample, field, ratios, numbers, exempt) for ratios in (True, False)}
 
 
 def _far_off(field: Field) -> np.ndarray:

@@ -93,7 +93,7 @@ def read_panel(context: Context) -> Panel | None:
 
 
 def _has_alert(batch: PastBatch, name: str) -> bool:
-    return any(name in flag.columns and flag.severity != "low" and flag.verdict != "reject" for flag in batch.flags)
+    return any(name in flag.columns and flag.is_standing_alert for flag in batch.flags)
 
 
 def _things(today: list[EncodedColumn], earlier: list[EncodedColumn]) -> tuple[np.ndarray, np.ndarray]:
