@@ -52,6 +52,17 @@ def cells(found):
     return [(one["row"], one["column"], one["rule"], one["fix"]) for one in found]
 
 
+def test_a_new_kind_of_row_is_flagged_but_neither_held_nor_fixed():
+    def policies(seed):
+        rng = np.random.default_rng(seed)
+        return pd.DataFrame({"line": rng.choice(["car", "van"], 200), "limit": rng.choice([15_000, 20_000], 200)})
+
+    today = changed(changed(policies(28), 5, limit=200_000), 9, line="house", limit=200_000)
+    old, new = after(policies).scan(today)
+    assert (old["row"], old["fix"], old["probability"] > 0.9) == (5, "20000", True)
+    assert (new["row"], new["fix"], new["probability"]) == (9, None, 0.5)
+
+
 SHAPES = {
     "lognormal": lambda rng, n: rng.lognormal(4, 1, n).round(2),
     "narrow": lambda rng, n: rng.lognormal(4, 0.5, n),

@@ -33,10 +33,12 @@ class Culprit:
     repair: Repair | None  # only one that is certain
     repairable: bool  # some value, certain or not, makes the row ordinary
     broken: int  # checks that it takes part in
+    is_new_kind: bool  # its row is of a category that the checks have not met, and may go by other rules
 
 
 class Judge:
-    def __init__(self, checks: list[Check]) -> None:
+    def __init__(self, checks: list[Check], kinds: dict[str, set[str]]) -> None:
+        self.checks, self.kinds = checks, kinds
         self.overall = [check for check in checks if isinstance(check, Range) and not check.inputs]
         self.about: dict[str, list[Check]] = {}
         for check in checks:
@@ -68,11 +70,12 @@ class Judge:
         column, *rivals = sorted(columns, key=guilt, reverse=True)
         repair = repairs[column]
         check = repair.check if repair else min(against[column], key=lambda one: (one.target != column, one.alarms))
-        if repair and (not repair.certain or any(guilt(rival)[:3] == guilt(column)[:3] for rival in rivals)):
+        is_new = any(row[name] and row[name] not in known for name, known in self.kinds.items() if name != column)
+        if repair and (is_new or not repair.certain or any(guilt(one)[:3] == guilt(column)[:3] for one in rivals)):
             repair = None
         odd_alone = any(not one.inputs and misfits[id(one)] == 2 for one in self.about[column])
         rule = SLIPPED if repair and repair.shift else UNUSUAL if odd_alone or not check.inputs else MISMATCHED
-        return Culprit(column, check, rule, repair, repairs[column] is not None, len(against[column]))
+        return Culprit(column, check, rule, repair, repairs[column] is not None, len(against[column]), is_new)
 
     def _repair(self, row: Row, column: str, misfits: dict[int, int | None]) -> Repair | None:
         """The best value for one cell with which the row breaks none of the checks on it."""

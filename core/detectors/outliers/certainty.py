@@ -17,7 +17,7 @@ SURE_REPAIR = 30  # one value makes the whole row ordinary, and luck is ruled ou
 POSSIBLE_REPAIR = 4  # the decimal point, or the rest of the row, gives such a value, but it may be luck
 FURTHER_CHECK = 4  # for each other check that the cell breaks
 TENFOLD_BEYOND = 10  # for each power of ten by which it is over its limit
-DISPUTED = 0.5  # other rows agree with it, so the history may be what is out of date
+DISPUTED = 0.5  # other rows agree with it, or it is a new kind of row, so the history may be what is out of date
 
 
 def probability(row: Row, culprit: Culprit) -> float:
@@ -28,4 +28,4 @@ def probability(row: Row, culprit: Culprit) -> float:
         value = row[check.target]
         room = abs((band.most if value > band.usual else band.least) - band.usual)
         odds *= TENFOLD_BEYOND ** min(6, math.log10(max(1, abs(value - band.usual) / max(room, 1e-100))))
-    return odds / (1 + odds)
+    return min(odds / (1 + odds), DISPUTED if culprit.is_new_kind else 1)

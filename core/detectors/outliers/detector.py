@@ -11,8 +11,10 @@ from ...contract import name_key
 from ...engine.sql import BATCH, HELD
 from ...model.batch import sample_table
 from ...model.findings import Finding
+from ...profiling.roles import MOST_CATEGORIES
 from ...profiling.sample import Sample, sample_of, stacked
 from ..protocol import Context, Detector, State
+from .attribution import Judge
 from .calibration import choose
 from .candidates import Plan, plan_of, planned_trials, searched_trials
 from .checks import Check, Dependency, Range, check_from_json
@@ -23,12 +25,13 @@ from .scoring import find_suspects
 
 ENOUGH_HISTORY = 200  # rows; with fewer, the batch is judged by its own rows too
 STATE_BYTES = 1_000_000  # more would be slow to read for each batch
+KNOWN = 3  # unflagged rows, for a category to be no new kind of row
 SEARCH_EVERY = 28  # batches; which columns predict which changes more slowly than their limits do
 
 
 class UnusualRows(Detector):
     name, label, tier = "outliers", "unusual rows", 2
-    version, refit_every = 3, 7
+    version, refit_every = 4, 7
     _latest: tuple[State | None, list[Check]] = None, []  # a backfill scores many batches by one state
 
     def fit(self, context: Context, previous: State | None) -> State | None:
@@ -41,6 +44,7 @@ class UnusualRows(Detector):
         return {
             "searched": count // SEARCH_EVERY,
             "families": {column.name: family(column) for column in context.batch.columns},
+            "kinds": _kinds(context, past),
             "plans": [plan_of(check) for check in checks if check.inputs] if plans is None else plans,
             "checks": _within_size([check.to_json() for check in checks]),
         }
@@ -52,11 +56,13 @@ class UnusualRows(Detector):
         checks = self._stored(context, state) if state else _learn(context, _with_batch(context), vetted=False)
         if not (checks := [check for check in checks if _applies(check, context)]):
             return []
-        suspects = find_suspects(batch, checks)
+        texts = {column.name for column in batch.columns if column.kind == "text"}
+        kinds = {name: set(known) for name, known in (state["kinds"] if state else {}).items() if name in texts}
+        suspects = find_suspects(batch, checks, kinds)
         if not suspects.broken.size:
             return []
         excuse_shifts(suspects, checks, batch.rows, len(context.history.batches))
-        return learned_findings(suspects, checks, batch.rows) if suspects.broken.any() else []
+        return learned_findings(suspects, Judge(checks, kinds), batch.rows) if suspects.broken.any() else []
 
     def _stored(self, context: Context, state: State) -> list[Check]:
         known, checks = self._latest
@@ -64,6 +70,17 @@ class UnusualRows(Detector):
             self._latest = state, (checks := list(map(check_from_json, state["checks"])))
         steady = {one.name for one in context.batch.columns if state["families"].get(one.name) == family(one)}
         return [check for check in checks if steady.issuperset([*check.columns, *check.exempt])]
+
+
+def _kinds(context: Context, past: Sample) -> dict[str, list[str]]:
+    """For each column of categories, those that the checks have learned from."""
+    kinds = {}
+    for name, column in past.columns.items():
+        is_category = context.profile.roles[name] == "category" and len(column.counts) <= MOST_CATEGORIES
+        if is_category and column.column.kind == "text" and name not in context.batch.contract.sensitive:
+            counts = np.bincount(column.codes[~past.flagged] + 1, minlength=len(column.counts) + 1)[1:]
+            kinds[name] = column.values[counts >= KNOWN].tolist()
+    return kinds
 
 
 def _applies(check: Check, context: Context) -> bool:

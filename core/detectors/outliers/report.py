@@ -16,7 +16,7 @@ from ...model.segments import Segment
 from .attribution import MISMATCHED, SLIPPED, UNUSUAL, Culprit, Judge
 from .cells import plain, segment_of
 from .certainty import DISPUTED, probability
-from .checks import Check, Range, Row
+from .checks import Range, Row
 from .scoring import Suspects
 from .sentences import brief_detail, detail
 
@@ -127,11 +127,10 @@ class _Draft:
         )
 
 
-def learned_findings(suspects: Suspects, checks: list[Check], batch_rows: int) -> list[Finding]:
-    judge = Judge(checks)
+def learned_findings(suspects: Suspects, judge: Judge, batch_rows: int) -> list[Finding]:
     drafts: dict[tuple[str, str], _Draft] = defaultdict(_Draft)
     for rows in _same_breaks(suspects.broken):
-        broken = [checks[place] for place in np.flatnonzero(suspects.broken[rows[0]])]
+        broken = [judge.checks[place] for place in np.flatnonzero(suspects.broken[rows[0]])]
         if not broken:
             continue
         cells = suspects.cells.take(rows)

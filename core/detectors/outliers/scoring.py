@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -20,9 +21,9 @@ class Suspects:
     broken: np.ndarray  # a row for each suspect, and a column for each check
 
 
-def find_suspects(batch: Batch, checks: list[Check]) -> Suspects:
-    """The rows that break a check, with the checks' columns."""
-    wanted = {name for check in checks for name in (*check.columns, *check.exempt)}
+def find_suspects(batch: Batch, checks: list[Check], also: Iterable[str]) -> Suspects:
+    """The rows that break a check, with the checks' columns and `also` some others."""
+    wanted = {name for check in checks for name in (*check.columns, *check.exempt)}.union(also)
     cells = {column.name: comparable(column, "scored") for column in batch.columns if column.name in wanted}
     aliases = [fresh_name("lookup") for _ in checks]
     lookups = {alias: check for alias, check in zip(aliases, checks, strict=True) if check.keys}
