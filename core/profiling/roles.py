@@ -22,6 +22,7 @@ LOOKED_AT = 200  # distinct texts
 
 _NUMBER = re.compile(r"[-+(]?[$€£]?(0|[1-9][\d,]*)(\.\d+)?\)?%?|\.\d+")
 _CLOCK = re.compile(r"\d{1,2}:\d\d(:\d\d(\.\d+)?)? ?([ap]\.?m\.?)?", re.IGNORECASE)
+_DATE = re.compile(r"\d{1,4}([-/.])\d{1,2}\1\d{1,4}([ T].*)?")
 _CODE = re.compile(r"\S*[\d@]\S*|[A-Z]{1,8}([-._][A-Z]+)?|[\dA-Z]{2,4} [\dA-Z]{3,4}|[-+() \d]+")
 COUNTS_UP = 0.95  # of the steps from row to row, for serial numbers
 FEWEST_HOURS, MORNING = 4, 600  # that clock times are spread over; and that their median lies after, as HHMM
@@ -100,19 +101,27 @@ def _is_calendar_day(values: np.ndarray, counts: np.ndarray) -> bool:
 def _of_texts(column: EncodedColumn) -> ColumnRole:
     if not column.present:
         return "text"
-    some = column.commonest[:: 1 + len(column.counts) // LOOKED_AT]
-    texts, named = column.values[some].tolist(), named_as_identifier(column.name)
-
-    def share(pattern: re.Pattern[str]) -> float:
-        return sum(pattern.fullmatch(text) is not None for text in texts) / len(texts)
-
-    if share(_CLOCK) >= MOST:
+    texts, named = _some_texts(column), named_as_identifier(column.name)
+    if _share(_CLOCK, texts) >= MOST:
         return "time_of_day"
-    if not named and share(_NUMBER) >= MOSTLY_NUMBERS and not _one_length(texts):
+    if not named and _share(_NUMBER, texts) >= MOSTLY_NUMBERS and not _one_length(texts):
         return "measure"
     if len(column.counts) <= min(MOST_CATEGORIES, column.present / ROWS_FOR_A_CATEGORY):
         return "category"
-    return "identifier" if share(_CODE) >= MOST else "text"
+    return "identifier" if _share(_CODE, texts) >= MOST else "text"
+
+
+def holds_dates(column: EncodedColumn) -> bool:
+    """Of a column of texts."""
+    return bool(column.present) and _share(_DATE, _some_texts(column)) >= MOST
+
+
+def _some_texts(column: EncodedColumn) -> list[str]:
+    return column.values[column.commonest[:: 1 + len(column.counts) // LOOKED_AT]].tolist()
+
+
+def _share(pattern: re.Pattern[str], texts: list[str]) -> float:
+    return sum(pattern.fullmatch(text) is not None for text in texts) / len(texts)
 
 
 def _one_length(texts: list[str]) -> bool:

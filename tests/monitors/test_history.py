@@ -28,12 +28,34 @@ def test_a_lasting_shift_is_one_card_until_a_reject_makes_it_normal(feed, cause)
     def send(offset, also=lambda frame: frame):
         return alerts(feed.send(on(offset), also(SHIFTS[cause](payments(offset)))))
 
-    cards = [[(f.cause, f.columns, f.variant) for f in send(offset)] for offset in range(36, 43)]
-    assert cards == [cards[0]] * 7 and [card[0] for card in cards[0]] == [cause]
-    second = send(43, lambda f: changed(f, "card", None, f.tip > 20))
+    cards = [[(f.cause, f.columns, f.variant) for f in send(offset)] for offset in range(36, 42)]
+    assert cards == [cards[0]] * 6 and [card[0] for card in cards[0]] == [cause]
+    second = send(42, lambda f: changed(f, "card", None, f.tip > 20))
     assert sorted(causes(second)) == sorted([cause, "missing_values"])
     feed.decide("reject")
-    assert [send(offset) for offset in range(44, 49)] == [[]] * 5
+    assert [send(offset) for offset in range(43, 48)] == [[]] * 5
+
+
+def test_an_unnamed_change_that_nobody_decides_is_normal_after_a_week_but_a_named_one_is_not(feed):
+    def send(offset, cause="other"):
+        return causes(feed.send(on(offset), SHIFTS[cause](payments(offset))))
+
+    assert [send(offset) for offset in range(36, 46)] == [["other"]] * 7 + [[]] * 3
+    assert [send(offset, "missing_values") for offset in range(46, 56)] == [["missing_values"]] * 10
+
+
+def test_a_lasting_change_that_was_confirmed_goes_on_alerting(feed):
+    for offset in range(36, 46):
+        assert causes(feed.send(on(offset), SHIFTS["other"](payments(offset)))) == ["other"]
+        feed.decide("keep")
+
+
+def test_a_wild_day_does_not_blind_a_column_s_quantiles(feed):
+    feed.send(on(36), changed(payments(36), "amount", payments(36).amount.cumsum()))
+    feed.send(on(37), payments(37))
+    frame = payments(38)
+    (finding,) = alerts(feed.send(on(38), frame[frame.amount > frame.amount.quantile(0.15)]))
+    assert finding.title.startswith("No rows have amount below")
 
 
 @pytest.mark.parametrize("verdict", ["accept", "keep"])

@@ -28,8 +28,12 @@ FADED = 0.5  # of its size: a change that falls below it without the bursts was 
 def bursts(context: MonitorContext) -> None:
     alerts = [one for one in context.changes() if one.severity == "high" and not one.tuned and one.series.column]
     found = sorted(_bursts(context), key=lambda burst: -burst[2].sum()) if alerts else []
-    rows = np.any([burst[2] for burst in found], axis=0)
-    if not found or rows.mean() > MOST_SHARE:
+    if not found:
+        return
+    rows = found[0][2]
+    for _, _, more in found[1:]:
+        rows = rows | more if (rows | more).mean() <= MOST_SHARE else rows
+    if (~rows).sum() < FEWEST_CHANGED:
         return
     rest = {name: _without(column, rows) for name, column in context.table.columns.items()}
     trial = context.trial(replace(context.table, columns=rest))

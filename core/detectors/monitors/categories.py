@@ -15,7 +15,7 @@ from ...profiling.encoding import EncodedColumn
 from ...profiling.roles import MOST_CATEGORIES
 from ...profiling.similarity import abbreviates, fold
 from .context import MonitorContext, edited
-from .lost_rows import vanished
+from .lost_rows import has_turnover, vanished
 from .measures import HISTORY_DEPTH
 from .profile import LONGEST_TEXT
 from .readings import WORTH_A_LOOK, Reading
@@ -38,7 +38,7 @@ def recoding(context: MonitorContext) -> None:
         gone = [one for one in vanished(context, name) if one.series.value not in (None, *mapping.values())]
         unmatched = {text: one for text, one in new.items() if text not in mapping}
         few = context.past.usual(name)[-1]["distinct"] <= MOST_CATEGORIES or any(one.size >= 2 for one in gone)
-        renamed = few and _took_their_rows(context, gone, unmatched)
+        renamed = few and not has_turnover(context, name) and _took_their_rows(context, gone, unmatched)
         if renamed and not any(one.most for one in unmatched.values()):
             mapping |= _pair(gone, unmatched)
         if mapping or renamed:

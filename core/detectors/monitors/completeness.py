@@ -12,7 +12,7 @@ from ...profiling.encoding import EncodedColumn
 from .bursts import is_one_thing
 from .context import MonitorContext, edited
 from .forms import lengths
-from .judging import SIZEABLE, STRAYED
+from .judging import HANDFUL, SIZEABLE, STRAYED
 from .measures import HISTORY_DEPTH
 from .measuring import placeholder_codes
 from .readings import Reading
@@ -82,7 +82,8 @@ def _default_in(context: MonitorContext, column: EncodedColumn, reading: Reading
     stuck = np.mean(np.diff(places) == 1) >= IN_ONE_RUN and len(places) < column.present
     at_an_end = column.is_numeric and code in (0, len(column.counts) - 1) and len(column.counts) > 1
     odd = share.expected <= RARELY * share.value and context.table.roles[column.name] != "category"
-    odd &= reading.change >= SIZEABLE and not is_one_thing(context, column, column.codes == code)
+    odd &= len(places) >= HANDFUL and reading.change >= SIZEABLE
+    odd &= not is_one_thing(context, column, column.codes == code)
     odd &= context.volume is None or context.volume.z < STRAYED  # a default adds no rows, as a rush of orders does
     return code if odd and not stuck and not at_an_end and reading.severity == "high" else None
 

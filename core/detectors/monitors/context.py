@@ -21,7 +21,7 @@ from .lessons import Lessons
 from .limits import BORDERLINE
 from .measures import HISTORY_DEPTH
 from .measuring import Table, measure
-from .past import Past
+from .past import MONTHLY, Past
 from .profile import Profile
 from .readings import Reading
 from .segments import rows_in
@@ -57,8 +57,9 @@ class MonitorContext:
 
     @property
     def days_from_special(self) -> int:
-        """To the nearest holiday or event; more than AROUND where none is near."""
-        return (nearest_special(self.batch.contract, self.batch.time.date()) or (AROUND + 1,))[0]
+        """To the nearest holiday or event; more than AROUND where none is near, or a batch spans weeks."""
+        near = nearest_special(self.batch.contract, self.batch.time.date())
+        return near[0] if near and self.past.hours_apart < MONTHLY else AROUND + 1
 
     def read(self, series: Series) -> Reading | None:
         return self.volume if series == ROWS else self.judgement.read(series)

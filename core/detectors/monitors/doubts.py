@@ -8,9 +8,10 @@ import numpy as np
 
 from ...model.findings import Severity
 from ...profiling.encoding import EncodedColumn
+from ...profiling.roles import holds_dates
 from ...sources.columns import TIMES
 from .context import STARK, MonitorContext
-from .judging import FEWEST_CHANGED, SIZEABLE, STRAYED
+from .judging import FEWEST_CHANGED, HANDFUL, SIZEABLE, STRAYED
 from .readings import Reading
 from .segments import rows_in
 from .series import Series
@@ -33,6 +34,7 @@ def grade(context: MonitorContext, reading: Reading) -> Severity | None:
         _of_late_rows,
         _of_one_amount,
         _of_no_amount,
+        _of_the_calendar,
         _only_fewer,
         _as_the_whole,
         _always_there,
@@ -42,6 +44,7 @@ def grade(context: MonitorContext, reading: Reading) -> Severity | None:
     if reading.tuned or reading.severity != "high":
         return reading.severity
     doubts = (
+        _of_a_handful,
         _a_label,
         _a_newcomer,
         _come_into_use,
@@ -97,6 +100,11 @@ def _of_no_amount(context: MonitorContext, reading: Reading, column: EncodedColu
     return not (context.table.is_measure(column.name) or is_stark)
 
 
+def _of_the_calendar(_: MonitorContext, reading: Reading, column: EncodedColumn) -> bool:
+    """Dates that are kept as text grow longer on the tenth, and in October."""
+    return reading.series.name in ("at_length", "length") and not column.is_numeric and holds_dates(column)
+
+
 def _only_fewer(_: MonitorContext, reading: Reading, __: EncodedColumn) -> bool:
     """Fewer blanks are good news, and a small batch has fewer repeats. None at all means that rows were dropped."""
     return reading.series.name in ("missing", "recurring") and 0 < reading.value < reading.expected
@@ -115,6 +123,12 @@ def _always_there(context: MonitorContext, reading: Reading, column: EncodedColu
     code = column.codes[rows_in(context.table, reading.series)][0]
     share = context.read(Series("share", column.name, value=column.text(code)))
     return share is not None and share.value <= 2 * share.expected
+
+
+def _of_a_handful(_: MonitorContext, reading: Reading, __: EncodedColumn) -> bool:
+    """Among all the values that a small batch might have, some do come a few times by chance."""
+    view = reading.series.view
+    return view.natural and view.scale == "share" and abs(reading.change) * reading.rows < HANDFUL
 
 
 def _a_label(context: MonitorContext, _: Reading, column: EncodedColumn) -> bool:

@@ -12,6 +12,7 @@ from ...model.findings import Severity
 from ...profiling.robust import median
 from .context import MonitorContext
 from .judging import STRAYED
+from .measures import HISTORY_DEPTH
 from .readings import Reading
 from .series import Series
 from .shifts import CHECK
@@ -30,6 +31,7 @@ _FOLLOWED = ("level", "like_for_like", "share", "missing")
 MOVED, STAYED = 0.4, 0.5  # by all but one of the recent batches, and by the last
 MIDWAY, ARRIVED, SLIPPED = (0.15, 0.8), 0.95, 0.1  # of a steady climb: its middle, its end, and its worst step back
 LEVELLED = 0.92  # the middle of a climb that is over
+ARRIVED_SHARE = 0.1  # of the rows have a new category, which at first had not half as many
 GLANCE = 0.8  # of a notable change: what moved less is not looked into
 
 
@@ -110,11 +112,21 @@ def _slide(context: MonitorContext, reading: Reading, plain: np.ndarray) -> tupl
     return (slide, "low") if passes(context, "drift", slide, *NOTABLE) and not alerted else None
 
 
+def _has_newcomer(context: MonitorContext, name: str) -> bool:
+    """While a new category arrives, its share climbs and the others' fall."""
+    oldest = context.past.usual(name, HISTORY_DEPTH)[:GAP]
+    old = {text for one in oldest for text, count in one["top"] if count >= ARRIVED_SHARE / 2 * one["present"]}
+    now = context.profile["columns"][name]
+    return any(text not in old and count >= ARRIVED_SHARE * now["present"] for text, count in now["top"])
+
+
 def _is_alarming(context: MonitorContext, slide: Reading, way: np.ndarray, alerted: bool) -> bool:
     """Seasons and habits drift too. An alert takes a steady climb, in a figure that is otherwise calm."""
     series = slide.series
     if context.setting("drift", series).model_fields_set & {"threshold", "min_change"}:
         return passes(context, "drift", slide, SIGNIFICANT, LARGE)
+    if series.name == "share" and _has_newcomer(context, series.column or ""):
+        return False
     first, second = median(way[:RECENT]), median(way[RECENT:-RECENT])
     if context.past.running(_key(series)):  # the card grows for as long as the slide does
         return bool(second < LEVELLED) and passes(context, "drift", slide, STRAYED, LARGE)

@@ -23,6 +23,7 @@ FEWEST_TO_MATCH = 10  # distinct rows, below which two batches may be the same b
 _COLLAPSES = ("missing", "placeholder", "commonest", "at_length", "rounding", "extreme")
 STEADY = 0.9  # of a snapshot's rows usually stay as they were, when it may well stand still for a day
 RESENT = 0.97  # of the rows; the estimate of an overlap is no finer
+MOSTLY = 0.5  # of a column's cells
 LEAST_RUN = 0.05  # of the batch
 
 
@@ -36,7 +37,8 @@ def stale(context: MonitorContext) -> None:
         severity = "high" if load != "snapshot" or reading.expected < STEADY else None
     elif load in ("snapshot", "upsert"):
         return
-    if severity is None:
+    # Rows whose values have been wiped are alike from batch to batch, and yet are not the same rows.
+    if severity is None or any(one.change > MOSTLY for one in context.changes("missing", "placeholder")):
         return
     if reading.value >= RESENT:
         context.report(

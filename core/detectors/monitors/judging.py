@@ -21,6 +21,7 @@ from .series import BIN_MASK, VIEWS, Series, bin_id
 from .stacking import stack
 
 FEWEST_CHANGED = 5  # rows or values; fewer are for the checks of single rows
+HANDFUL = 10  # rows; fewer with an ordinary value, or in an ordinary range, raise no alert
 LARGER = 1.5  # times the usual rows: a batch beyond that most often has a burst in it, and is no more exact for it
 STRAYED = 3  # deviations, beyond which an incident is taken to have touched a series
 VIEW_RECORD = 3.2  # deviations, at which the two worst errors in all the bins of a view are expected to lie

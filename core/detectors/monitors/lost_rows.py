@@ -8,12 +8,13 @@ import numpy as np
 
 from ...formatting import counted, day, listed, number, percent
 from ...model.findings import Severity
-from ...profiling.encoding import EncodedColumn
+from ...profiling.encoding import EncodedColumn, combined
 from ...profiling.roles import MOST_CATEGORIES
 from .context import STARK, MonitorContext
-from .judging import STRAYED
+from .judging import BY_CHANCE, STRAYED, SURGE
 from .occasions import UNKNOWN
 from .readings import Reading
+from .series import Series
 from .volume import ROWS, Volume
 from .wording import roughly
 
@@ -22,6 +23,9 @@ TOGETHER = 6  # deviations that a low count and a lost end must add up to
 LOST = 0.15  # of the rows, at least, for a lost end to be a partial load
 UNACCOUNTED = 3.5  # deviations by which the count may differ from what the vanished rows account for
 MOST_OF = 0.8  # of the rows that a lost end lacks, for a vanished segment to be the better account
+OFTEN_AWAY = 0.4  # of the batches lack a value that is no regular; one that rests at weekends still is
+SETTLED = 0.8  # of a column's different values are in earlier batches too, when they are a set list
+MAINSTAY = 0.25  # of the rows: a value with so many is missed even where others come and go
 FIRST_TURN = 3  # the most that rows may grow by, at the first turn of a month, with no alert
 
 
@@ -30,7 +34,13 @@ def vanished(context: MonitorContext, column: str | None = None) -> list[Reading
     gone = [
         one for one in context.strayed("share", "missing", column=column) if not one.value and one.significance >= 1
     ]
-    return sorted(gone, key=lambda one: -one.expected)
+    return sorted((one for one in gone if one.precedents <= OFTEN_AWAY * one.points), key=lambda one: -one.expected)
+
+
+def has_turnover(context: MonitorContext, name: str) -> bool:
+    """Its values come and go, as customers do, and unlike regions."""
+    known = context.read(Series("familiar", name))
+    return known is not None and known.expected < SETTLED
 
 
 def lost_segment(context: MonitorContext) -> None:
@@ -55,6 +65,9 @@ def missing_segment(context: MonitorContext, least: float = 0) -> None:
     varieties = {usual["distinct"] for usual in context.past.usual(name, 28)}
     # Among hundreds of customers or cards, one may well stop.
     large = (gone[0].severity == "high" and max(varieties, default=0) <= MOST_CATEGORIES) or len(varieties) == 1
+    if volume is None or volume.z > -STRAYED:
+        large &= gone[0].expected >= MAINSTAY or not has_turnover(context, name)
+        large &= _parties(context, name) * -math.log1p(-share) >= BY_CHANCE
     familiar = context.days_from_special > 0 and (volume is None or volume.familiar)
     values = listed(sorted(context.words(one.series) for one in gone), 5, "or")
     count = roughly(share * (volume.expected if volume else context.batch.rows))
@@ -66,6 +79,15 @@ def missing_segment(context: MonitorContext, least: float = 0) -> None:
         fix=f"Ask for the rows of {day(context.batch.time)} where {name} = {values}: about {counted(count, 'row')}",
         evidence={"segment": {"column": name, "value": values}},
     )  # fmt: skip
+
+
+def _parties(context: MonitorContext, name: str) -> int:
+    """How many chances a value had: one for each row or, where a customer or a visit decides it, for each of those."""
+    column = context.table.columns[name]
+    keys = (one for one in context.table.columns.values() if context.table.roles[one.name] == "identifier")
+    finer = (one for one in keys if len(one.counts) > len(column.counts) and one.present == len(one.codes))
+    deciding = (one for one in finer if combined([one.codes, column.codes]).max() < len(one.counts))
+    return min((len(one.counts) for one in deciding), default=context.batch.rows)
 
 
 def _accounts_for(context: MonitorContext, volume: Volume, name: str, share: float) -> bool:
@@ -84,6 +106,12 @@ def _is_sorted(column: EncodedColumn) -> bool:
     return len(column.counts) > 1 and abs(np.corrcoef(places, column.codes[places])[0, 1]) >= SORTED
 
 
+def _has_moved(context: MonitorContext, name: str) -> bool:
+    """Most of its values lie where few ever did, which losing some rows cannot bring about."""
+    tails = context.strayed("above", "below", column=name)
+    return any(one.value > MOST_OF and one.value > SURGE * one.most for one in tails)
+
+
 def _lost_end(context: MonitorContext) -> Reading | None:
     """The first or last values are gone from a column of times, or from one that the file is in the order of."""
     volume = context.volume
@@ -92,7 +120,8 @@ def _lost_end(context: MonitorContext) -> Reading | None:
     for one in context.strayed("latest", "earliest", "nearly_latest", "above", "below"):
         column = context.table.columns[one.series.column or ""]
         if one.series.view.scale == "share":
-            lost = one.value <= one.expected / 10 and (context.is_timed(one.series) or _is_sorted(column))
+            in_order = context.is_timed(one.series) or (_is_sorted(column) and not _has_moved(context, column.name))
+            lost = one.value <= one.expected / 10 and in_order
         else:
             lost = one.size >= 1
         # Rows that have moved to the other end were not lost.

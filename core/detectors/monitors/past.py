@@ -27,9 +27,11 @@ FEWEST_POINTS = 7  # batches, from which the monitors judge
 MOST_BATCHES = 1500
 # An undecided alert is the dataset's way if it comes back this often on one weekday or, in the very same bin, on any.
 HABIT, HABIT_DAYS = 3, 35
+LAPSE = timedelta(days=7), 7  # a change with no known cause that has gone undecided so long, and for so many batches
 _MAY_BE_RHYTHM = ("partial_load", "volume_spike", "missing_segment", "drift", "other")
 _OF_ROWS = ("partial_load", "volume_spike", "missing_segment", "duplicate_load", "stale_data")
 INTRADAY, WEEKLY = 18, 96  # hours between batches: below these, a feed has a daily or a weekly rhythm
+MONTHLY = 500  # hours; such a batch is dated 1 January, but it is no holiday's
 ONE_A_BATCH, TURNS = 0.7, 3  # of a label's batches have one value, which has changed so often if it is of a period
 MOSTLY_DATED = 0.8  # of a column's batches name their date, when it follows the clock
 
@@ -68,8 +70,8 @@ class Past:
         self._sound: dict[str, list[Earlier]] = {}
         self._usual: dict[tuple[str, int], list[Profile]] = {}
         self._filled: dict[str, bool] = {}
-        habits = self._learn_habits()
-        self.usable = [_earlier(batch, habits) for batch in self.batches if not batch.blocked]
+        habits, lapsed = self._learn_habits(), self._lapsed()
+        self.usable = [_earlier(batch, habits, lapsed) for batch in self.batches if not batch.blocked]
         self.profiled = [one for one in self.usable[-HISTORY_DEPTH:] if one.profile and not one.batch.late]
 
     def seasons(self, time: datetime) -> Seasons:
@@ -93,6 +95,19 @@ class Past:
         ]
         counts = Counter(habit for batch, flag in onsets for habit in _habits(batch, flag))
         return {habit for habit, count in counts.items() if count >= HABIT}
+
+    def _lapsed(self) -> set[tuple[int, Flag]]:
+        """The alerts, each with its batch, of changes that have lasted until they are the dataset's new way."""
+        runs: dict[tuple[str, ...], list[tuple[PastBatch, Flag]]] = {}
+        lapsed = set()
+        times = [*(batch.time for batch in self.on_time), self.now]
+        for batch, following in zip(self.on_time, times[1:], strict=True):
+            waiting = (one for one in batch.flags if one.cause == "other" and one.is_standing_alert and not one.verdict)
+            runs = {one.columns: [*runs.get(one.columns, ()), (batch, one)] for one in waiting if one.metrics}
+            for run in runs.values():
+                if len(run) >= LAPSE[1] and following - run[0][0].time >= LAPSE[0]:
+                    lapsed |= {(one.id, flag) for one, flag in run}
+        return lapsed
 
     def running(self, key: str) -> list[Flag]:
         """The alerts, latest first, that have covered a metric in every batch up to this one."""
@@ -157,17 +172,17 @@ class Past:
         return values not in ({"0"}, {"1"}) and sum("clock" in column for column in usual) >= MOSTLY_DATED * len(usual)
 
 
-def _earlier(batch: PastBatch, habits: set[tuple]) -> Earlier:
+def _earlier(batch: PastBatch, habits: set[tuple], lapsed: set[tuple[int, Flag]]) -> Earlier:
     if not batch.flags:
         return Earlier(batch)
     # A borderline alert that nobody decides is learned from. Otherwise a feed could never outgrow its first limits.
     borderline = (batch.profile or {}).get("borderline", ())
     flags = [flag for flag in batch.flags if flag.verdict or not set(flag.metrics[:1]).intersection(borderline)]
+    normal = [flag for flag in batch.flags if flag.verdict == "reject" or (batch.id, flag) in lapsed]
     incidents = [
         flag
         for flag in flags
-        if flag.verdict in ("accept", "keep")
-        or (flag.verdict is None and flag.severity != "low" and habits.isdisjoint(_habits(batch, flag)))
+        if flag not in normal and (flag.verdict or (flag.severity != "low" and habits.isdisjoint(_habits(batch, flag))))
     ]
     return Earlier(
         batch,
@@ -175,7 +190,7 @@ def _earlier(batch: PastBatch, habits: set[tuple]) -> Earlier:
         frozenset(
             name for flag in incidents if flag.cause not in _OF_ROWS and flag.rule != "drift" for name in flag.columns
         ),
-        frozenset(key for flag in batch.flags if flag.verdict == "reject" for key in flag.metrics),
+        frozenset(key for flag in normal for key in flag.metrics),
     )
 
 

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ...contract.monitors import MetricName
+from ...profiling.robust import trimmed_mean
 from .measures import Measures
 from .past import FEWEST_POINTS
 from .series import BIN_BITS, BIN_MASK, VIEWS, Series, view_id
@@ -113,8 +114,9 @@ def _tails(batches: Sequence[Measures], column: str, sizes: np.ndarray) -> list[
 
 
 def _wanders(sketches: np.ndarray) -> bool:
-    """Serial numbers, running totals and the weather have no usual range."""
+    """Serial numbers, running totals and the weather have no usual range. A few wild batches do not make it so."""
     lower, middles, upper = (sketches[:, sketches.shape[1] * part // 4] for part in (1, 2, 3))
+    middles = middles.clip(*np.sort(middles)[[len(middles) // 10, -1 - len(middles) // 10]])
     distance = np.abs(middles - middles.mean()).mean()
     smooth = np.abs(np.diff(middles)).mean() < SMOOTH * distance
-    return bool(distance > (WANDERS if smooth else LEAPS) * (upper - lower).mean())
+    return bool(distance > (WANDERS if smooth else LEAPS) * trimmed_mean(upper - lower))

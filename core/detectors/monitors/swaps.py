@@ -11,14 +11,18 @@ from ...profiling.encoding import EncodedColumn
 from ...sources.columns import TIMES
 from .context import MonitorContext
 from .readings import Reading
+from .series import Series
 
 MOST_SUSPECTS, MOST_TRIALS = 8, 4
 _BETWEEN_COLUMNS = ("relation", "lookup")
 _OF_ORDER = ("runs", "twins", "segment_level", "like_for_like", "missing_alone")
+DECIDES = 0.98  # of neighbours agree, in a column that a key decides
 AS_GUILTY = 0.9  # of the most blame: such columns cannot be told apart
 
 
 def swap(context: MonitorContext) -> None:
+    if context.volume and context.volume.severity == "high":  # other rows can make two columns look like each other
+        return
     alerts = [one for one in context.changes() if one.severity == "high"]
     own = [one.series.column for one in alerts if one.series.name not in (*_BETWEEN_COLUMNS, *_OF_ORDER)]
     # Columns with like values, such as where a trip starts and ends, show a swap only in what they go with.
@@ -53,9 +57,10 @@ def _renamed(column: EncodedColumn, name: str) -> EncodedColumn:
 
 
 def _may_hold(context: MonitorContext, name: str, other: str) -> bool:
-    """Dates and times are plain to see, so a column holds another's values only if it has them where that one had."""
-    is_timed = context.profile["columns"][name]["kind"] in TIMES
-    return all((usual["kind"] in TIMES) == is_timed for usual in context.past.usual(other, 1))
+    """Times and texts are plain to see, so a column holds another's values only if it has them where that one had."""
+    now = context.profile["columns"][name]["kind"]
+    kinds = (usual["kind"] for usual in context.past.usual(other, 1))
+    return all((then in TIMES) == (now in TIMES) and (then != "text" or now == "text") for then in kinds)
 
 
 def _misfit(context: MonitorContext, name: str, other: str) -> float:
@@ -74,6 +79,7 @@ def _misfit(context: MonitorContext, name: str, other: str) -> float:
 def relations(context: MonitorContext) -> None:
     """A column's own values are as ever, but they are in the wrong rows."""
     broken = [one for one in context.changes(*_BETWEEN_COLUMNS) if one.shift < 0 and one.severity == "high"]
+    broken = [one for one in broken if not _share_a_key(context, *one.series.columns)]
     if not broken:
         return
     blame: Counter[str] = Counter()
@@ -93,6 +99,16 @@ def relations(context: MonitorContext) -> None:
         title=f"Looks like mixed-up rows: {columns[0]} no longer goes with {listed(others[:3])}",
         fix=f"Check the join or sort that fills {listed(columns)}, and ask for {day(context.batch.time)} again",
     )  # fmt: skip
+
+
+def _share_a_key(context: MonitorContext, *names: str) -> bool:
+    """Some column decides both as well as ever, so they matched only by the luck of which customers came."""
+    for key in context.table.columns:
+        ties = [context.read(Series("relation", key, name)) for name in names]
+        if all(tie and min(tie.value, tie.expected) >= DECIDES for tie in ties):
+            context.explained.update(Series("relation", *pair) for pair in (names, names[::-1]))
+            return True
+    return False
 
 
 def _is_own(reading: Reading) -> bool:

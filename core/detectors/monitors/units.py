@@ -27,6 +27,7 @@ CLEAR_GAP = math.log(3)  # between the usual values and scattered ones in anothe
 PROVEN = 0.99  # of the values are back on the column's usual step, once the factor is taken out
 SUSPECT = 0.5  # of the significance that alerts
 BY_CHANCE = 1e-5  # the odds below which digits are proof
+BEYOND, MANY_BEYOND = 2, 0.1  # times the largest value so far; and the share of repaired values that may be beyond it
 MOST_TRIALS = 3
 _OF_DIGITS = ("digits", "rounding", "familiar", "lookup", "share", "commonest", "extreme", "runs", "twins")
 SAME_FACTOR = 0.2  # two columns whose factors' logarithms are this near share a card
@@ -91,9 +92,18 @@ def _account(context: MonitorContext, name: str) -> Rescaling | None:
     )[:MOST_TRIALS]:
         restored = np.array([float(f"{value:.14g}") for value in column.numbers[one.part.rows] / one.factor])
         restored = restored if one.places is None else restored.round(one.places)
+        if _overshoots(context, name, restored):
+            continue
         if context.is_ordinary([edited(column, one.part.rows, restored)], () if one.exact else _OF_DIGITS):
             return one
     return None
+
+
+def _overshoots(context: MonitorContext, name: str, restored: np.ndarray) -> bool:
+    """A few tiny values drag a level down too. Scaling all the rows up then takes the others beyond any precedent."""
+    usual = (one for one in context.past.usual(name, HISTORY_DEPTH) if one.get("quantiles"))
+    record = max((max(abs(one["min"]), abs(one["max"])) for one in usual), default=math.inf)
+    return bool(np.mean(np.abs(restored) > BEYOND * record) > MANY_BEYOND)
 
 
 def _stands_out(account: Rescaling, whole: Reading) -> bool:
