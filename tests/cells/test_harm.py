@@ -153,6 +153,14 @@ def test_among_ever_new_names_a_likeness_is_no_slip():
     assert fixes_of({"name": names, "age": [str(rng.randrange(90)) for _ in names]}) == {}
 
 
+def test_a_place_that_the_dictionary_lacks_is_not_respelt_as_its_neighbour():
+    rng = random.Random(0)
+    towns = ["".join(rng.choice("bdgjkmns") + rng.choice("aeiou") for _ in range(3)).title() + "-si" for _ in range(40)]
+    cities = towns * 5 + ["Gumi-si", "Sangju-si"] * 60 + ["Guri-si", "Yangju-si"]
+    found = fixes_of({"city": cities, "age": [str(rng.randrange(90)) for _ in cities]})
+    assert [fix for _, *fix in found.values() if any(fix)] == []
+
+
 def test_a_code_that_still_has_a_zero_in_front_has_lost_something_else():
     codes = [f"{n * 7:05}" for n in range(1, 200)]
     found = fixes_of({"code": ["412", "004", *codes]})

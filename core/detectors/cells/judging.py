@@ -7,10 +7,13 @@ import numpy as np
 
 from ...profiling.encoding import combined
 from ...profiling.placeholders import WORDS
+from ...profiling.similarity import WORD, is_code
+from ...profiling.words import is_word
 from .diagnoses import MATTERS_OF_FORM, RIGHT, Diagnosis, Fault, Marks
 from .examine import Examined
 from .model import NOT_HELD, starting_model
 from .sequence import out_of_sequence
+from .table import LONG_HAD, Field
 from .taught import TaughtModel, described
 
 FLAGGED = 0.5  # the probability from which a cell is shown to a reviewer
@@ -20,6 +23,7 @@ DIRTY, FLAGGED_WHEN_DIRTY = 0.005, 0.4
 AMONG_NAMES, MANY_VALUES, FEW_SLIPS = 0.75, 200, 0.01
 # Where this share of the values are new, as people's names are, Zadie is no slip for Sadie unless other columns slip.
 EVER_NEW = 0.3
+FEW_VALUES, FOREIGN = 20, 0.5  # established values, and their share, that the dictionary lacks in a column of places
 FIXED = 0.9  # the chance that a fix is right, from which it is offered
 TIDIED = 0.8  # the same for a harmless fix, given that the cell is wrong
 MEASURED = 0.7  # below this chance, too few fixes are offered for their share to have been measured
@@ -52,7 +56,7 @@ def judge(examined: Examined, taught: TaughtModel | None = None) -> None:
         conventions = _conventions(marks)
         least, most = _bounds(marks, conventions)
         chances = np.clip(chances, least[marks.cells[first]], most[marks.cells[first]])
-        if len(field.tally) > MANY_VALUES:
+        if len(field.tally) > FEW_VALUES:
             chances = _among_names(examined, place, first, chances, is_dirty)
         if taught:
             chances = taught.probability(field.name, features, chances)
@@ -76,14 +80,26 @@ def _among_names(
     marks, slips = examined.sheet[place], examined.slips
     field, said = marks.field, [marks.at(position) for position in positions.tolist()]
     is_guess = np.array([bool(one and one.fault == Fault.misspelling and not one.obvious) for one in said])
-    if not is_dirty and slips[place] < FEW_SLIPS:
+    is_many = len(field.tally) > MANY_VALUES
+    if is_many and not is_dirty and slips[place] < FEW_SLIPS:
         chances = np.where(is_guess & (chances < AMONG_NAMES), 0, chances)
-    others_slip = slips.sum() - slips[place] >= DIRTY * max(1, len(slips) - 1)
-    if field.role != "text" or others_slip or field.singles < EVER_NEW:
+    if slips.sum() - slips[place] >= DIRTY * max(1, len(slips) - 1):
+        return chances
+    is_unbacked = is_guess & np.array([bool(one and not one.mentions) for one in said])
+    if is_unbacked.any() and _has_foreign_names(field):
+        chances = np.where(is_unbacked, np.minimum(chances, NOT_HELD), chances)
+    if not is_many or field.role != "text" or field.singles < EVER_NEW:
         return chances
     by_spelling = np.array([bool(one and one.fault in _OF_SPELLING and not one.mentions) for one in said])
     is_one_word = np.array([(field.cell(position) or "").isalpha() for position in positions.tolist()])
     return np.where(by_spelling, np.minimum(chances, NOT_HELD) * ~(is_guess & is_one_word), chances)
+
+
+def _has_foreign_names(field: Field) -> bool:
+    """The dictionary lacks most of its established values, so it cannot tell a rare one of them from a slip."""
+    usual = [value for value, rows in field.tally.most_common(MANY_VALUES) if rows >= LONG_HAD and not is_code(value)]
+    unknown = [value for value in usual if not all(is_word(word) for word in WORD.findall(value) if word.isalpha())]
+    return len(unknown) >= max(FEW_VALUES, FOREIGN * len(usual))
 
 
 def _keep_moves_whole(sheet: dict[str, Marks], moves: dict[tuple[str, int], Diagnosis]) -> None:
