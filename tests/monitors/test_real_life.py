@@ -107,3 +107,18 @@ def test_an_ordinary_value_that_comes_a_few_times_in_a_small_batch_is_no_default
         feed.send(on(offset), day(offset))
     chosen = np.random.default_rng(0).permutation(48) < rows
     assert causes(feed.send(on(60), changed(day(60), "celsius", 12.25, chosen))) == found
+
+
+def rooms(offset):
+    """Six thermometers, read every ten minutes. They wander, and are much alike."""
+    walks = np.random.default_rng(offset).normal(0, 0.06, (144, 6)).cumsum(axis=0)
+    levels = np.random.default_rng([1, offset]).normal(20, 0.5, 6)
+    return pd.DataFrame((levels + walks).round(1), columns=[f"room_{n}" for n in range(6)])
+
+
+def test_sensors_may_linger_at_any_value_but_not_drop_to_zero_or_stick():
+    feed = Feed()
+    assert [one.title for offset in range(40) for one in alerts(feed.send(on(offset), rooms(offset)))] == []
+    zeros = changed(rooms(40), "room_2", 0, np.random.default_rng(0).random(144) < 0.15)
+    assert causes(feed.copy().send(on(40), zeros)) == ["default_values"]
+    assert [one.columns for one in alerts(feed.send(on(40), rooms(40).assign(room_2=20.3)))] == [("room_2",)]

@@ -51,7 +51,7 @@ class Judgement:
     ) -> None:
         self.table, self.past = table, past
         self.stack = found = stack([*(one.measures for one in past.profiled), now])
-        self.limits = read_limits(found, contract, lessons)
+        self.limits = read_limits(found, contract, lessons, table.serial)
         self.seasons = [past.seasons(time) for time in (*(one.batch.time for one in past.profiled), past.now)]
         sound, rejected = past.reviewed(found.views)
         self.sound = sound = sound[:, found.owners] & (found.sizes > 0)
@@ -59,7 +59,7 @@ class Judgement:
         self.judged = (self.points >= FEWEST_POINTS) & (found.sizes[-1] > 0)
         self.most_rows = np.minimum(LARGER * weights.sum(axis=0) / self.points.clip(min=1), MOST_COUNTED, dtype="f4")
         self.floor = (1 / np.maximum(weights.sum(axis=0), 4)).clip(min=1e-5)  # of an expected share
-        self.widening = self.limits.factors * np.where(self.limits.tuned, 1, budget(past))
+        self.widening = self.limits.factors * np.where(self.limits.tuned, 1, budget(past) * self.limits.allowances)
         self.z, self.significance, self.size = np.zeros((3, len(found.ids)))
         self.below, self.above = np.ones((2, len(found.ids)))
         self.expected, stirred = self._at_a_glance(weights)
@@ -123,6 +123,7 @@ class Judgement:
         is_common = values[-1] >= np.maximum(SURGE * expected, expected + GREAT * limits.factors[at])
         is_record = (values * self.sound[:, at]).max(axis=0) < OUTDONE * values[-1]
         is_open = limits.is_share[at] & ~limits.tuned[at] & (self.points[at] >= LONG) & (self.significance[at] < 1)
+        is_open &= limits.allowances[at] == 1
         for place in at[is_common & is_record & is_open & (errors >= NO_CHANCE)]:
             name, column = self.stack.views[self.stack.owners[place]]
             if column and not VIEWS[name].natural:
@@ -163,7 +164,9 @@ class Judgement:
         always = np.sqrt(due / BY_CHANCE) * (least >= expected / 10)
         is_regular = ordered[count // 10, np.arange(len(at))] > 0
         far = -self.z[at] / TO_NOTHING * (expected >= SIZEABLE) * is_regular
-        return np.maximum(always, far) * (count >= 2 * FEWEST_POINTS) / self.limits.factors[at]
+        return (
+            np.maximum(always, far) * (count >= 2 * FEWEST_POINTS) / (self.limits.factors * self.limits.allowances)[at]
+        )
 
     @cached_property
     def strayed(self) -> list[Reading]:

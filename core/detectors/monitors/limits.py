@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cache
 
@@ -17,6 +18,19 @@ from .stacking import Stack
 
 SERIES_ALLOWED_FOR = 500  # by the views' thresholds; a wider table has more chances to stray
 BORDERLINE = 1.6  # times the significance that alerts; below it, an alert may well be false
+LINGERING = 3  # times the thresholds: a sensor may stay at any value for hours, so its rows are few trials
+_OF_VALUES = (
+    "share",
+    "commonest",
+    "placeholder",
+    "below",
+    "above",
+    "extreme",
+    "rounding",
+    "digits",
+    "sign",
+    "familiar",
+)
 ALLOWED, OVERSPENT = 1, 0.08  # such alerts among the profiled batches, and what each further one adds to all limits
 
 
@@ -27,6 +41,7 @@ class Limits:
     thresholds: np.ndarray  # in deviations
     changes: np.ndarray  # the least fall, and the least rise
     factors: np.ndarray  # that decisions have put on both
+    allowances: np.ndarray  # on the thresholds, where a batch has few independent values
     tuned: np.ndarray  # the contract sets them
     noise: np.ndarray
     is_share: np.ndarray
@@ -52,7 +67,7 @@ def _usual(name: MetricName) -> tuple[float, ...]:
     return view.threshold, view.fall, view.rise, 1, False, view.noise, view.scale == "share", view.scale == "size"
 
 
-def read_limits(stack: Stack, contract: Contract, lessons: Lessons) -> Limits:
+def read_limits(stack: Stack, contract: Contract, lessons: Lessons, serial: Collection[str]) -> Limits:
     table = np.array([_usual(name) for name, _ in stack.views], np.float32).reshape(-1, 8)
     table[:, 0] = np.sqrt(table[:, 0] ** 2 + 2 * math.log(max(1, len(stack.ids) / SERIES_ALLOWED_FOR)))
     for row, view in zip(table, stack.views, strict=True) if contract.monitors or lessons else ():
@@ -69,7 +84,10 @@ def read_limits(stack: Stack, contract: Contract, lessons: Lessons) -> Limits:
             if key.startswith(start := f"{name}:{column}:"):
                 factors[(stack.owners == at) & (stack.ids & BIN_MASK == bin_id(key.removeprefix(start)))] *= factor
     changes = np.array([fall, rise]) * on_size(factors)
-    return Limits(thresholds, changes, factors, tuned > 0, noise, is_share > 0, is_size > 0)
+    lingers = np.array([column in serial and name in _OF_VALUES for name, column in stack.views], bool)[stack.owners]
+    return Limits(
+        thresholds, changes, factors, np.where(lingers, LINGERING, 1), tuned > 0, noise, is_share > 0, is_size > 0
+    )
 
 
 def budget(past: Past) -> float:

@@ -43,6 +43,7 @@ class Table:
     origin: float = 0  # the moment, in seconds, from which its times are counted
     updates: bool = False  # a changed value is an update, as in a snapshot
     returns: bool = False  # the same things are in each batch, and may all grow
+    serial: Collection[str] = ()  # the measures whose rows follow on from each other
 
     @property
     def rows(self) -> int:

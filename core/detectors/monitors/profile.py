@@ -29,6 +29,7 @@ MOST_HASHES = 50_000
 _DIGITS = {"min": 15, "max": 15, "mean": 10, "std": 8}  # sums in parallel differ in their last digits
 _CONTENT, _STAMP = f"{RESERVED_PREFIX}content", f"{RESERVED_PREFIX}stamp"
 _CLOCK_FORMATS = "%Y %y %m %d %H %j %V %U %W %u %w %A %a %B %b %Y%m %Y-%m %Y%m%d %Y-%m-%d %G-W%V"
+SERIAL = 0.7  # the correlation of neighbouring rows' ranks
 ONE_VALUE = 0.8  # of a column's rows name the batch's time, for it to follow the clock
 
 
@@ -143,6 +144,7 @@ def _describe_column(column: EncodedColumn, figures: list[Any], batch: Batch) ->
         quantiles = np.interp(_SHARES * (len(ordered) - 1), np.arange(len(ordered)), ordered).tolist()
         found["quantiles"] = {q: float(f"{value:.10g}") for q, value in zip(_NAMES, quantiles, strict=True)}
         found["step"] = column.step
+        found |= {"serial": True} if _is_serial(column) else {}
         found |= {key: short(value or 0, n) for (key, n), value in zip(_DIGITS.items(), figures[1:], strict=True)}
     elif kind in TIMES and None not in figures[1:3]:
         found["span"] = [float(seconds) for seconds in figures[1:3]]
@@ -152,6 +154,13 @@ def _describe_column(column: EncodedColumn, figures: list[Any], batch: Batch) ->
     ):
         found["clock"] = True
     return found
+
+
+def _is_serial(column: EncodedColumn) -> bool:
+    """Each value is near the one before, as a sensor's are, and yet the column is not just sorted."""
+    ranks = column.codes[column.codes >= 0].astype(float)
+    steps = ranks[1:] - ranks[:-1]
+    return bool(steps @ steps < 2 * (1 - SERIAL) * len(steps) * ranks.var() and steps.min() < 0 < steps.max())
 
 
 def _distinct(column: EncodedColumn, present: int) -> int:

@@ -103,6 +103,7 @@ def _table(context: Context, past: Past, profile: Profile) -> Table:
         origin=start.replace(tzinfo=UTC).timestamp(),
         updates=shape == "snapshot",
         returns=shape != "log",
+        serial={name for name, column in profile["columns"].items() if "serial" in column and roles[name] == "measure"},
     )
 
 
