@@ -15,6 +15,7 @@ from ...profiling.encoding import EncodedColumn
 from ...profiling.roles import MOST_CATEGORIES
 from ...profiling.similarity import abbreviates, fold
 from .context import MonitorContext, edited
+from .judging import STRAYED
 from .lost_rows import has_turnover, vanished
 from .measures import HISTORY_DEPTH
 from .profile import LONGEST_TEXT
@@ -23,6 +24,7 @@ from .segments import codes_of, equals, rows_with
 from .series import Series
 
 STRAY = 0.2  # of its share now: a value that has never had more is new
+LOST_WITH_THEM = 0.6  # of the vanished values' rows: if the batch is so many short, they were not renamed
 MOST_PAIRED = 6
 SAME_SHARE = 3.5  # deviations within which a new value's share is that of an old one
 
@@ -60,7 +62,7 @@ def _took_their_rows(context: MonitorContext, gone: list[Reading], new: dict[str
     lost, volume = sum(one.expected for one in gone), context.volume
     if not gone or not lost / 2 <= sum(one.value for one in new.values()) <= 2 * lost:
         return False
-    return volume is None or volume.z > -3 or volume.change > -0.6 * lost
+    return volume is None or volume.z > -STRAYED or volume.change > -LOST_WITH_THEM * lost
 
 
 def _pair(gone: list[Reading], new: dict[str, Reading]) -> dict[str, str]:

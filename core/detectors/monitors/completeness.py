@@ -15,7 +15,7 @@ from .forms import lengths
 from .judging import HANDFUL, SIZEABLE, STRAYED
 from .measures import HISTORY_DEPTH
 from .measuring import placeholder_codes
-from .readings import Reading
+from .readings import WORTH_A_LOOK, Reading
 from .segments import codes_of, equals, rows_with, segment_of
 from .series import Series
 from .wording import LONGEST_QUOTE, sentence
@@ -57,7 +57,7 @@ def defaults(context: MonitorContext) -> None:
             column = context.table.columns[name or ""]
             if (
                 reading.shift > 0
-                and reading.size >= 0.5
+                and reading.size >= WORTH_A_LOOK
                 and (code := _default_in(context, column, reading)) is not None
             ):
                 rows = column.codes == code

@@ -16,7 +16,7 @@ from ...model.findings import Cause, Finding, Severity
 from ...profiling.encoding import EncodedColumn
 from ...sources.columns import TIMES
 from .calendar import AROUND, nearest_special
-from .judging import Judgement
+from .judging import NEXT_TO_NONE, Judgement
 from .lessons import Lessons
 from .limits import BORDERLINE
 from .measures import HISTORY_DEPTH
@@ -231,7 +231,12 @@ def _topic(reading: Reading) -> tuple[str, str | None]:
 def _is_stark_damage(reading: Reading) -> bool:
     """A column has lost values, or holds what it never did. No choice of sound rows brings that about."""
     rose = reading.shift > 0 and reading.series.name not in ("runs", "extreme", *_OF_WHOLE_ROWS)
-    return rose and reading.score >= STARK and reading.series.column is not None and reading.most < reading.value / 10
+    return (
+        rose
+        and reading.score >= STARK
+        and reading.series.column is not None
+        and reading.most < reading.value * NEXT_TO_NONE
+    )
 
 
 def edited(column: EncodedColumn, rows: np.ndarray, values: Any = None) -> EncodedColumn:

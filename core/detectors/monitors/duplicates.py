@@ -24,6 +24,7 @@ _COLLAPSES = ("missing", "placeholder", "commonest", "at_length", "rounding", "e
 STEADY = 0.9  # of a snapshot's rows usually stay as they were, when it may well stand still for a day
 RESENT = 0.97  # of the rows; the estimate of an overlap is no finer
 MOSTLY = 0.5  # of a column's cells
+SPARE = 0.01  # of the rows may still repeat after a repair, beyond the most that ever did
 LEAST_RUN = 0.05  # of the batch
 
 
@@ -113,7 +114,7 @@ def _surplus(context: MonitorContext, reading: Reading) -> tuple[Repair | None, 
     left = np.concatenate([hashes[:start], hashes[end:]])
     remaining = 1 - len(np.unique(left)) / len(left)
     never_repeats = reading.most == 0
-    usual_again = remaining == 0 if never_repeats else remaining <= reading.most + 0.01
+    usual_again = remaining == 0 if never_repeats else remaining <= reading.most + SPARE
     in_order = len(np.unique(hashes[start:end])) >= min(FEWEST_TO_MATCH, len(counts))
     if end > start and in_order and usual_again:
         return Repair(f"{ROW} BETWEEN {rows[start]} AND {rows[end - 1]}"), end - start, True

@@ -22,6 +22,7 @@ from .stacking import stack
 
 FEWEST_CHANGED = 5  # rows or values; fewer are for the checks of single rows
 HANDFUL = 10  # rows; fewer with an ordinary value, or in an ordinary range, raise no alert
+NEXT_TO_NONE = 0.1  # of a share
 LARGER = 1.5  # times the usual rows: a batch beyond that most often has a burst in it, and is no more exact for it
 STRAYED = 3  # deviations, beyond which an incident is taken to have touched a series
 VIEW_RECORD = 3.2  # deviations, at which the two worst errors in all the bins of a view are expected to lie
@@ -161,7 +162,7 @@ class Judgement:
         # One value's rows may come in bursts, and still come every day. Elsewhere bursts make for fewer chances.
         segments = np.array([self.stack.views[owner][0] == "share" for owner in self.stack.owners[at]], bool)
         due /= np.where(segments, 1, self.below[at] ** 1.5)
-        always = np.sqrt(due / BY_CHANCE) * (least >= expected / 10)
+        always = np.sqrt(due / BY_CHANCE) * (least >= expected * NEXT_TO_NONE)
         is_regular = ordered[count // 10, np.arange(len(at))] > 0
         far = -self.z[at] / TO_NOTHING * (expected >= SIZEABLE) * is_regular
         return (
@@ -238,6 +239,8 @@ class Judgement:
         # What is only worth a look is drawn outside its range too, and so is a bin that is empty against the odds.
         margins *= np.where((self.significance[at] >= 1) & (self.size[at] < 1) & ~limits.tuned[at], WORTH_A_LOOK, 1)
         low, high = np.minimum(edges[0], expected - margins[0]), np.maximum(edges[1], expected + margins[1])
-        low = np.where(is_share & (values == 0) & (self.significance[at] >= 1), np.maximum(low, expected / 10), low)
+        low = np.where(
+            is_share & (values == 0) & (self.significance[at] >= 1), np.maximum(low, expected * NEXT_TO_NONE), low
+        )
         low, high = np.where(is_share | is_size, low.clip(min=0), low), np.where(is_share, high.clip(max=1), high)
         return np.array([values, expected, low, high]).T

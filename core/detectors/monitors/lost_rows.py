@@ -11,7 +11,7 @@ from ...model.findings import Severity
 from ...profiling.encoding import EncodedColumn, combined
 from ...profiling.roles import MOST_CATEGORIES
 from .context import STARK, MonitorContext
-from .judging import BY_CHANCE, STRAYED, SURGE
+from .judging import BY_CHANCE, NEXT_TO_NONE, STRAYED, SURGE
 from .occasions import UNKNOWN
 from .readings import Reading
 from .series import Series
@@ -121,7 +121,7 @@ def _lost_end(context: MonitorContext) -> Reading | None:
         column = context.table.columns[one.series.column or ""]
         if one.series.view.scale == "share":
             in_order = context.is_timed(one.series) or (_is_sorted(column) and not _has_moved(context, column.name))
-            lost = one.value <= one.expected / 10 and in_order
+            lost = one.value <= one.expected * NEXT_TO_NONE and in_order
         else:
             lost = one.size >= 1
         # Rows that have moved to the other end were not lost.

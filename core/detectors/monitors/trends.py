@@ -20,6 +20,12 @@ from .readings import Reading
 from .shifts import CHECK
 from .volume import ROWS
 
+SIGNIFICANT, LARGE = 5, 0.15  # the deviations, and the share of the rows, by which a week or a trend must differ
+ERRATIC, LEAST_SWING = 4, 0.08  # times the earlier swings, and the share of the rows
+STEP_TO_SIGMA = 0.954  # the median step between independent normal values, in deviations
+FEWEST_WEEKS = 4
+BY_THE_TURN = 0.5  # of a departure from the old trend must come from the new slope, and not from a step
+
 Values = TypeVar("Values", list[float], np.ndarray)
 
 
@@ -61,7 +67,7 @@ def volume_trends(context: MonitorContext) -> None:
     week = _week(context)
     for monitor, cause, test in _TRENDS:
         series = since_reject(context, list(reading.plain), f"{monitor}:rows", "rows")
-        if len(series) >= 4 * week and (found := test(context, reading, series, week)):
+        if len(series) >= FEWEST_WEEKS * week and (found := test(context, reading, series, week)):
             summary, title, reason = found
             context.report(
                 monitor, cause, "low", [summary], metrics=[f"{monitor}:rows"], title=title, reason=reason, fix=CHECK
@@ -78,7 +84,7 @@ def _week_over_week(context: MonitorContext, reading: Reading, series: list[floa
     steps = [later - earlier for later, earlier in pairwise(weeks[1:])]
     deviation = max(math.sqrt(fmean(step**2 for step in steps)), _deviation(series[:-week]) * math.sqrt(2 / week) / 2)
     summary = summarise(reading, weeks[0], weeks[1], deviation)
-    if not passes(context, "week_over_week", summary, 5, 0.15):
+    if not passes(context, "week_over_week", summary, SIGNIFICANT, LARGE):
         return None
     amount, way = ("More", "up") if summary.shift > 0 else ("Fewer", "down")
     reason = f"The number of rows is {way} by {percent(abs(summary.change))} in a week."
@@ -101,8 +107,8 @@ def _trend_break(context: MonitorContext, reading: Reading, series: list[float],
     (old_slope, old_end), (new_slope, new_end) = _line(before), _line(recent)
     scatter = _deviation([value - old_slope * at for at, value in enumerate(before)])
     summary = summarise(reading, new_end, old_end + old_slope * len(recent), scatter)
-    turned = (new_slope - old_slope) * len(recent) * summary.shift >= 0.5 * summary.shift**2
-    if not turned or not passes(context, "trend_break", summary, 5, 0.15):
+    turned = (new_slope - old_slope) * len(recent) * summary.shift >= BY_THE_TURN * summary.shift**2
+    if not turned or not passes(context, "trend_break", summary, SIGNIFICANT, LARGE):
         return None
     old, new = (f"{math.expm1(slope * week):+.0%}" for slope in (old_slope, new_slope))
     reason = f"It now changes by {new} a week; before, it changed by {old}."
@@ -113,12 +119,12 @@ def _volatility(context: MonitorContext, reading: Reading, series: list[float], 
     """The rolling coefficient of variation. Steps between batches are used, so that a shift or a trend is no unrest."""
     steps = [abs(later - earlier) for earlier, later in pairwise(series)]
     span = max(week, 10)
-    now, then = median(steps[-span:]) / 0.954, max(median(steps[:-span]) / 0.954, 0.01)
+    now, then = median(steps[-span:]) / STEP_TO_SIGMA, max(median(steps[:-span]) / STEP_TO_SIGMA, 0.01)
     tuned = context.setting("volatility", reading.series)
     if (
         tuned.mute
-        or now < (tuned.threshold or 4) * then
-        or now < (0.08 if tuned.min_change is None else tuned.min_change)
+        or now < (tuned.threshold or ERRATIC) * then
+        or now < (LEAST_SWING if tuned.min_change is None else tuned.min_change)
     ):
         return None
     reason = f"Over the last {span} batches it has swung by about {percent(now)}, and before by {percent(then)}."

@@ -32,6 +32,8 @@ MOST_TRIALS = 3
 _OF_DIGITS = ("digits", "rounding", "familiar", "lookup", "share", "commonest", "extreme", "runs", "twins")
 SAME_FACTOR = 0.2  # two columns whose factors' logarithms are this near share a card
 MOVED, DOUBT = 3, 4  # ordinary errors: by which a whole column must move, and within which a factor fits a shift
+SAME_WAY = 0.5  # of a segment's shift: if the other rows have moved as far, the whole column has
+LEAST_DOUBT = 0.01  # of a logarithm, since rounding moves a level a little
 SAME_JUMP = 0.6  # of the largest segment's shift, for another to have jumped with it
 FEWEST_VALUES, FEWEST_ROUNDED = 3, 30  # for digits to tell a factor, and to do so after rounding
 NARROW, WIDE = 0.05, 0.5  # the doubt that a shift may have to name a factor with no digits: a small one, a plain one
@@ -124,7 +126,7 @@ def _segments(context: MonitorContext, whole: Reading, sizes: np.ndarray) -> Ite
         rows = np.isin(by.codes, codes)
         rest = sizes[~rows & ~np.isnan(sizes)]
         # A segment explains it only if the other rows did not move.
-        if len(rest) and (rest.mean() - math.log(whole.expected)) / lead.shift < 0.5:
+        if len(rest) and (rest.mean() - math.log(whole.expected)) / lead.shift < SAME_WAY:
             first = readings[0]
             yield Part(rows, equals(by, codes), first, first.shift, DOUBT * first.deviation, *described(by, codes))
 
@@ -152,7 +154,7 @@ def _factor(name: str, numbers: np.ndarray, part: Part, rows: np.ndarray, step: 
     if abs(part.shift) < LEAST_JUMP or not len(values):
         return None
     options = [factor if part.shift > 0 else 1 / factor for factor in FACTORS]
-    near = sorted((one for one in options if abs(math.log(one) - part.shift) <= part.doubt + 0.01), reverse=True)
+    near = sorted((one for one in options if abs(math.log(one) - part.shift) <= part.doubt + LEAST_DOUBT), reverse=True)
     distinct = np.unique(values)
     if step and len(distinct) >= FEWEST_VALUES:
         # Prices in cents are all multiples of the factor, which settles what the averages leave open.

@@ -17,6 +17,7 @@ from .scales import Scale
 MOST_SEGMENTS = 5000
 _MARGINS = np.geomspace(3, 3000, 72)  # from the median of a segment, in spreads
 _FEW_SEGMENTS = 50
+_ROWS_A_PAIR = 25  # on average, for segments of two keys to be learned
 _UNLIMITED = 1e300
 _TAIL = 0.025  # of a segment's values, at each end, lie outside its usual range
 _LEAST_RATIO, _LEAST_SURE_RATIO = 2.5, 1.5  # beyond the usual range; less will do for a segment with a history
@@ -66,7 +67,9 @@ class RangeLearner:
         self.sigmas = max(_LEAST_SIGMAS, -NormalDist().inv_cdf(0.005 / self.sample.batch_rows))
 
     def trial(self) -> Trial | None:
-        if len(self.order) < FEWEST_ROWS or (len(self.keys) > 1 and self.groups.max() > self.sample.size / 25):
+        if len(self.order) < FEWEST_ROWS or (
+            len(self.keys) > 1 and self.groups.max() > self.sample.size / _ROWS_A_PAIR
+        ):
             return None
         rows, wrong = self.scale.planted
         wrong, planted, tried = wrong - self.offsets[rows], np.zeros((2, len(rows))), []
