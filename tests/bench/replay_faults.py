@@ -298,8 +298,6 @@ class OtherDamage(Damage):
     def digits_masked(self):
         return self._edited(self.targets.texts, lambda texts: texts.str.replace(r"\d", "9", regex=True))
 
-    # The kinds from here on were not scored until the monitors' design was settled.
-
     @unnamed("texts")
     def deduplicated_on_one_column(self):
         rows = self.rows.drop_duplicates(self._one_of(self.targets.texts))
@@ -348,6 +346,60 @@ class OtherDamage(Damage):
         return self.rows.assign(
             **{name: self.rows[name].mask(chosen, name) for name in self.targets.texts + self.targets.segments}
         )
+
+    # The kinds from here on were not scored until the monitors' design was settled.
+
+    @unnamed("measures")
+    def floored(self):
+        values = self.rows[name := self._one_of(self.targets.measures)]
+        return self.rows.assign(
+            **{name: values.clip(lower=values.quantile(self.rng.uniform(0.25, 0.45), interpolation="higher"))}
+        )
+
+    @unnamed("measures")
+    def tax_added(self):
+        return self._edited(self.targets.measures, lambda values: self._like((values * 1.6).round(2), values), 1)
+
+    @unnamed("measures")
+    def squared(self):
+        return self._edited(self.targets.measures, lambda values: values * values, 0.2)
+
+    @unnamed("measures")
+    def binned(self):
+        values = self.rows[name := self._one_of(self.targets.measures)]
+        quarters = values.astype(float).groupby(pd.qcut(values.astype(float), 4, duplicates="drop"), observed=True)
+        return self.rows.assign(**{name: self._like(quarters.transform("median").round(2), values)})
+
+    @unnamed("texts")
+    def quoted(self):
+        return self._edited(self.targets.texts + self.targets.segments, lambda texts: "['" + texts + "']", 0.15)
+
+    @unnamed("texts")
+    def separators_dropped(self):
+        return self._edited(self.targets.texts, lambda texts: texts.str.replace(r"[ _-]", "", regex=True), 0.4)
+
+    @unnamed("segments")
+    def codes_for_labels(self):
+        return self._edited(
+            self.targets.segments,
+            lambda texts: pd.Series(pd.factorize(texts, sort=True)[0] + 1, texts.index).astype("string"),
+            0.3,
+        )
+
+    @unnamed("texts")
+    def one_value_for_the_last_rows(self):
+        values = self.rows[name := self._one_of(self.targets.texts)]
+        return self.rows.assign(
+            **{name: values.mask(np.arange(len(values)) > len(values) * self.rng.uniform(0.4, 0.7)).ffill()}
+        )
+
+    @unnamed()
+    def middle_lost(self):
+        return pd.concat([self.rows[: len(self.rows) // 4], self.rows[3 * len(self.rows) // 4 :]])
+
+    @unnamed("segments")
+    def segment_thinned(self):
+        return self.rows[~(self._segment()[1] & self._scattered(0.85, 0.95))]
 
 
 def _digest(text):
