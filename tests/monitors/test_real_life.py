@@ -45,6 +45,19 @@ def test_a_real_mix_up_still_shows_among_them():
     assert (finding.cause, finding.columns) == ("broken_relation", ("plan",))
 
 
+def test_a_region_is_missed_though_only_a_few_regular_stores_are_in_it():
+    def day(offset):
+        rng = np.random.default_rng(offset)
+        store = rng.integers(16, size=int(600 * rng.lognormal(0, 0.25)))
+        regions = np.array(["north", "south", "east", "west"])[store % 4]
+        return pd.DataFrame({"store_id": store, "region": regions, "amount": rng.lognormal(3, 1, len(store))})
+
+    feed = Feed()
+    for offset in range(30):
+        feed.send(on(offset), day(offset))
+    assert causes(feed.send(on(30), day(30).query("region != 'west'"))) == ["missing_segment"]
+
+
 def test_a_few_tiny_values_in_a_segment_are_no_unit_change():
     def day(offset, tiny):
         rng = np.random.default_rng(offset)

@@ -82,12 +82,12 @@ def missing_segment(context: MonitorContext, least: float = 0) -> None:
 
 
 def _parties(context: MonitorContext, name: str) -> int:
-    """How many chances a value had: one for each row or, where a customer or a visit decides it, for each of those."""
+    """How many chances a value had: one for each row or, where passing customers decide it, for each of them."""
     column = context.table.columns[name]
     keys = (one for one in context.table.columns.values() if context.table.roles[one.name] == "identifier")
     finer = (one for one in keys if len(one.counts) > len(column.counts) and one.present == len(one.codes))
     deciding = (one for one in finer if combined([one.codes, column.codes]).max() < len(one.counts))
-    return min((len(one.counts) for one in deciding), default=context.batch.rows)
+    return min((len(one.counts) for one in deciding if has_turnover(context, one.name)), default=context.batch.rows)
 
 
 def _accounts_for(context: MonitorContext, volume: Volume, name: str, share: float) -> bool:
