@@ -33,6 +33,10 @@ class Sample:
     def __len__(self) -> int:
         return len(self.rows)
 
+    def unflagged_counts(self, column: EncodedColumn) -> np.ndarray:
+        """For each value of a column, its rows that are on no open card."""
+        return np.bincount(column.codes[~self.flagged] + 1, minlength=len(column.distinct) + 1)[1:]
+
 
 def sample_size(most_rows: int, width: int) -> int:
     return min(most_rows, max(FEWEST_ROWS, MOST_CELLS // max(1, width)))

@@ -28,12 +28,13 @@ def test_a_lasting_shift_is_one_card_until_a_reject_makes_it_normal(feed, cause)
     def send(offset, also=lambda frame: frame):
         return alerts(feed.send(on(offset), also(SHIFTS[cause](payments(offset)))))
 
-    cards = [[(f.cause, f.columns, f.variant) for f in send(offset)] for offset in range(36, 42)]
-    assert cards == [cards[0]] * 6 and [card[0] for card in cards[0]] == [cause]
-    second = send(42, lambda f: changed(f, "card", None, f.tip > 20))
+    days = 6 if cause == "other" else 7  # an unnamed change lapses after its seventh batch
+    cards = [[(f.cause, f.columns, f.variant) for f in send(offset)] for offset in range(36, 36 + days)]
+    assert cards == [cards[0]] * days and [card[0] for card in cards[0]] == [cause]
+    second = send(36 + days, lambda f: changed(f, "card", None, f.tip > 20))
     assert sorted(causes(second)) == sorted([cause, "missing_values"])
     feed.decide("reject")
-    assert [send(offset) for offset in range(43, 48)] == [[]] * 5
+    assert [send(offset) for offset in range(37 + days, 42 + days)] == [[]] * 5
 
 
 def test_an_unnamed_change_that_nobody_decides_is_normal_after_a_week_but_a_named_one_is_not(feed):

@@ -69,7 +69,7 @@ def remember(profile: TableProfile) -> Memory:
 
 def _texts(column: EncodedColumn, sample: Sample, room: int, is_snapshot: bool) -> dict[str, Any]:
     values, codes, batches = column.values.tolist(), column.codes, int(sample.batches.max()) + 1
-    counts = np.bincount(codes[~sample.flagged] + 1, minlength=len(values) + 1)[1:]
+    counts = sample.unflagged_counts(column)
     commonest = [code for code in np.argsort(-counts, kind="stable")[:room].tolist() if counts[code] >= 2]
     commonest = [code for code in commonest if len(values[code]) <= LONGEST]
     settled = _conventions(column, sample)

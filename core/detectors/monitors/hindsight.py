@@ -50,8 +50,7 @@ def _alerts(contract: Contract, batch: PastBatch, past: Past, lessons: Lessons, 
     views = {view_id(name, column): (name, column) for name in VIEWS for column in (None, *profile["columns"])}
     firsts = set((stored.ids & ~BIN_MASK).tolist())
     now = replace(stored, views={id_: views[id_] for id_ in firsts & views.keys()})
-    serial = {name for name in profile["measures"] if "serial" in profile["columns"][name]}
-    judged = Judgement(now, Table({}, {}, serial=serial), past, contract, lessons)
+    judged = Judgement(now, Table({}, {}, serial=profile.get("serial", ())), past, contract, lessons)
     alerting = {judged.stack.views[at] for at in judged.stack.owners[(judged.significance >= 1) & (judged.size >= 1)]}
     keys = {
         name if column is None else f"{name}:{column}" for name, column in alerting if name not in ("gold", "total")

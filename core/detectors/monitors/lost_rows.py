@@ -23,6 +23,7 @@ TOGETHER = 6  # deviations that a low count and a lost end must add up to
 LOST = 0.15  # of the rows, at least, for a lost end to be a partial load
 UNACCOUNTED = 3.5  # deviations by which the count may differ from what the vanished rows account for
 MOST_OF = 0.8  # of the rows that a lost end lacks, for a vanished segment to be the better account
+MOVED = 0.8  # of a column's values lie in what was its tail, when the values have changed and not the rows
 OFTEN_AWAY = 0.4  # of the batches lack a value that is no regular; one that rests at weekends still is
 SETTLED = 0.8  # of a column's different values are in earlier batches too, when they are a set list
 MAINSTAY = 0.25  # of the rows: a value with so many is missed even where others come and go
@@ -109,7 +110,7 @@ def _is_sorted(column: EncodedColumn) -> bool:
 def _has_moved(context: MonitorContext, name: str) -> bool:
     """Most of its values lie where few ever did, which losing some rows cannot bring about."""
     tails = context.strayed("above", "below", column=name)
-    return any(one.value > MOST_OF and one.value > SURGE * one.most for one in tails)
+    return any(one.value > MOVED and one.value > SURGE * one.most for one in tails)
 
 
 def _lost_end(context: MonitorContext) -> Reading | None:

@@ -27,7 +27,8 @@ FEWEST_POINTS = 7  # batches, from which the monitors judge
 MOST_BATCHES = 1500
 # An undecided alert is the dataset's way if it comes back this often on one weekday or, in the very same bin, on any.
 HABIT, HABIT_DAYS = 3, 35
-LAPSE = timedelta(days=7), 7  # a change with no known cause that has gone undecided so long, and for so many batches
+# A change with no known cause is normal once it has gone undecided so long, and for so many batches.
+LAPSE, LAPSE_BATCHES = timedelta(days=7), 7
 _MAY_BE_RHYTHM = ("partial_load", "volume_spike", "missing_segment", "drift", "other")
 _OF_ROWS = ("partial_load", "volume_spike", "missing_segment", "duplicate_load", "stale_data")
 INTRADAY, WEEKLY = 18, 96  # hours between batches: below these, a feed has a daily or a weekly rhythm
@@ -105,7 +106,7 @@ class Past:
             waiting = (one for one in batch.flags if one.cause == "other" and one.is_standing_alert and not one.verdict)
             runs = {one.columns: [*runs.get(one.columns, ()), (batch, one)] for one in waiting if one.metrics}
             for run in runs.values():
-                if len(run) >= LAPSE[1] and following - run[0][0].time >= LAPSE[0]:
+                if len(run) >= LAPSE_BATCHES and following - run[0][0].time >= LAPSE:
                     lapsed |= {(one.id, flag) for one, flag in run}
         return lapsed
 

@@ -144,7 +144,6 @@ def _describe_column(column: EncodedColumn, figures: list[Any], batch: Batch) ->
         quantiles = np.interp(_SHARES * (len(ordered) - 1), np.arange(len(ordered)), ordered).tolist()
         found["quantiles"] = {q: float(f"{value:.10g}") for q, value in zip(_NAMES, quantiles, strict=True)}
         found["step"] = column.step
-        found |= {"serial": True} if _is_serial(column) else {}
         found |= {key: short(value or 0, n) for (key, n), value in zip(_DIGITS.items(), figures[1:], strict=True)}
     elif kind in TIMES and None not in figures[1:3]:
         found["span"] = [float(seconds) for seconds in figures[1:3]]
@@ -156,7 +155,7 @@ def _describe_column(column: EncodedColumn, figures: list[Any], batch: Batch) ->
     return found
 
 
-def _is_serial(column: EncodedColumn) -> bool:
+def is_serial(column: EncodedColumn) -> bool:
     """Each value is near the one before, as a sensor's are, and yet the column is not just sorted."""
     ranks = column.codes[column.codes >= 0].astype(float)
     steps = ranks[1:] - ranks[:-1]

@@ -10,6 +10,7 @@ import numpy as np
 from ...contract.monitors import MetricName
 from ...model.batch import Metric
 from ...model.findings import Finding
+from ...sources.columns import NUMBERS
 from ..protocol import Context, Detector, State
 from . import bursts, categories, completeness, drift, duplicates, lost_rows, shifts, swaps, trends, units
 from .business import business
@@ -22,7 +23,7 @@ from .lessons import Lessons
 from .measures import Recorder
 from .measuring import Table, measure, segments_of
 from .past import Past, still_learning
-from .profile import Profile, describe, take_census
+from .profile import Profile, describe, is_serial, take_census
 from .series import Series
 from .volume import ROWS, read_volume
 from .wording import label
@@ -75,7 +76,7 @@ class Monitors(Detector):
         found = measure(table, past)
         _add_totals(found, table, profile)
         measures, lessons = found.measures(), Lessons(past.batches)
-        profile["views"], profile["measures"] = measures.packed, table.measures
+        profile |= {"views": measures.packed, "measures": table.measures, "serial": table.serial}
         profile["segments"] = {by.name: list(segments_of(by).values()) for by in table.dividers}
 
         volume = None if batch.late else read_volume(batch.rows, past, batch.contract, lessons)
@@ -95,6 +96,7 @@ class Monitors(Detector):
 def _table(context: Context, past: Past, profile: Profile) -> Table:
     batch, shape, roles = context.batch, context.profile.shape, context.profile.roles
     start = batch.time if past.intraday else datetime.combine(batch.time.date(), datetime.min.time())
+    numbers = (one for one in context.profile.sample.columns.values() if one.column.kind in NUMBERS and one.present)
     return Table(
         {name: column for name, column in context.profile.sample.columns.items() if name not in batch.unwatched},
         roles,
@@ -103,7 +105,7 @@ def _table(context: Context, past: Past, profile: Profile) -> Table:
         origin=start.replace(tzinfo=UTC).timestamp(),
         updates=shape == "snapshot",
         returns=shape != "log",
-        serial={name for name, column in profile["columns"].items() if "serial" in column and roles[name] == "measure"},
+        serial=[one.name for one in numbers if roles[one.name] == "measure" and is_serial(one)],
     )
 
 

@@ -79,7 +79,9 @@ def _misfit(context: MonitorContext, name: str, other: str) -> float:
 def relations(context: MonitorContext) -> None:
     """A column's own values are as ever, but they are in the wrong rows."""
     broken = [one for one in context.changes(*_BETWEEN_COLUMNS) if one.shift < 0 and one.severity == "high"]
-    broken = [one for one in broken if not _share_a_key(context, *one.series.columns)]
+    by_luck = [one.series.columns for one in broken if _share_a_key(context, one.series.columns)]
+    context.explained.update(Series("relation", *pair) for names in by_luck for pair in (names, names[::-1]))
+    broken = [one for one in broken if one.series.columns not in by_luck]
     if not broken:
         return
     blame: Counter[str] = Counter()
@@ -101,14 +103,10 @@ def relations(context: MonitorContext) -> None:
     )  # fmt: skip
 
 
-def _share_a_key(context: MonitorContext, *names: str) -> bool:
+def _share_a_key(context: MonitorContext, names: tuple[str, ...]) -> bool:
     """Some column decides both as well as ever, so they matched only by the luck of which customers came."""
-    for key in context.table.columns:
-        ties = [context.read(Series("relation", key, name)) for name in names]
-        if all(tie and min(tie.value, tie.expected) >= DECIDES for tie in ties):
-            context.explained.update(Series("relation", *pair) for pair in (names, names[::-1]))
-            return True
-    return False
+    by_key = ([context.read(Series("relation", key, name)) for name in names] for key in context.table.columns)
+    return any(all(tie and min(tie.value, tie.expected) >= DECIDES for tie in ties) for ties in by_key)
 
 
 def _is_own(reading: Reading) -> bool:

@@ -78,8 +78,7 @@ def _kinds(context: Context, past: Sample) -> dict[str, list[str]]:
     for name, column in past.columns.items():
         is_category = context.profile.roles[name] == "category" and len(column.counts) <= MOST_CATEGORIES
         if is_category and column.column.kind == "text" and name not in context.batch.contract.sensitive:
-            counts = np.bincount(column.codes[~past.flagged] + 1, minlength=len(column.counts) + 1)[1:]
-            kinds[name] = column.values[counts >= KNOWN].tolist()
+            kinds[name] = column.values[past.unflagged_counts(column) >= KNOWN].tolist()
     return kinds
 
 
